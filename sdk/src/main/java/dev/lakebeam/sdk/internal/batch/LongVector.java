@@ -1,0 +1,39 @@
+package dev.lakebeam.sdk.internal.batch;
+
+import dev.lakebeam.sdk.internal.types.DataType;
+import org.jspecify.annotations.Nullable;
+
+/** Integers of every width, dates and timestamps. */
+public final class LongVector extends Vector {
+  private final long[] values;
+
+  public LongVector(DataType type, int size, long[] values, boolean @Nullable [] nulls) {
+    super(type, size, nulls);
+    this.values = values;
+  }
+
+  public long[] values() {
+    return values;
+  }
+
+  @Override
+  Object box(int row) {
+    return values[row];
+  }
+
+  @Override
+  public LongVector take(int[] rows, int count) {
+    long[] taken = new long[count];
+    for (int i = 0; i < count; i++) {
+      if (rows[i] >= 0) {
+        taken[i] = values[rows[i]];
+      }
+    }
+    return new LongVector(type, count, taken, takeNulls(rows, count));
+  }
+
+  @Override
+  public long bytes() {
+    return 8L * size;
+  }
+}

@@ -1,0 +1,90 @@
+package dev.lakebeam.sdk.internal.batch;
+
+import dev.lakebeam.sdk.internal.types.DataType;
+import java.io.Serializable;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One column of values, never changed once built. Loops read the backing arrays directly; these may
+ * be longer than {@link #size()}, are shared between vectors, and mean nothing at a NULL.
+ *
+ * <p>Boxed, a value is a {@code Boolean}, {@code Long} (all integers, dates and timestamps), {@code
+ * Double}, {@code BigDecimal}, {@code String} or {@code byte[]}, or a {@code List} of a struct's
+ * fields, an array's elements or a map's [key, value] entries.
+ */
+public abstract sealed class Vector implements Serializable
+    permits BooleanVector,
+        LongVector,
+        DoubleVector,
+        DecimalVector,
+        BytesVector,
+        ArrayVector,
+        StructVector {
+  final DataType type;
+  final int size;
+  final boolean @Nullable [] nulls;
+
+  Vector(DataType type, int size, boolean @Nullable [] nulls) {
+    this.type = type;
+    this.size = size;
+    this.nulls = nulls;
+  }
+
+  /** A vector of boxed values. */
+  public static Vector of(DataType type, List<? extends @Nullable Object> values) {
+    VectorBuilder builder = VectorBuilder.of(type, values.size());
+    values.forEach(builder::append);
+    return builder.build();
+  }
+
+  /** One boxed value, or NULL, repeated. */
+  public static Vector constant(DataType type, @Nullable Object value, int size) {
+    VectorBuilder builder = VectorBuilder.of(type, 1);
+    builder.append(value);
+    return builder.build().take(new int[size], size);
+  }
+
+  public final DataType type() {
+    return type;
+  }
+
+  public final int size() {
+    return size;
+  }
+
+  /** True where a row is NULL. May be absent when none is. */
+  public final boolean @Nullable [] nulls() {
+    return nulls;
+  }
+
+  public final boolean isNull(int row) {
+    return nulls != null && nulls[row];
+  }
+
+  /** The boxed value. */
+  public final @Nullable Object get(int row) {
+    return isNull(row) ? null : box(row);
+  }
+
+  abstract Object box(int row);
+
+  /** The first {@code count} of {@code rows}, in that order. A row of -1 gives NULL. */
+  public abstract Vector take(int[] rows, int count);
+
+  /** The bytes that a compact copy would occupy, roughly. */
+  public abstract long bytes();
+
+  final boolean @Nullable [] takeNulls(int[] rows, int count) {
+    boolean[] taken = null;
+    for (int i = 0; i < count; i++) {
+      if (rows[i] < 0 || (nulls != null && nulls[rows[i]])) {
+        if (taken == null) {
+          taken = new boolean[count];
+        }
+        taken[i] = true;
+      }
+    }
+    return taken;
+  }
+}
