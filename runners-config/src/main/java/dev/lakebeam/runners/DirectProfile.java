@@ -1,0 +1,55 @@
+package dev.lakebeam.runners;
+
+import java.io.IOException;
+import java.net.URL;
+import java.util.Collections;
+import java.util.Enumeration;
+import java.util.List;
+import org.apache.beam.runners.direct.DirectOptions;
+import org.apache.beam.runners.direct.DirectRunner;
+import org.apache.beam.sdk.options.PipelineOptions;
+import org.apache.beam.sdk.options.PipelineOptionsFactory;
+
+/** The Direct runner, set up for work rather than for checking a pipeline's code. */
+final class DirectProfile {
+  private DirectProfile() {}
+
+  static <T extends PipelineOptions> T options(BeamArguments arguments, Class<T> type) {
+    startBeamWithoutFlink();
+    T options =
+        arguments
+            .withDefault("enforceImmutability", false)
+            .withDefault("enforceEncodability", false)
+            .withDefault("targetParallelism", Runtime.getRuntime().availableProcessors())
+            .parse(type);
+    options.setRunner(DirectRunner.class);
+    return options;
+  }
+
+  /** On first use Beam introspects the options of every runner that it finds, which takes time. */
+  private static void startBeamWithoutFlink() {
+    Thread thread = Thread.currentThread();
+    ClassLoader loader = thread.getContextClassLoader();
+    thread.setContextClassLoader(new WithoutFlinkServices(loader));
+    try {
+      PipelineOptionsFactory.register(DirectOptions.class);
+    } finally {
+      thread.setContextClassLoader(loader);
+    }
+  }
+
+  private static final class WithoutFlinkServices extends ClassLoader {
+    WithoutFlinkServices(ClassLoader parent) {
+      super(parent);
+    }
+
+    @Override
+    public Enumeration<URL> getResources(String name) throws IOException {
+      List<URL> resources = Collections.list(super.getResources(name));
+      if (name.startsWith("META-INF/services/org.apache.beam.")) {
+        resources.removeIf(resource -> resource.getPath().contains("/beam-runners-flink-"));
+      }
+      return Collections.enumeration(resources);
+    }
+  }
+}

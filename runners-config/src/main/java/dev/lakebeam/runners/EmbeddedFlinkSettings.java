@@ -1,0 +1,88 @@
+package dev.lakebeam.runners;
+
+import dev.lakebeam.sdk.DefinitionException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.apache.beam.runners.flink.FlinkPipelineOptions;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ConfigurationUtils;
+import org.apache.flink.configuration.GlobalConfiguration;
+import org.apache.flink.configuration.IllegalConfigurationException;
+import org.apache.flink.util.FileUtils;
+
+/** Flink's own settings for a cluster in this process. Beam takes them only from a file. */
+final class EmbeddedFlinkSettings {
+  private static final String LOOPBACK = "127.0.0.1";
+
+  /** Off the heap. A shuffled element must fit in the sort memory of one slot. */
+  private static final int SORT_MEGABYTES_PER_SLOT = 96;
+
+  private EmbeddedFlinkSettings() {}
+
+  /**
+   * Writes our settings, overridden by those in the user's {@code --flinkConfDir}, to a private
+   * folder that lasts as long as this process. Returns the folder.
+   */
+  static Path write(FlinkPipelineOptions options) {
+    try {
+      Path folder = Files.createTempDirectory("lakebeam-flink-");
+      Runtime.getRuntime()
+          .addShutdownHook(new Thread(() -> FileUtils.deleteDirectoryQuietly(folder.toFile())));
+      Configuration settings = Configuration.fromMap(defaults(options, folder));
+      if (options.getFlinkConfDir() != null) {
+        settings.addAll(GlobalConfiguration.loadConfiguration(options.getFlinkConfDir()));
+      }
+      Files.write(
+          folder.resolve("config.yaml"),
+          ConfigurationUtils.convertConfigToWritableLines(settings, true));
+      return folder;
+    } catch (IllegalConfigurationException wrong) {
+      throw new DefinitionException("--flinkConfDir: " + wrong.getMessage());
+    } catch (IOException failure) {
+      throw new UncheckedIOException(failure);
+    }
+  }
+
+  private static Map<String, String> defaults(FlinkPipelineOptions options, Path folder) {
+    int slots = Math.max(1, options.getParallelism());
+    Map<String, String> settings = new LinkedHashMap<>();
+    settings.put("jobmanager.bind-host", LOOPBACK);
+    settings.put("jobmanager.rpc.address", LOOPBACK);
+    settings.put("taskmanager.bind-host", LOOPBACK);
+    settings.put("taskmanager.host", LOOPBACK);
+    settings.put("rest.address", LOOPBACK);
+    settings.put("rest.bind-address", LOOPBACK);
+    settings.put("rest.bind-port", "0");
+    settings.put("web.submit.enable", "false");
+    settings.put("web.cancel.enable", "false");
+    settings.put("web.tmpdir", folder.toString());
+    settings.put("io.tmp.dirs", folder.toString());
+
+    settings.put("taskmanager.numberOfTaskSlots", String.valueOf(slots));
+    settings.put("taskmanager.memory.managed.size", slots * SORT_MEGABYTES_PER_SLOT + "m");
+    // Each pair of parallel tasks on the two sides of each shuffle needs buffers of its own.
+    String network = 32 + 8 * slots + 2 * slots * slots + "m";
+    settings.put("taskmanager.memory.network.min", network);
+    settings.put("taskmanager.memory.network.max", network);
+    settings.put("taskmanager.memory.framework.off-heap.batch-shuffle.size", "16m");
+    settings.put("taskmanager.network.sort-shuffle.min-buffers", "64");
+    settings.put("jobmanager.scheduler", "Default");
+
+    // All parts live or die together, so a long pause for garbage collection is no failure.
+    settings.put("heartbeat.timeout", "1 h");
+    settings.put("pekko.ask.timeout", "10 min");
+
+    if (options.isStreaming()) {
+      settings.put("execution.checkpointing.dir", folder.resolve("checkpoints").toUri().toString());
+      // Flink's default restarts for ever, which would hide a row that fails every time.
+      settings.put("restart-strategy.type", "failure-rate");
+      settings.put("restart-strategy.failure-rate.max-failures-per-interval", "3");
+      settings.put("restart-strategy.failure-rate.failure-rate-interval", "10 min");
+    }
+    return settings;
+  }
+}

@@ -1,0 +1,68 @@
+package dev.lakebeam.runners;
+
+import dev.lakebeam.sdk.DefinitionException;
+import java.util.List;
+import org.apache.beam.runners.flink.FlinkPipelineOptions;
+import org.apache.beam.runners.flink.FlinkRunner;
+import org.apache.beam.sdk.options.PipelineOptions;
+import org.apache.beam.sdk.options.PipelineOptionsFactory;
+import org.apache.flink.streaming.api.environment.LocalStreamEnvironment;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+
+/** Flink, in this process or on a cluster. */
+final class FlinkProfile {
+  private static final long CHECKPOINT_MILLIS = 5_000;
+
+  private FlinkProfile() {}
+
+  static <T extends PipelineOptions> T embedded(BeamArguments arguments, Class<T> type) {
+    T options =
+        parse(
+            arguments
+                .withDefault("flinkMaster", "[local]")
+                .withDefault("parallelism", Runtime.getRuntime().availableProcessors()),
+            type);
+    FlinkPipelineOptions flink = options.as(FlinkPipelineOptions.class);
+    flink.setFlinkConfDir(EmbeddedFlinkSettings.write(flink).toString());
+    // Otherwise Beam packs every folder of the class path into a jar, which this process never
+    // reads.
+    flink.setFilesToStage(List.of());
+    return options;
+  }
+
+  static <T extends PipelineOptions> T cluster(BeamArguments arguments, Class<T> type) {
+    T options = parse(arguments, type);
+    String master = options.as(FlinkPipelineOptions.class).getFlinkMaster();
+    boolean local =
+        master.equals(FlinkPipelineOptions.AUTO)
+            ? StreamExecutionEnvironment.getExecutionEnvironment() instanceof LocalStreamEnvironment
+            : master.startsWith("[");
+    if (local) {
+      throw new DefinitionException(
+          "No Flink cluster is named. Give --flinkMaster=host:port, or submit with 'flink run'."
+              + " For Flink in this process, use the runner 'flink' without --flinkMaster");
+    }
+    return options;
+  }
+
+  private static <T extends PipelineOptions> T parse(BeamArguments arguments, Class<T> type) {
+    PipelineOptionsFactory.register(FlinkPipelineOptions.class);
+    T options =
+        arguments
+            // No transform changes an element, so the copy between two of them is waste.
+            .withDefault("fasterCopy", true)
+            // In one group, every shuffle of a batch job would get an equal part of the sort
+            // memory, although they run one after another.
+            .withDefault("forceSlotSharingGroup", false)
+            // Together these let a streaming job end with its input, and commit its last rows.
+            .withDefault("shutdownSourcesAfterIdleMs", 0)
+            .withDefault("enableStableInputDrain", true)
+            .parse(type);
+    FlinkPipelineOptions flink = options.as(FlinkPipelineOptions.class);
+    flink.setRunner(FlinkRunner.class);
+    if (flink.isStreaming() && !arguments.has("checkpointingInterval")) {
+      flink.setCheckpointingInterval(CHECKPOINT_MILLIS);
+    }
+    return options;
+  }
+}
