@@ -1,0 +1,69 @@
+package dev.lakebeam.sdk.internal.cdc;
+
+import java.util.Arrays;
+
+/**
+ * Rows grouped by the number of their key. Key {@code k} has {@code rows[starts[k]]} up to, and
+ * without, {@code rows[starts[k + 1]]}.
+ */
+public final class KeyGroups {
+  private final int[] rows;
+  private final int[] starts;
+
+  private KeyGroups(int[] rows, int[] starts) {
+    this.rows = rows;
+    this.starts = starts;
+  }
+
+  /** Groups the first {@code size} rows, keeping their order. A row whose key is -1 is left out. */
+  public static KeyGroups of(int[] keyOfRow, int size, int keyCount) {
+    int[] starts = new int[keyCount + 1];
+    for (int row = 0; row < size; row++) {
+      if (keyOfRow[row] >= 0) {
+        starts[keyOfRow[row] + 1]++;
+      }
+    }
+    for (int key = 0; key < keyCount; key++) {
+      starts[key + 1] += starts[key];
+    }
+    int[] next = Arrays.copyOf(starts, keyCount);
+    int[] rows = new int[starts[keyCount]];
+    for (int row = 0; row < size; row++) {
+      if (keyOfRow[row] >= 0) {
+        rows[next[keyOfRow[row]]++] = row;
+      }
+    }
+    return new KeyGroups(rows, starts);
+  }
+
+  public int keyCount() {
+    return starts.length - 1;
+  }
+
+  public int from(int key) {
+    return starts[key];
+  }
+
+  public int to(int key) {
+    return starts[key + 1];
+  }
+
+  public int row(int index) {
+    return rows[index];
+  }
+
+  /** All rows, key after key. */
+  public int[] rows() {
+    return rows;
+  }
+
+  /** Sorts the rows of each key, in place. */
+  public KeyGroups sortEach(RowOrder order) {
+    for (int key = 0; key < keyCount(); key++) {
+      if (starts[key + 1] - starts[key] > 1) {
+        order.sort(rows, starts[key], starts[key + 1]);
+      }
+    }
+    return this;
+  }
+}
