@@ -1,0 +1,27 @@
+package dev.lakebeam.sdk.internal.definition;
+
+import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.sql.ast.Expr;
+import dev.lakebeam.sdk.internal.types.DataType;
+import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A declared column.
+ *
+ * @param type absent where the query decides it
+ */
+public record ColumnDefinition(
+    String name,
+    @Nullable DataType type,
+    boolean notNull,
+    @Nullable Expr defaultValue,
+    @Nullable Expr generated,
+    @Nullable String comment,
+    @Nullable Policy mask,
+    Place place)
+    implements Serializable {
+  public static ColumnDefinition of(String name, DataType type) {
+    return new ColumnDefinition(name, type, false, null, null, null, null, Place.NOWHERE);
+  }
+}

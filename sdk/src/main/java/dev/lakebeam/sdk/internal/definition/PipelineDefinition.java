@@ -1,0 +1,47 @@
+package dev.lakebeam.sdk.internal.definition;
+
+import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * All that a pipeline declares. The target and the catalogs are already applied: a name in a query
+ * is that of a view, of a declared table, or else of a table under the storage folder.
+ *
+ * @param tables in the order declared
+ * @param settings the configuration, with what the command line sets
+ * @param groups the members of each group
+ * @param notices what to tell the user once, such as settings that have no meaning here
+ */
+public record PipelineDefinition(
+    String name,
+    List<TableDefinition> tables,
+    List<ViewDefinition> views,
+    List<FunctionDefinition> functions,
+    List<Grant> grants,
+    Map<String, String> settings,
+    Map<String, List<String>> groups,
+    List<String> notices)
+    implements Serializable {
+  /** A pipeline of these tables alone, taken unchecked. */
+  public static PipelineDefinition of(TableDefinition... tables) {
+    return new PipelineDefinition(
+        "pipeline",
+        List.of(tables),
+        List.of(),
+        List.of(),
+        List.of(),
+        Map.of(),
+        Map.of(),
+        List.of());
+  }
+
+  public Optional<TableDefinition> table(String tableName) {
+    return tables.stream().filter(table -> table.name().equals(tableName)).findFirst();
+  }
+
+  public Optional<ViewDefinition> view(String viewName) {
+    return views.stream().filter(view -> view.name().equals(viewName)).findFirst();
+  }
+}
