@@ -32,6 +32,15 @@ public record Location(Storage storage, String path) implements Serializable {
     return new Location(LocalStorage.INSTANCE, local.toAbsolutePath().normalize().toString());
   }
 
+  public static boolean isAbsolute(String text) {
+    return text.startsWith("/") || HAS_SCHEME.matcher(text).find();
+  }
+
+  /** Another absolute path, reached with the same settings. */
+  public Location at(String absolute) {
+    return of(absolute, Map.of());
+  }
+
   /** A location below this one. The caller escapes whatever part comes from data. */
   public Location resolve(String relative) {
     return new Location(storage, path.endsWith("/") ? path + relative : path + "/" + relative);

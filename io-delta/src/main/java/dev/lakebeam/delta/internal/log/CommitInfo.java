@@ -1,0 +1,28 @@
+package dev.lakebeam.delta.internal.log;
+
+import java.util.Map;
+
+/** What a commit says of itself. Any member may be missing, and checkpoints drop it all. */
+public record CommitInfo(JsonObject json) implements Action {
+  static final String ENGINE = "Lakebeam";
+
+  public String operation() {
+    return json.get("operation") instanceof String operation ? operation : "";
+  }
+
+  public String engine() {
+    return json.get("engineInfo") instanceof String engine ? engine : "";
+  }
+
+  public Map<String, String> parameters() {
+    return json.object("operationParameters").asStrings();
+  }
+
+  public Map<String, String> metrics() {
+    return json.object("operationMetrics").asStrings();
+  }
+
+  public boolean isOurs() {
+    return engine().equals(ENGINE);
+  }
+}

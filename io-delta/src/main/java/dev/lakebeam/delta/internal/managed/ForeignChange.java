@@ -1,0 +1,15 @@
+package dev.lakebeam.delta.internal.managed;
+
+/** What commits other than a refresh did to a table's rows, from mildest to gravest. */
+public enum ForeignChange {
+  /** Nothing, or only compaction and settings. */
+  NONE,
+  APPENDED,
+  /** Lakebeam's own DELETE or UPDATE. */
+  EDITED,
+  /** Another engine deleted, updated or overwrote rows. */
+  CHANGED_ROWS,
+  RESTORED,
+  /** The log no longer tells. */
+  GAP
+}
