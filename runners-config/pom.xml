@@ -27,6 +27,21 @@
       <groupId>org.apache.beam</groupId>
       <artifactId>beam-runners-flink-2.1</artifactId>
       <version>${beam.version}</version>
+      <!-- Only Beam's portable job server uses these. They bring a hundred jars that slow every start. -->
+      <exclusions>
+        <exclusion>
+          <groupId>org.apache.beam</groupId>
+          <artifactId>beam-sdks-java-extensions-google-cloud-platform-core</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.apache.beam</groupId>
+          <artifactId>beam-runners-java-job-service</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>args4j</groupId>
+          <artifactId>args4j</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>dev.lakebeam</groupId>
