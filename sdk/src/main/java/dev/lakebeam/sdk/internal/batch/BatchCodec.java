@@ -1,0 +1,36 @@
+package dev.lakebeam.sdk.internal.batch;
+
+import dev.lakebeam.sdk.internal.types.Primitive;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/**
+ * A batch, with its schema and origins, as compact bytes for shuffles, state and scratch files.
+ *
+ * <p>The layout is a format version, the row count, the columns as one struct, and the origins if
+ * there are any. A vector is its type, its NULLs and its values, little-endian.
+ */
+public final class BatchCodec {
+  static final byte FORMAT_VERSION = 1;
+
+  /** Types are tagged by a {@link Primitive}'s ordinal, or by one of these. */
+  static final byte DECIMAL = -1;
+
+  static final byte ARRAY = -2;
+  static final byte MAP = -3;
+  static final byte STRUCT = -4;
+
+  /** In place of a length: the same bytes as the row before. */
+  static final int REPEATED = -1;
+
+  private BatchCodec() {}
+
+  public static byte[] encode(Batch batch) {
+    return new BatchEncoder(batch).encode();
+  }
+
+  /** The batch's strings are views of {@code bytes}, which must not change afterwards. */
+  public static Batch decode(byte[] bytes) {
+    return new BatchDecoder(ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN)).decode();
+  }
+}

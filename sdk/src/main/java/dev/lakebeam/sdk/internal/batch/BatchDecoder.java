@@ -1,0 +1,162 @@
+package dev.lakebeam.sdk.internal.batch;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.lakebeam.sdk.DataException;
+import dev.lakebeam.sdk.internal.types.ArrayType;
+import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.DecimalType;
+import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.MapType;
+import dev.lakebeam.sdk.internal.types.Primitive;
+import dev.lakebeam.sdk.internal.types.StructType;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the layout of {@link BatchCodec}. */
+final class BatchDecoder {
+  private static final Primitive[] PRIMITIVES = Primitive.values();
+
+  private final ByteBuffer in;
+
+  BatchDecoder(ByteBuffer in) {
+    this.in = in;
+  }
+
+  Batch decode() {
+    byte version = in.get();
+    if (version != BatchCodec.FORMAT_VERSION) {
+      throw new DataException(
+          "rows are stored in format version " + version + ", which needs a newer Lakebeam");
+    }
+    int size = in.getInt();
+    Batch batch = Batch.of((StructVector) vector(type(), size));
+    return flag()
+        ? batch.withOrigins(new Origins((StructVector) vector(Origins.TYPE, size)))
+        : batch;
+  }
+
+  private DataType type() {
+    byte tag = in.get();
+    return switch (tag) {
+      case BatchCodec.DECIMAL -> new DecimalType(in.get(), in.get());
+      case BatchCodec.ARRAY -> new ArrayType(type());
+      case BatchCodec.MAP -> new MapType(type(), type());
+      case BatchCodec.STRUCT -> {
+        List<Field> fields = new ArrayList<>();
+        for (int left = in.getInt(); left > 0; left--) {
+          int length = in.getInt();
+          fields.add(new Field(new String(in.array(), skip(length), length, UTF_8), type()));
+        }
+        yield new StructType(fields);
+      }
+      default -> PRIMITIVES[tag];
+    };
+  }
+
+  private Vector vector(DataType type, int size) {
+    boolean[] nulls = flag() ? booleans(size) : null;
+    if (type instanceof StructType struct) {
+      List<Vector> fields = new ArrayList<>();
+      struct.fields().forEach(field -> fields.add(vector(field.type(), size)));
+      return new StructVector(struct, size, fields, nulls);
+    } else if (type instanceof ArrayType array) {
+      return lists(type, array.element(), size, nulls);
+    } else if (type instanceof MapType map) {
+      return lists(type, map.entry(), size, nulls);
+    } else if (type instanceof DecimalType decimal) {
+      return decimals(decimal, size, nulls);
+    }
+    return switch ((Primitive) type) {
+      case VOID, BOOLEAN -> new BooleanVector(type, size, booleans(size), nulls);
+      case FLOAT, DOUBLE -> new DoubleVector(type, size, doubles(size), nulls);
+      case STRING, BINARY -> bytes(type, size, nulls);
+      default -> new LongVector(type, size, longs(size), nulls);
+    };
+  }
+
+  private boolean flag() {
+    return in.get() != 0;
+  }
+
+  private boolean[] booleans(int size) {
+    byte[] bits = in.array();
+    int at = skip((size + 7) / 8);
+    boolean[] values = new boolean[size];
+    for (int row = 0; row < size; row++) {
+      values[row] = (bits[at + (row >> 3)] >> (row & 7) & 1) != 0;
+    }
+    return values;
+  }
+
+  private long[] longs(int size) {
+    long least = in.getLong();
+    int width = in.get();
+    long mask = width == Long.BYTES ? -1 : (1L << 8 * width) - 1;
+    int at = skip(width * size + Long.BYTES);
+    long[] values = new long[size];
+    for (int row = 0; row < size; row++) {
+      values[row] = least + (in.getLong(at + row * width) & mask);
+    }
+    return values;
+  }
+
+  private double[] doubles(int size) {
+    double[] values = new double[size];
+    in.asDoubleBuffer().get(values);
+    skip(8 * size);
+    return values;
+  }
+
+  private Vector decimals(DecimalType type, int size, boolean @Nullable [] nulls) {
+    BigDecimal[] values = new BigDecimal[size];
+    for (int row = 0; row < size; row++) {
+      if (nulls == null || !nulls[row]) {
+        int length = in.get();
+        BigInteger unscaled = new BigInteger(in.array(), skip(length), length);
+        values[row] =
+            length <= Long.BYTES
+                ? BigDecimal.valueOf(unscaled.longValue(), type.scale())
+                : new BigDecimal(unscaled, type.scale());
+      }
+    }
+    return new DecimalVector(type, size, values, nulls);
+  }
+
+  private Vector bytes(DataType type, int size, boolean @Nullable [] nulls) {
+    long[] lengths = longs(size);
+    int[] starts = new int[size];
+    int[] ends = new int[size];
+    int start = in.position();
+    int end = start;
+    for (int row = 0; row < size; row++) {
+      if (lengths[row] != BatchCodec.REPEATED) {
+        start = end;
+        end += (int) lengths[row];
+      }
+      starts[row] = start;
+      ends[row] = end;
+    }
+    in.position(end);
+    return new BytesVector(type, size, in.array(), starts, ends, nulls);
+  }
+
+  private Vector lists(DataType type, DataType element, int size, boolean @Nullable [] nulls) {
+    long[] lengths = longs(size);
+    int[] offsets = new int[size + 1];
+    for (int row = 0; row < size; row++) {
+      offsets[row + 1] = offsets[row] + (int) lengths[row];
+    }
+    return new ArrayVector(type, size, offsets, vector(element, offsets[size]), nulls);
+  }
+
+  /** Passes over some bytes and returns where they start. */
+  private int skip(int bytes) {
+    in.position(in.position() + bytes);
+    return in.position() - bytes;
+  }
+}

@@ -1,0 +1,151 @@
+package dev.lakebeam.sdk.internal.batch;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.lakebeam.sdk.internal.types.ArrayType;
+import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.DecimalType;
+import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.MapType;
+import dev.lakebeam.sdk.internal.types.Primitive;
+import dev.lakebeam.sdk.internal.types.StructType;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+
+/** Writes the layout of {@link BatchCodec}. */
+final class BatchEncoder {
+  private final Batch batch;
+  private ByteBuffer out;
+
+  BatchEncoder(Batch batch) {
+    this.batch = batch;
+    out = ByteBuffer.allocate(Math.toIntExact(batch.bytes() + 1024)).order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  byte[] encode() {
+    out.put(BatchCodec.FORMAT_VERSION).putInt(batch.size());
+    type(batch.schema());
+    vector(batch.asStruct(), batch.size());
+    Origins origins = batch.origins();
+    flag(origins != null);
+    if (origins != null) {
+      vector(origins.vector(), batch.size());
+    }
+    return Arrays.copyOf(out.array(), out.position());
+  }
+
+  private void type(DataType type) {
+    if (type instanceof Primitive primitive) {
+      room(1).put((byte) primitive.ordinal());
+    } else if (type instanceof DecimalType decimal) {
+      room(3).put(BatchCodec.DECIMAL).put((byte) decimal.precision()).put((byte) decimal.scale());
+    } else if (type instanceof ArrayType array) {
+      room(1).put(BatchCodec.ARRAY);
+      type(array.element());
+    } else if (type instanceof MapType map) {
+      room(1).put(BatchCodec.MAP);
+      type(map.key());
+      type(map.value());
+    } else if (type instanceof StructType struct) {
+      room(5).put(BatchCodec.STRUCT).putInt(struct.size());
+      for (Field field : struct.fields()) {
+        byte[] name = field.name().getBytes(UTF_8);
+        room(4 + name.length).putInt(name.length).put(name);
+        type(field.type());
+      }
+    }
+  }
+
+  private void vector(Vector vector, int size) {
+    flag(vector.nulls != null);
+    if (vector.nulls != null) {
+      booleans(vector.nulls, size);
+    }
+    if (vector instanceof LongVector longs) {
+      longs(longs.values(), size);
+    } else if (vector instanceof BooleanVector booleans) {
+      booleans(booleans.values(), size);
+    } else if (vector instanceof DoubleVector doubles) {
+      room(8 * size).asDoubleBuffer().put(doubles.values(), 0, size);
+      out.position(out.position() + 8 * size);
+    } else if (vector instanceof BytesVector bytes) {
+      bytes(bytes, size);
+    } else if (vector instanceof DecimalVector decimals) {
+      for (int row = 0; row < size; row++) {
+        if (!vector.isNull(row)) {
+          byte[] unscaled = decimals.values()[row].unscaledValue().toByteArray();
+          room(1 + unscaled.length).put((byte) unscaled.length).put(unscaled);
+        }
+      }
+    } else if (vector instanceof ArrayVector array) {
+      long[] lengths = new long[size];
+      Arrays.setAll(lengths, array::length);
+      longs(lengths, size);
+      vector(array.elements(), array.offsets()[size]);
+    } else {
+      ((StructVector) vector).fields().forEach(field -> vector(field, size));
+    }
+  }
+
+  private void flag(boolean value) {
+    room(1).put((byte) (value ? 1 : 0));
+  }
+
+  private void booleans(boolean[] values, int size) {
+    byte[] bits = new byte[(size + 7) / 8];
+    for (int row = 0; row < size; row++) {
+      bits[row >> 3] |= (byte) ((values[row] ? 1 : 0) << (row & 7));
+    }
+    room(bits.length).put(bits);
+  }
+
+  /** The least value, then each value's distance from it in as few bytes as the greatest needs. */
+  private void longs(long[] values, int size) {
+    long least = Long.MAX_VALUE;
+    long greatest = Long.MIN_VALUE;
+    for (int row = 0; row < size; row++) {
+      least = Math.min(least, values[row]);
+      greatest = Math.max(greatest, values[row]);
+    }
+    int width = (Long.SIZE + 7 - Long.numberOfLeadingZeros(greatest - least)) / 8;
+    // Whole words are written and read, so the last one needs spare bytes after it.
+    ByteBuffer buffer = room(9 + width * size + Long.BYTES).putLong(least).put((byte) width);
+    int at = buffer.position();
+    for (int row = 0; width > 0 && row < size; row++) {
+      buffer.putLong(at + row * width, values[row] - least);
+    }
+    buffer.position(at + width * size + Long.BYTES);
+  }
+
+  private void bytes(BytesVector bytes, int size) {
+    int[] starts = bytes.starts();
+    int[] ends = bytes.ends();
+    long[] lengths = new long[size];
+    int total = 0;
+    for (int row = 0; row < size; row++) {
+      boolean repeated = row > 0 && starts[row] == starts[row - 1] && ends[row] == ends[row - 1];
+      lengths[row] = repeated ? BatchCodec.REPEATED : ends[row] - starts[row];
+      total += repeated ? 0 : ends[row] - starts[row];
+    }
+    longs(lengths, size);
+    byte[] into = room(total).array();
+    int at = out.position();
+    for (int row = 0; row < size; row++) {
+      int length = (int) lengths[row];
+      if (length > 0) {
+        System.arraycopy(bytes.data(), starts[row], into, at, length);
+        at += length;
+      }
+    }
+    out.position(at);
+  }
+
+  private ByteBuffer room(int bytes) {
+    if (out.remaining() < bytes) {
+      int capacity = Math.max(Math.addExact(out.position(), bytes), out.capacity() / 2 * 3);
+      out = ByteBuffer.allocate(capacity).order(ByteOrder.LITTLE_ENDIAN).put(out.flip());
+    }
+    return out;
+  }
+}

@@ -1,0 +1,70 @@
+package dev.lakebeam.sdk.internal.work;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.Serializable;
+import java.io.UncheckedIOException;
+import org.apache.beam.sdk.coders.AtomicCoder;
+import org.apache.beam.sdk.coders.ByteArrayCoder;
+import org.apache.beam.sdk.util.SerializableUtils;
+import org.apache.beam.sdk.util.VarInt;
+
+/**
+ * What crosses a shuffle between rounds. The content stays bytes until it is needed, because
+ * runners copy elements through their coder, some of them many times.
+ *
+ * @param number a task's position in its round, or a batch's channel
+ * @param paged whether {@code bytes} is only a reference into a {@link PageFile}
+ */
+record Parcel(Kind kind, int number, boolean paged, byte[] bytes) {
+  enum Kind {
+    TASK,
+    BATCH,
+    REPORT,
+    /** The step that takes a round's reports. */
+    NEXT,
+    /** Work that has ended, on its way past the remaining rounds. */
+    ENDED
+  }
+
+  static Parcel of(Kind kind, int number, Serializable value) {
+    return new Parcel(kind, number, false, SerializableUtils.serializeToByteArray(value));
+  }
+
+  byte[] content() {
+    try {
+      return paged ? PageFile.read(bytes) : bytes;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  Object value() {
+    return SerializableUtils.deserializeFromByteArray(content(), kind.name());
+  }
+
+  /** Says that the content will not be read again. */
+  void release() throws IOException {
+    if (paged) {
+      PageFile.release(bytes);
+    }
+  }
+
+  static final class Coder extends AtomicCoder<Parcel> {
+    @Override
+    public void encode(Parcel parcel, OutputStream out) throws IOException {
+      out.write(parcel.kind.ordinal() << 1 | (parcel.paged ? 1 : 0));
+      VarInt.encode(parcel.number, out);
+      ByteArrayCoder.of().encode(parcel.bytes, out);
+    }
+
+    @Override
+    public Parcel decode(InputStream in) throws IOException {
+      int header = in.read();
+      int number = VarInt.decodeInt(in);
+      return new Parcel(
+          Kind.values()[header >> 1], number, (header & 1) != 0, ByteArrayCoder.of().decode(in));
+    }
+  }
+}

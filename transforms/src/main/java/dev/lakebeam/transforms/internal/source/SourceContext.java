@@ -1,0 +1,18 @@
+package dev.lakebeam.transforms.internal.source;
+
+import dev.lakebeam.delta.internal.storage.Location;
+import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a source is told when it is opened.
+ *
+ * @param stored the progress that the reading table last committed for this source, if any
+ * @param stateFolder holds the files that progress names
+ * @param fromStart a full refresh: read again from where the stream first started, infer types
+ *     anew, and say what can no longer be read
+ * @param nowMicros the refresh's clock
+ */
+public record SourceContext(
+    @Nullable Progress stored, Location stateFolder, boolean fromStart, long nowMicros)
+    implements Serializable {}
