@@ -1,0 +1,218 @@
+package dev.lakebeam.sdk.internal.expr;
+
+import static dev.lakebeam.sdk.internal.types.Primitive.BOOLEAN;
+import static dev.lakebeam.sdk.internal.types.Primitive.VOID;
+
+import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.batch.Batch;
+import dev.lakebeam.sdk.internal.batch.BooleanVector;
+import dev.lakebeam.sdk.internal.batch.StructVector;
+import dev.lakebeam.sdk.internal.batch.Vector;
+import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.StructType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Builds expressions, casting operands as SQL does and folding constants, and takes them apart. */
+public final class Expressions {
+  static final String NOT = "not";
+  static final String IS_NULL = "isnull";
+
+  private Expressions() {}
+
+  /** The expression as a literal, if its children are and it has a value. */
+  public static Expression fold(Expression expression) {
+    boolean constant = !(expression instanceof Leaf);
+    for (Expression child : expression.children()) {
+      constant &= child instanceof Literal;
+    }
+    if (!constant || !expression.isDeterministic()) {
+      return expression;
+    }
+    try {
+      Vector value = expression.evaluate(new Batch(StructType.EMPTY, List.of(), 1));
+      return new Literal(expression.type(), value.get(0));
+    } catch (RowFailure e) {
+      // It fails only if a row reaches it.
+      return expression;
+    }
+  }
+
+  public static List<Vector> evaluate(List<Expression> expressions, Batch batch) {
+    List<Vector> values = new ArrayList<>(expressions.size());
+    for (Expression expression : expressions) {
+      values.add(expression.evaluate(batch));
+    }
+    return values;
+  }
+
+  /** Evaluates a condition. */
+  public static BooleanVector test(Expression condition, Batch batch) {
+    return (BooleanVector) condition.evaluate(batch);
+  }
+
+  /** The expression as a condition, which it must be, unless it is a bare NULL. */
+  public static Expression condition(Expression expression, Place place) {
+    if (expression.type() != BOOLEAN && expression.type() != VOID) {
+      throw new DefinitionException(
+          place,
+          "%s is %s, but a condition must be BOOLEAN. Compare it with something."
+              .formatted(expression, expression.type()));
+    }
+    return Casts.cast(expression, BOOLEAN, place);
+  }
+
+  /** The conditions that AND joins, in order. TRUE has none. */
+  public static List<Expression> conjuncts(Expression condition) {
+    if (condition instanceof Logical logical && logical.isAnd()) {
+      return logical.children().stream().flatMap(child -> conjuncts(child).stream()).toList();
+    }
+    return condition.equals(Literal.TRUE) ? List.of() : List.of(condition);
+  }
+
+  public static Expression and(List<Expression> conditions) {
+    return logical(true, conditions);
+  }
+
+  public static Expression or(List<Expression> conditions) {
+    return logical(false, conditions);
+  }
+
+  private static Expression logical(boolean isAnd, List<Expression> conditions) {
+    Literal neutral = isAnd ? Literal.TRUE : Literal.FALSE;
+    List<Expression> parts = new ArrayList<>();
+    for (Expression condition : conditions) {
+      if (condition instanceof Logical logical && logical.isAnd() == isAnd) {
+        parts.addAll(logical.children());
+      } else if (condition.equals(isAnd ? Literal.FALSE : Literal.TRUE)) {
+        return condition;
+      } else if (!condition.equals(neutral)) {
+        parts.add(condition);
+      }
+    }
+    if (parts.size() < 2) {
+      return parts.isEmpty() ? neutral : parts.get(0);
+    }
+    return fold(new Logical(isAnd, List.copyOf(parts)));
+  }
+
+  public static Expression not(Expression condition) {
+    Kernel kernel =
+        (arguments, size) -> {
+          BooleanVector input = (BooleanVector) arguments.get(0);
+          boolean[] values = new boolean[size];
+          for (int i = 0; i < size; i++) {
+            values[i] = !input.values()[i];
+          }
+          return new BooleanVector(BOOLEAN, size, values, input.nulls());
+        };
+    return total(NOT, BOOLEAN, List.of(condition), kernel);
+  }
+
+  public static Expression isNull(Expression value) {
+    Kernel kernel =
+        (arguments, size) -> {
+          boolean[] nulls = arguments.get(0).nulls();
+          return new BooleanVector(BOOLEAN, size, nulls == null ? new boolean[size] : nulls, null);
+        };
+    return total(IS_NULL, BOOLEAN, List.of(value), kernel);
+  }
+
+  public static Expression compare(
+      Comparison.Operator op, Expression left, Expression right, Place place) {
+    List<Expression> sides = comparable(List.of(left, right), op.symbol(), place);
+    return fold(new Comparison(op, sides.get(0), sides.get(1)));
+  }
+
+  public static Expression in(Expression value, List<Expression> candidates, Place place) {
+    List<Expression> all =
+        comparable(Stream.concat(Stream.of(value), candidates.stream()).toList(), "IN", place);
+    List<Literal> constants = new ArrayList<>();
+    List<Expression> tests = new ArrayList<>();
+    for (Expression candidate : all.subList(1, all.size())) {
+      if (candidate instanceof Literal constant) {
+        constants.add(constant);
+      } else {
+        tests.add(fold(new Comparison(Comparison.Operator.EQUAL, all.get(0), candidate)));
+      }
+    }
+    if (!constants.isEmpty()) {
+      tests.add(0, fold(new InList(all.get(0), constants)));
+    }
+    return or(tests);
+  }
+
+  private static List<Expression> comparable(List<Expression> values, String what, Place place) {
+    List<Expression> unified = unify(values, what, place);
+    TypeRules.requireOrdered(unified.get(0), what, place);
+    return unified;
+  }
+
+  public static Expression coalesce(List<Expression> values, Place place) {
+    return fold(new Coalesce(unify(values, "coalesce", place)));
+  }
+
+  /** CASE. There is one result more than there are conditions: that of ELSE. */
+  public static Expression caseWhen(
+      List<Expression> conditions, List<Expression> results, Place place) {
+    List<Expression> unified = unify(results, "CASE", place);
+    List<Expression> children = new ArrayList<>();
+    int reached = 0;
+    for (; reached < conditions.size(); reached++) {
+      Expression condition = condition(conditions.get(reached), place);
+      if (condition.equals(Literal.TRUE)) {
+        break;
+      } else if (!(condition instanceof Literal)) {
+        children.add(condition);
+        children.add(unified.get(reached));
+      }
+    }
+    children.add(unified.get(reached));
+    return children.size() == 1 ? children.get(0) : new CaseWhen(List.copyOf(children));
+  }
+
+  public static Expression field(Expression struct, int index) {
+    return fold(new FieldAccess(struct, index));
+  }
+
+  public static Expression struct(List<String> names, List<Expression> values) {
+    StructType type =
+        new StructType(
+            IntStream.range(0, names.size())
+                .mapToObj(i -> new Field(names.get(i), values.get(i).type()))
+                .toList());
+    return total(
+        "struct", type, values, (fields, size) -> new StructVector(type, size, fields, null));
+  }
+
+  /** The values cast to their common type. {@code what} names the operation in an error. */
+  public static List<Expression> unify(List<Expression> values, String what, Place place) {
+    DataType type = VOID;
+    for (Expression value : values) {
+      DataType common = TypeRules.common(type, value.type());
+      if (common == null) {
+        throw new DefinitionException(
+            place,
+            "%s needs values of one type, but %s is %s and %s is %s. Add a CAST."
+                .formatted(what, values.get(0), values.get(0).type(), value, value.type()));
+      }
+      type = common;
+    }
+    DataType target = type;
+    return values.stream().map(value -> Casts.cast(value, target, place)).toList();
+  }
+
+  private static Expression total(
+      String name, DataType type, List<Expression> arguments, Kernel kernel) {
+    return fold(new Call(name, type, arguments, kernel, Call.Mode.TOTAL, Place.NOWHERE));
+  }
+
+  static String join(String open, List<? extends Expression> parts, String between, String close) {
+    return parts.stream().map(Object::toString).collect(Collectors.joining(between, open, close));
+  }
+}

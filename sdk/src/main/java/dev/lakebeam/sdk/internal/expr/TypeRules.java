@@ -1,0 +1,137 @@
+package dev.lakebeam.sdk.internal.expr;
+
+import static dev.lakebeam.sdk.internal.types.Primitive.BIGINT;
+import static dev.lakebeam.sdk.internal.types.Primitive.DATE;
+import static dev.lakebeam.sdk.internal.types.Primitive.DOUBLE;
+import static dev.lakebeam.sdk.internal.types.Primitive.FLOAT;
+import static dev.lakebeam.sdk.internal.types.Primitive.STRING;
+import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP;
+import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP_NTZ;
+import static dev.lakebeam.sdk.internal.types.Primitive.VOID;
+
+import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.types.ArrayType;
+import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.DecimalType;
+import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.MapType;
+import dev.lakebeam.sdk.internal.types.Primitive;
+import dev.lakebeam.sdk.internal.types.StructType;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The kinds of types, and how two types meet, as in Spark's ANSI mode. */
+public final class TypeRules {
+  private static final int MAX = DecimalType.MAX_PRECISION;
+
+  private TypeRules() {}
+
+  public static boolean isIntegral(DataType type) {
+    return type instanceof Primitive primitive && primitive.isIntegral();
+  }
+
+  public static boolean isFloatingPoint(DataType type) {
+    return type == FLOAT || type == DOUBLE;
+  }
+
+  public static boolean isNumeric(DataType type) {
+    return isIntegral(type) || isFloatingPoint(type) || type instanceof DecimalType;
+  }
+
+  public static boolean isDateOrTime(DataType type) {
+    return type == DATE || type == TIMESTAMP || type == TIMESTAMP_NTZ;
+  }
+
+  public static boolean isAtomic(DataType type) {
+    return type instanceof Primitive || type instanceof DecimalType;
+  }
+
+  /** Whether values can be compared and sorted, which maps cannot. */
+  public static boolean isOrdered(DataType type) {
+    if (type instanceof StructType struct) {
+      return struct.fields().stream().allMatch(field -> isOrdered(field.type()));
+    }
+    return type instanceof ArrayType array ? isOrdered(array.element()) : isAtomic(type);
+  }
+
+  public static void requireOrdered(Expression value, String what, Place place) {
+    if (!isOrdered(value.type())) {
+      throw new DefinitionException(
+          place,
+          "%s cannot compare %s, which is %s: maps have no order. Use map_entries."
+              .formatted(what, value, value.type()));
+    }
+  }
+
+  /** The smallest decimal type that holds every value of an integral or decimal type. */
+  public static DecimalType asDecimal(DataType type) {
+    if (type instanceof DecimalType decimal) {
+      return decimal;
+    }
+    return switch ((Primitive) type) {
+      case TINYINT -> new DecimalType(3, 0);
+      case SMALLINT -> new DecimalType(5, 0);
+      case INT -> new DecimalType(10, 0);
+      default -> new DecimalType(20, 0);
+    };
+  }
+
+  /** The type to which both are cast where they meet, or null if there is none. */
+  public static @Nullable DataType common(DataType a, DataType b) {
+    if (a.equals(b) || b == VOID) {
+      return a;
+    } else if (a == VOID) {
+      return b;
+    } else if (isNumeric(a) && isNumeric(b)) {
+      return commonNumber(a, b);
+    } else if (isDateOrTime(a) && isDateOrTime(b)) {
+      return a == TIMESTAMP || b == TIMESTAMP ? TIMESTAMP : TIMESTAMP_NTZ;
+    } else if (a == STRING || b == STRING) {
+      DataType other = a == STRING ? b : a;
+      if (isNumeric(other)) {
+        return isIntegral(other) ? BIGINT : DOUBLE;
+      }
+      return isAtomic(other) ? other : null;
+    } else if (Intervals.isInterval(a) || Intervals.isInterval(b)) {
+      return Intervals.common(a, b);
+    }
+    return commonNested(a, b);
+  }
+
+  private static DataType commonNumber(DataType a, DataType b) {
+    if (isFloatingPoint(a) || isFloatingPoint(b)) {
+      return DOUBLE;
+    } else if (a instanceof Primitive x && b instanceof Primitive y) {
+      return x.compareTo(y) > 0 ? x : y;
+    }
+    DecimalType x = asDecimal(a);
+    DecimalType y = asDecimal(b);
+    int whole = Math.max(x.precision() - x.scale(), y.precision() - y.scale());
+    int scale = Math.min(Math.max(x.scale(), y.scale()), MAX - whole);
+    return new DecimalType(whole + scale, scale);
+  }
+
+  private static @Nullable DataType commonNested(DataType a, DataType b) {
+    if (a instanceof ArrayType x && b instanceof ArrayType y) {
+      DataType element = common(x.element(), y.element());
+      return element == null ? null : new ArrayType(element);
+    } else if (a instanceof MapType x && b instanceof MapType y) {
+      DataType key = common(x.key(), y.key());
+      DataType value = common(x.value(), y.value());
+      return key == null || value == null ? null : new MapType(key, value);
+    } else if (a instanceof StructType x && b instanceof StructType y && x.size() == y.size()) {
+      List<Field> fields = new ArrayList<>();
+      for (int i = 0; i < x.size(); i++) {
+        DataType type = common(x.field(i).type(), y.field(i).type());
+        if (type == null) {
+          return null;
+        }
+        fields.add(new Field(x.field(i).name(), type));
+      }
+      return new StructType(fields);
+    }
+    return null;
+  }
+}
