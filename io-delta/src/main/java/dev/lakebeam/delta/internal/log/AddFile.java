@@ -61,4 +61,12 @@ public record AddFile(
   RemoveFile removal(long timestamp, boolean changes) {
     return new RemoveFile(path, partitionValues, size, timestamp, changes, deletionVector);
   }
+
+  /** With rows deleted, the statistics must give the number of rows and are only outer bounds. */
+  AddFile withDeletionVector(DeletionVector vector, long physicalRows) {
+    JsonObject wide = stats == null ? new JsonObject() : JsonObject.parse(stats);
+    wide.put("numRecords", physicalRows).put("tightBounds", false);
+    return new AddFile(
+        path, partitionValues, size, modificationTime, dataChange, wide.toString(), vector, tags);
+  }
 }

@@ -5,6 +5,7 @@ import java.util.Map;
 /** What a commit says of itself. Any member may be missing, and checkpoints drop it all. */
 public record CommitInfo(JsonObject json) implements Action {
   static final String ENGINE = "Lakebeam";
+  static final String IN_COMMIT_TIMESTAMP = "inCommitTimestamp";
 
   public String operation() {
     return json.get("operation") instanceof String operation ? operation : "";

@@ -1,35 +1,85 @@
 package dev.lakebeam.delta.internal.log;
 
 import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.delta.internal.storage.Storage;
+import dev.lakebeam.sdk.DataException;
 import java.io.IOException;
 import java.io.Serializable;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the log of the table in a folder. A table that we cannot read is refused by feature. */
 public record DeltaLog(Location table) implements Serializable {
+  /** Whether the folder holds a table, readable or not. */
+  public boolean exists() throws IOException {
+    return LogListing.commitFile(table, 0).exists() || LogListing.of(table).newest() >= 0;
+  }
+
   /** The newest version, or null if there is no table. */
   public @Nullable Snapshot latest() throws IOException {
-    throw new UnsupportedOperationException();
+    LogState state = new LogReader(table).latest();
+    return state == null ? null : state.snapshot();
   }
 
   /** A version, or a {@link DataException} that names those that can be read. */
   public Snapshot at(long version) throws IOException {
-    throw new UnsupportedOperationException();
+    return new LogReader(table).at(version).snapshot();
   }
 
-  /** The last version committed at or before a time, in milliseconds. */
+  /**
+   * The last version committed at or before a time, in milliseconds. A time after the last commit
+   * is refused, as Spark refuses it, because its answer could still change.
+   */
   public Snapshot asOf(long timestamp) throws IOException {
-    throw new UnsupportedOperationException();
+    LogListing listing = LogListing.of(table);
+    Snapshot newest = at(listing.newest());
+    boolean timedInside = newest.metadata().isSet(TableProperties.COMMIT_TIMESTAMPS);
+    long version = -1;
+    long first = Long.MAX_VALUE;
+    long time = Long.MIN_VALUE;
+    for (Map.Entry<Long, Storage.Entry> file :
+        listing.commits().tailMap(listing.oldest(), true).entrySet()) {
+      Commit commit = timedInside ? commit(file.getKey()) : null;
+      // Clocks disagree, but versions have an order.
+      time =
+          Math.max(
+              time + 1, commit == null ? file.getValue().modifiedMillis() : commit.timestamp());
+      first = Math.min(first, time);
+      version = time <= timestamp ? file.getKey() : version;
+    }
+    if (version < 0 || timestamp > time) {
+      throw new DataException(
+          "%s has no version as of %s; its commits run from %s to %s"
+              .formatted(
+                  table,
+                  Instant.ofEpochMilli(timestamp),
+                  Instant.ofEpochMilli(Math.min(first, newest.timestamp())),
+                  Instant.ofEpochMilli(Math.max(time, newest.timestamp()))));
+    }
+    return at(version);
   }
 
   /** One commit, or null if the log does not hold it (yet, or any more). */
   public @Nullable Commit commit(long version) throws IOException {
-    throw new UnsupportedOperationException();
+    LogReader.Stored stored = version < 0 ? null : new LogReader(table).commit(version);
+    return stored == null ? null : stored.commit();
   }
 
   /** The commits from one version to another, both included; a missing one is a DataException. */
   public List<Commit> commits(long first, long last) throws IOException {
-    throw new UnsupportedOperationException();
+    List<Commit> commits = new ArrayList<>();
+    for (long version = first; version <= last; version++) {
+      Commit commit = commit(version);
+      if (commit == null) {
+        throw new DataException(
+            "the log of %s no longer holds version %d; rebuild what reads it with --full-refresh"
+                .formatted(table, version));
+      }
+      commits.add(commit);
+    }
+    return commits;
   }
 }

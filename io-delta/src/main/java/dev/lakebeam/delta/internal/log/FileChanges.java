@@ -60,4 +60,8 @@ public record FileChanges(
   public boolean isEmpty() {
     return adds.isEmpty() && removes.isEmpty() && deletions.isEmpty() && changeFiles.isEmpty();
   }
+
+  boolean takesRows() {
+    return !removes.isEmpty() || !deletions.isEmpty();
+  }
 }

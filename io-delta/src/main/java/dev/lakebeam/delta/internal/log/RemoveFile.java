@@ -15,4 +15,8 @@ public record RemoveFile(
     long deletionTimestamp,
     boolean dataChange,
     @Nullable DeletionVector deletionVector)
-    implements FileAction {}
+    implements FileAction {
+  RemoveFile withoutDataChange() {
+    return new RemoveFile(path, partitionValues, size, deletionTimestamp, false, deletionVector);
+  }
+}

@@ -24,6 +24,9 @@ public record Snapshot(
     implements Serializable {
   public static final long NO_MARK = -1;
 
+  /** Set to 1 by DELETE and UPDATE, and to 0 by an overwrite. It outlasts the log's history. */
+  public static final String EDITED_MARK = "lakebeam.edited";
+
   public StructType schema() {
     return metadata.schema();
   }
@@ -35,7 +38,22 @@ public record Snapshot(
 
   /** The data files, in the order in which they were added as far as the log tells. */
   public List<AddFile> files() throws IOException {
-    throw new UnsupportedOperationException();
+    return List.copyOf(new LogReader(table).of(this).files().values());
+  }
+
+  /** The files that left the table, at least those that did within its retention period. */
+  public List<RemoveFile> tombstones() throws IOException {
+    return List.copyOf(new LogReader(table).of(this).tombstones().values());
+  }
+
+  /** Whether a DELETE or UPDATE of ours changed rows since the table was last overwritten. */
+  public boolean wasEdited() {
+    return mark(EDITED_MARK) > 0;
+  }
+
+  /** Refuses a table that has a feature whose duties for writers we do not know. */
+  public void checkWritable() {
+    Features.checkWritable(this);
   }
 
   public DeltaLog log() {

@@ -3,6 +3,7 @@ package dev.lakebeam.delta.internal.log;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.sdk.DataException;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.Collection;
@@ -32,7 +33,10 @@ public final class TableChange implements Serializable {
 
   private final Location table;
   private final @Nullable Snapshot base;
-  private String newTableId;
+
+  /** What the shape is laid over if there is no table. */
+  private final Metadata blank;
+
   private TableShape shape = TableShape.UNCHANGED;
   private FileChanges files = FileChanges.NONE;
   private Mode mode = Mode.EDIT;
@@ -45,15 +49,18 @@ public final class TableChange implements Serializable {
   private Map<String, String> parameters = Map.of();
   private Map<String, Long> metrics = Map.of();
 
-  private TableChange(Location table, @Nullable Snapshot base, String newTableId) {
+  private TableChange(Location table, @Nullable Snapshot base, Metadata blank) {
     this.table = table;
     this.base = base;
-    this.newTableId = newTableId;
+    this.blank = blank;
   }
 
   /** A change that does nothing yet and has read nothing. The base is null for a new table. */
   public static TableChange to(Location table, @Nullable Snapshot base) {
-    return new TableChange(table, base, UUID.randomUUID().toString());
+    String id = UUID.randomUUID().toString();
+    long now = System.currentTimeMillis();
+    return new TableChange(
+        table, base, new Metadata(id, null, null, TableSchema.EMPTY, List.of(), Map.of(), now));
   }
 
   public static TableChange to(Snapshot base) {
@@ -134,13 +141,21 @@ public final class TableChange implements Serializable {
 
   /** Whether committing would add a version. */
   public boolean changesTable() {
-    if (base == null) {
-      return shape.schema().size() > 0;
-    }
-    return !files.isEmpty()
-        || !marks.isEmpty()
-        || (mode == Mode.OVERWRITE && base.fileCount() > 0)
-        || !metadata().equals(base.metadata());
+    return base == null ? shape.schema().size() > 0 || !files.isEmpty() : changes(base);
+  }
+
+  /** The same change against the newest version. Throws whatever committing it now would. */
+  public TableChange rebased() throws IOException {
+    LogState current = new LogReader(table).latest();
+    new Conflicts(this, current).check();
+    TableChange rebased = copyOnto(current == null ? null : current.snapshot());
+    CommitActions.checkFiles(rebased, rebased.metadata());
+    return rebased;
+  }
+
+  /** Whether the mark given to {@link #once} shows that the snapshot has this change. */
+  public boolean isMarkedIn(Snapshot snapshot) {
+    return onceMark != null && snapshot.mark(onceMark) >= requireNonNull(marks.get(onceMark));
   }
 
   /**
@@ -150,7 +165,7 @@ public final class TableChange implements Serializable {
    * @throws IOException if storage failed, when the change may or may not be there
    */
   public Snapshot commit() throws IOException {
-    throw new UnsupportedOperationException();
+    return CommitLoop.commit(this);
   }
 
   public Location table() {
@@ -174,15 +189,40 @@ public final class TableChange implements Serializable {
   }
 
   Metadata metadataOver(@Nullable Snapshot current) {
-    throw new UnsupportedOperationException();
+    if (current == null) {
+      return Evolution.evolve(table, blank, shape, true);
+    }
+    Features.checkWritable(current);
+    Metadata metadata = Evolution.evolve(table, current.metadata(), shape, overwrites());
+    if (changesRows() && (shape.schema().size() > 0 || !files.adds().isEmpty())) {
+      Features.checkRowsWritable(table, metadata);
+    }
+    boolean takesRows = overwrites() ? current.fileCount() > 0 : changesRows() && files.takesRows();
+    if (takesRows && metadata.isAppendOnly()) {
+      throw new DataException(
+          "cannot delete or replace rows of %s, because %s is true; set it to false first"
+              .formatted(table, TableProperties.APPEND_ONLY));
+    }
+    return metadata;
   }
 
-  String newTableId() {
-    return newTableId;
+  Protocol protocolOver(@Nullable Snapshot current, Metadata metadata) {
+    boolean asksNothing =
+        shape.properties().keySet().stream().noneMatch(TableProperties::onlyRaisesProtocol);
+    if (current != null && asksNothing && metadata.equals(current.metadata())) {
+      return current.protocol();
+    }
+    return Features.needed(
+        current == null ? Protocol.LOWEST : current.protocol(), metadata, shape.properties());
   }
 
-  TableChange withNewTableId(String id) {
-    return copy(change -> change.newTableId = id);
+  boolean changes(Snapshot current) {
+    if (!files.isEmpty() || !marks.isEmpty() || (overwrites() && current.fileCount() > 0)) {
+      return true;
+    }
+    Metadata metadata = metadataOver(current);
+    return !metadata.equals(current.metadata())
+        || !protocolOver(current, metadata).equals(current.protocol());
   }
 
   boolean changesRows() {
@@ -205,8 +245,12 @@ public final class TableChange implements Serializable {
     return expectedMarks;
   }
 
-  boolean isMarkedIn(Snapshot snapshot) {
-    return onceMark != null && snapshot.mark(onceMark) >= requireNonNull(marks.get(onceMark));
+  boolean isOnce() {
+    return onceMark != null;
+  }
+
+  @Nullable String onceMark() {
+    return onceMark;
   }
 
   String operation() {
@@ -222,7 +266,13 @@ public final class TableChange implements Serializable {
   }
 
   private TableChange copy(Consumer<TableChange> edit) {
-    TableChange copy = new TableChange(table, base, newTableId);
+    TableChange copy = copyOnto(base);
+    edit.accept(copy);
+    return copy;
+  }
+
+  private TableChange copyOnto(@Nullable Snapshot newBase) {
+    TableChange copy = new TableChange(table, newBase, blank);
     copy.shape = shape;
     copy.files = files;
     copy.mode = mode;
@@ -234,7 +284,6 @@ public final class TableChange implements Serializable {
     copy.operation = operation;
     copy.parameters = parameters;
     copy.metrics = metrics;
-    edit.accept(copy);
     return copy;
   }
 

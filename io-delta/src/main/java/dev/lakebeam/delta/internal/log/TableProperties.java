@@ -21,11 +21,13 @@ public final class TableProperties {
   public static final String LOG_CLEAN_UP = "delta.enableExpiredLogCleanup";
   public static final String LOG_RETENTION = "delta.logRetentionDuration";
   static final String COMMIT_TIMESTAMPS = "delta.enableInCommitTimestamps";
+  static final String FEATURE_PREFIX = "delta.feature.";
   static final String MARK_RETENTION = "delta.setTransactionRetentionDuration";
   static final String MAX_FIELD_ID = "delta.columnMapping.maxColumnId";
   static final String MIN_READER = "delta.minReaderVersion";
   static final String MIN_WRITER = "delta.minWriterVersion";
 
+  static final String COUNT = "[1-9]\\d{0,8}";
   private static final String BOOLEAN = "true|false";
   private static final String SPAN =
       "(\\d{1,9})\\s*(week|day|hour|minute|second|millisecond|microsecond)s?\\s*";
@@ -36,7 +38,7 @@ public final class TableProperties {
       Map.ofEntries(
           Map.entry(APPEND_ONLY, BOOLEAN),
           Map.entry(CHANGE_FEED, BOOLEAN),
-          Map.entry(CHECKPOINT_INTERVAL, "[1-9]\\d{0,8}"),
+          Map.entry(CHECKPOINT_INTERVAL, COUNT),
           Map.entry(COLUMN_MAPPING, "none|name|id"),
           Map.entry(DELETION_VECTORS, BOOLEAN),
           Map.entry(FILE_RETENTION, INTERVAL),
@@ -89,6 +91,11 @@ public final class TableProperties {
                 ? " would expire the marks that keep each record from landing twice; remove it"
                 : " is not supported; remove it, or use one of "
                     + new TreeSet<>(HONOURED.keySet())));
+  }
+
+  /** Such properties are requests, which Delta does not store. */
+  static boolean onlyRaisesProtocol(String name) {
+    return name.equals(MIN_READER) || name.equals(MIN_WRITER) || name.startsWith(FEATURE_PREFIX);
   }
 
   static Duration duration(Map<String, String> properties, String name, int defaultDays) {

@@ -1,27 +1,62 @@
 package dev.lakebeam.delta.internal.managed;
 
+import dev.lakebeam.delta.internal.log.ConflictException;
+import dev.lakebeam.delta.internal.log.DeltaLog;
+import dev.lakebeam.delta.internal.log.JsonObject;
 import dev.lakebeam.delta.internal.log.TableChange;
 import dev.lakebeam.delta.internal.storage.Location;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** The state of a flow that writes many tables and has none of its own. */
 public final class FlowRecord implements Serializable {
+  private final Ledger ledger;
+  private final long lastBatch;
+  private final Manifest manifest;
+  private final String opening = UUID.randomUUID().toString();
+
+  private FlowRecord(Ledger ledger, long lastBatch, Manifest manifest) {
+    this.ledger = ledger;
+    this.lastBatch = lastBatch;
+    this.manifest = manifest;
+  }
+
   /** Opens the record in a folder, and first finishes any batch that was decided. */
   public static FlowRecord open(Location folder) throws IOException {
-    throw new UnsupportedOperationException();
+    return open(new Ledger(folder), Opening.CONTINUE);
   }
 
   /** As {@link #open}, but gives up on state that is lost, where that would fail. */
   public static FlowRecord openToRebuild(Location folder) throws IOException {
-    throw new UnsupportedOperationException();
+    return open(new Ledger(folder), Opening.REBUILD);
   }
 
   /** Opens the record and writes nothing. */
   public static FlowRecord inspect(Location folder) throws IOException {
-    throw new UnsupportedOperationException();
+    return open(new Ledger(folder), Opening.INSPECT);
+  }
+
+  private static FlowRecord open(Ledger ledger, Opening opening) throws IOException {
+    BatchId id = ledger.lastDecision();
+    if (id == null) {
+      return new FlowRecord(ledger, 0, Manifest.first());
+    }
+    Manifest manifest = ledger.manifest(id);
+    if (manifest != null) {
+      Followers.recover(ledger, id, opening);
+      return new FlowRecord(ledger, id.batch(), manifest);
+    } else if (!id.equals(ledger.lastDecision())) {
+      return open(ledger, opening); // Later batches came, and clean-up took this one's manifest.
+    } else if (opening != Opening.REBUILD) {
+      throw ledger.lost("the manifest " + id.fileName() + " is missing");
+    }
+    return new FlowRecord(ledger, id.batch(), Manifest.first());
   }
 
   /**
@@ -29,26 +64,65 @@ public final class FlowRecord implements Serializable {
    * worker may ask, and must before it writes files there.
    */
   public static boolean claim(Location table, String flow) throws IOException {
-    throw new UnsupportedOperationException();
+    String owner = ownerOf(table);
+    if (owner == null) {
+      Ledger ledger = Ledger.ofTable(table);
+      if (!new DeltaLog(table).exists() && ledger.lastDecision() == null) {
+        ledger.owner().putIfAbsent(Ledger.versioned(new JsonObject().put("flow", flow)));
+      }
+      owner = ownerOf(table);
+    }
+    return flow.equals(owner);
   }
 
-  /** How many batches were committed; 0 for a new flow. */
+  /** The flow that has claimed a table, if one has. */
+  public static @Nullable String ownerOf(Location table) throws IOException {
+    JsonObject owner = Ledger.read(Ledger.ofTable(table).owner());
+    return owner == null ? null : owner.string("flow");
+  }
+
+  /** The number of the last batch; 0 for a new flow. */
   public long batch() {
-    throw new UnsupportedOperationException();
+    return lastBatch;
   }
 
   public Map<String, Section> sections() {
-    throw new UnsupportedOperationException();
+    return manifest.sections();
   }
 
   /** Where state files go, each under a fresh name that a section then lists. */
   public Location stateFolder() {
-    throw new UnsupportedOperationException();
+    return ledger.state();
   }
 
   /** As {@link ManagedTable#commit}, with every table a follower. */
   public FlowRecord commit(Map<String, Section> sections, List<TableChange> followers)
       throws IOException {
-    throw new UnsupportedOperationException();
+    List<TableChange> changes = followers.stream().filter(TableChange::changesTable).toList();
+    if (changes.isEmpty() && sections.equals(sections())) {
+      return this;
+    }
+    String plan = Manifest.plan(opening, sections, changes);
+    Manifest next =
+        new Manifest(
+            manifest.lineage(),
+            manifest.plansAfter(plan),
+            -1,
+            false,
+            Set.of(),
+            new TreeMap<>(sections));
+    BatchId id = BatchId.attemptAt(lastBatch + 1);
+    List<TableChange> following = Followers.checked(changes, next, id);
+    ledger.prepare(id, next, following);
+    if (!ledger.decide(id)) {
+      ledger.withdraw(id);
+      FlowRecord winner = open(ledger, Opening.CONTINUE);
+      if (winner.manifest.plans().contains(plan)) {
+        return winner;
+      }
+      throw new ConflictException(ledger.folder(), "another run committed a batch");
+    }
+    Followers.land(ledger, id, following);
+    return new FlowRecord(ledger, id.batch(), next);
   }
 }

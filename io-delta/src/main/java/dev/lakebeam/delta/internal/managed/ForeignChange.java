@@ -4,10 +4,10 @@ package dev.lakebeam.delta.internal.managed;
 public enum ForeignChange {
   /** Nothing, or only compaction and settings. */
   NONE,
-  APPENDED,
   /** Lakebeam's own DELETE or UPDATE. */
   EDITED,
-  /** Another engine deleted, updated or overwrote rows. */
+  APPENDED,
+  /** Another writer deleted, updated or overwrote rows. */
   CHANGED_ROWS,
   RESTORED,
   /** The log no longer tells. */

@@ -7,12 +7,14 @@ import java.io.OutputStream;
 import java.io.Serializable;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 
 /** A file or folder: an absolute path with no closing slash, and the storage that holds it. */
 public record Location(Storage storage, String path) implements Serializable {
+  private static final int PUT_TRIES = 3;
   private static final Pattern HAS_SCHEME = Pattern.compile("^[a-zA-Z][a-zA-Z0-9+.-]+:/");
 
   /**
@@ -46,6 +48,26 @@ public record Location(Storage storage, String path) implements Serializable {
     return new Location(storage, path.endsWith("/") ? path + relative : path + "/" + relative);
   }
 
+  /** The way from this folder to another location, relative if they share a file system. */
+  public String pathTo(Location other) {
+    String up = "";
+    for (Location from = this; !from.equals(from.parent()); from = from.parent()) {
+      if ((other.path + "/").startsWith(from.path + "/")) {
+        return up + "." + other.path.substring(from.path.length());
+      }
+      up += "../";
+    }
+    return other.path;
+  }
+
+  /** The location that a result of {@link #pathTo} leads to. */
+  public Location follow(String way) {
+    if (way.startsWith("../")) {
+      return parent().follow(way.substring("../".length()));
+    }
+    return isAbsolute(way) ? at(way) : new Location(storage, path + way.substring(".".length()));
+  }
+
   public Location parent() {
     return new Location(storage, path.substring(0, Math.max(1, path.lastIndexOf('/'))));
   }
@@ -76,6 +98,22 @@ public record Location(Storage storage, String path) implements Serializable {
 
   public boolean putIfAbsent(byte[] content) throws IOException {
     return storage.putIfAbsent(path, content);
+  }
+
+  /**
+   * Puts content that no rival could write, and tells whether the file holds it. A write that fails
+   * may have landed, or may still, so it is repeated with the same bytes and the file is read back.
+   */
+  public boolean putUnique(byte[] content) throws IOException {
+    for (int tries = 1; ; tries++) {
+      try {
+        return putIfAbsent(content) || Arrays.equals(readAll(), content);
+      } catch (IOException unknown) {
+        if (tries == PUT_TRIES) {
+          throw unknown;
+        }
+      }
+    }
   }
 
   public void put(byte[] content) throws IOException {

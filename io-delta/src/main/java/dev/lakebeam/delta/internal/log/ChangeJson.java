@@ -1,0 +1,88 @@
+package dev.lakebeam.delta.internal.log;
+
+import dev.lakebeam.delta.internal.storage.Location;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Stores an append or an overwrite, so that another process can commit it. */
+public final class ChangeJson {
+  private ChangeJson() {}
+
+  public static JsonObject encode(TableChange change) {
+    FileChanges files = change.files();
+    if (files.takesRows() || !change.changesRows()) {
+      throw new IllegalArgumentException("only an append or an overwrite can wait for its commit");
+    }
+    List<Action> actions = new ArrayList<>(files.adds());
+    actions.addAll(files.changeFiles());
+    change.marks().forEach((name, value) -> actions.add(new Mark(name, value, 0)));
+    Snapshot base = change.base();
+    if (base != null) {
+      actions.addAll(List.of(base.protocol(), base.metadata()));
+    }
+    TableShape shape = change.shape();
+    return new JsonObject()
+        .put("baseVersion", base == null ? null : base.version())
+        .put("actions", actions.stream().map(ActionJson::encode).toList())
+        .put("overwrite", change.overwrites())
+        .put("once", change.onceMark())
+        .put("operation", change.operation())
+        .put("parameters", JsonObject.of(change.parameters()))
+        .put("metrics", JsonObject.of(change.metrics()))
+        .put("schema", SchemaJson.format(new TableSchema(shape.schema(), Set.of(), Map.of())))
+        .put("partitionColumns", shape.partitionColumns())
+        .put("notNull", shape.notNull())
+        .put("columnComments", JsonObject.of(shape.columnComments()))
+        .put("comment", shape.comment())
+        .put("properties", JsonObject.of(shape.properties()))
+        .put("updatesRows", shape.updatesRows());
+  }
+
+  public static TableChange decode(Location table, JsonObject json) {
+    Commit stored = new Commit(json.number("baseVersion", -1), 0, new ArrayList<>());
+    json.list("actions", JsonObject.class)
+        .forEach(line -> ActionJson.decode(line, stored.actions()::add));
+    Metadata metadata = stored.metadata();
+    Snapshot base =
+        metadata == null
+            ? null
+            : new Snapshot(
+                table,
+                stored.version(),
+                0,
+                stored.all(Protocol.class).get(0),
+                metadata,
+                Map.of(),
+                0,
+                0);
+    TableShape shape =
+        new TableShape(
+            SchemaJson.parse(json.string("schema")).type(),
+            json.list("partitionColumns", String.class),
+            Set.copyOf(json.list("notNull", String.class)),
+            json.object("columnComments").asStrings(),
+            json.stringOrNull("comment"),
+            json.object("properties").asStrings(),
+            json.flag("updatesRows", false));
+    Map<String, Long> metrics = new HashMap<>();
+    json.object("metrics")
+        .asStrings()
+        .forEach((name, count) -> metrics.put(name, Long.valueOf(count)));
+    TableChange change =
+        TableChange.to(table, base)
+            .withShape(shape)
+            .with(new FileChanges(stored.adds(), List.of(), List.of(), stored.changeFiles()))
+            .withOperation(json.string("operation"), json.object("parameters").asStrings())
+            .withMetrics(metrics);
+    for (Mark mark : stored.all(Mark.class)) {
+      change =
+          mark.name().equals(json.stringOrNull("once"))
+              ? change.once(mark.name(), mark.value())
+              : change.withMark(mark.name(), mark.value());
+    }
+    return json.flag("overwrite", false) ? change.overwriting() : change;
+  }
+}

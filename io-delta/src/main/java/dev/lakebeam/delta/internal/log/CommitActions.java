@@ -1,0 +1,143 @@
+package dev.lakebeam.delta.internal.log;
+
+import dev.lakebeam.delta.internal.parquet.ParquetFile;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/** Turns a change into the actions of the commit that follows a given state. */
+final class CommitActions {
+  private final TableChange change;
+  private @Nullable List<Action> fileActions;
+
+  CommitActions(TableChange change) {
+    this.change = change;
+  }
+
+  List<Action> after(@Nullable LogState current) throws IOException {
+    Snapshot snapshot = current == null ? null : current.snapshot();
+    long now = System.currentTimeMillis();
+    Metadata metadata = change.metadataOver(snapshot);
+    checkFiles(change, metadata);
+    List<Action> actions = new ArrayList<>();
+    actions.add(info(snapshot, metadata, now));
+    Protocol protocol = change.protocolOver(snapshot, metadata);
+    if (snapshot == null || !protocol.equals(snapshot.protocol())) {
+      actions.add(protocol);
+    }
+    if (snapshot == null || !metadata.equals(snapshot.metadata())) {
+      actions.add(metadata);
+    }
+    change.marks().forEach((name, value) -> actions.add(new Mark(name, value, now)));
+    if (change.overwrites() && current != null) {
+      current.files().values().forEach(file -> actions.add(file.removal(now, true)));
+      if (current.snapshot().wasEdited()) {
+        actions.add(new Mark(Snapshot.EDITED_MARK, 0, now));
+      }
+    }
+    // These do not depend on the state, and making them writes the deletion vectors.
+    if (fileActions == null) {
+      fileActions = fileActions(now);
+    }
+    actions.addAll(fileActions);
+    return actions;
+  }
+
+  /** Stops a caller's mistake before it reaches the log, where it would stay. */
+  static void checkFiles(TableChange change, Metadata metadata) {
+    FileChanges files = change.files();
+    Set<String> partitionColumns = Set.copyOf(metadata.physicalPartitionColumns());
+    Set<String> paths = new HashSet<>();
+    boolean sound =
+        metadata.schema().size() > 0
+            && (files.deletions().isEmpty() || metadata.usesDeletionVectors())
+            && !(change.overwrites() && files.takesRows())
+            && files.adds().stream()
+                .allMatch(
+                    add ->
+                        paths.add(add.path())
+                            && add.partitionValues().keySet().equals(partitionColumns));
+    if (!sound) {
+      throw new IllegalArgumentException("the change's files do not fit " + change.table());
+    }
+  }
+
+  private List<Action> fileActions(long now) throws IOException {
+    FileChanges files = change.files();
+    boolean dataChange = change.changesRows();
+    Map<AddFile, RoaringBitmap> deleted = new LinkedHashMap<>();
+    for (FileChanges.Deletion deletion : files.deletions()) {
+      deleted
+          .computeIfAbsent(deletion.file(), file -> new RoaringBitmap())
+          .or(deletion.positions());
+    }
+    List<Action> actions = new ArrayList<>();
+    for (AddFile file : new LinkedHashSet<>(files.removes())) {
+      deleted.remove(file);
+      actions.add(file.removal(now, dataChange));
+    }
+    try (DeletionVectorFile vectors = new DeletionVectorFile(change.table())) {
+      for (Map.Entry<AddFile, RoaringBitmap> entry : deleted.entrySet()) {
+        AddFile file = entry.getKey();
+        RoaringBitmap positions =
+            RoaringBitmap.or(entry.getValue(), file.deletedPositions(change.table()));
+        long rows = physicalRows(file);
+        if (Integer.toUnsignedLong(positions.last()) >= rows) {
+          throw new IllegalArgumentException(
+              "a deleted position is past the end of " + file.path());
+        }
+        actions.add(file.removal(now, dataChange));
+        if (positions.getLongCardinality() < rows) {
+          actions.add(
+              file.withDeletionVector(vectors.append(positions), rows).withDataChange(dataChange));
+        }
+      }
+    }
+    files.adds().forEach(file -> actions.add(file.withDataChange(dataChange)));
+    actions.addAll(files.changeFiles());
+    return actions;
+  }
+
+  private long physicalRows(AddFile file) throws IOException {
+    long rows = file.physicalRows();
+    if (rows >= 0) {
+      return rows;
+    }
+    try (ParquetFile parquet = ParquetFile.open(file.location(change.table()))) {
+      return parquet.rows();
+    }
+  }
+
+  private CommitInfo info(@Nullable Snapshot current, Metadata metadata, long now) {
+    Snapshot base = change.base();
+    boolean blind =
+        !change.overwrites()
+            && !change.readWholeTable()
+            && change.readPaths().isEmpty()
+            && !change.files().takesRows();
+    JsonObject metrics = new JsonObject();
+    change.metrics().forEach((name, count) -> metrics.put(name, count.toString()));
+    JsonObject info = new JsonObject();
+    if (current != null && metadata.isSet(TableProperties.COMMIT_TIMESTAMPS)) {
+      info.put(CommitInfo.IN_COMMIT_TIMESTAMP, Math.max(now, current.timestamp() + 1));
+    }
+    return new CommitInfo(
+        info.put("timestamp", now)
+            .put("operation", change.operation())
+            .put("operationParameters", JsonObject.of(change.parameters()))
+            .put("readVersion", base == null ? null : base.version())
+            .put("isolationLevel", change.changesRows() ? "Serializable" : "SnapshotIsolation")
+            .put("isBlindAppend", blind)
+            .put("operationMetrics", metrics)
+            .put("engineInfo", CommitInfo.ENGINE)
+            .put("txnId", UUID.randomUUID().toString()));
+  }
+}

@@ -1,0 +1,182 @@
+package dev.lakebeam.delta.internal.log;
+
+import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.sdk.DataException;
+import dev.lakebeam.sdk.internal.types.ArrayType;
+import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.MapType;
+import dev.lakebeam.sdk.internal.types.Primitive;
+import dev.lakebeam.sdk.internal.types.StructType;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Which of Delta's table features we honour, and the lowest protocol that a table needs. */
+final class Features {
+  private static final String COLUMN_MAPPING = "columnMapping";
+  private static final String DELETION_VECTORS = "deletionVectors";
+  private static final String TIMESTAMP_NTZ = "timestampNtz";
+
+  /** The writer version from which each of the older features is implied. */
+  private static final Map<String, Integer> IMPLIED_FROM =
+      Map.of(
+          "appendOnly", 2,
+          "invariants", 2,
+          "checkConstraints", 3,
+          "changeDataFeed", 4,
+          "generatedColumns", 4,
+          "columnMapping", 5,
+          "identityColumns", 6);
+
+  /** A VARIANT column is refused when the schema is read, so its features alone are harmless. */
+  private static final Set<String> READABLE =
+      Set.of(
+          COLUMN_MAPPING,
+          DELETION_VECTORS,
+          TIMESTAMP_NTZ,
+          "typeWidening",
+          "typeWidening-preview",
+          "v2Checkpoint",
+          "vacuumProtocolCheck",
+          "variantType",
+          "variantType-preview",
+          "variantShredding",
+          "variantShredding-preview");
+
+  private static final Set<String> ALSO_WRITABLE =
+      Set.of("allowColumnDefaults", "domainMetadata", "inCommitTimestamp");
+
+  /** Field annotations that oblige a writer to compute or check values, with their features. */
+  private static final Map<String, String> COLUMN_DUTIES =
+      Map.of(
+          "delta.invariants", "invariants",
+          "delta.generationExpression", "generatedColumns",
+          "delta.identity.start", "identityColumns",
+          "CURRENT_DEFAULT", "allowColumnDefaults");
+
+  private Features() {}
+
+  static void checkReadable(Location table, Protocol protocol) {
+    if (protocol.readerVersion() > Protocol.LISTING_READER) {
+      throw refusal("read", table, "reader version " + protocol.readerVersion());
+    }
+    for (String feature : protocol.readerFeatures()) {
+      if (!READABLE.contains(feature)) {
+        throw refusal("read", table, "the feature " + feature);
+      }
+    }
+  }
+
+  static void checkWritable(Snapshot snapshot) {
+    Protocol protocol = snapshot.protocol();
+    if (protocol.writerVersion() > Protocol.LISTING_WRITER) {
+      throw refusal("write", snapshot.table(), "writer version " + protocol.writerVersion());
+    }
+    for (String feature : protocol.writerFeatures()) {
+      if (!READABLE.contains(feature)
+          && !IMPLIED_FROM.containsKey(feature)
+          && !ALSO_WRITABLE.contains(feature)) {
+        throw refusal("write", snapshot.table(), "the feature " + feature);
+      }
+    }
+  }
+
+  /** Refuses a table whose new rows would have to be computed or checked by its own rules. */
+  static void checkRowsWritable(Location table, Metadata metadata) {
+    for (String property : metadata.properties().keySet()) {
+      if (property.startsWith("delta.constraints.")) {
+        throw refusal("write", table, "the feature checkConstraints (" + property + ")");
+      } else if (property.equalsIgnoreCase(TableProperties.MARK_RETENTION)) {
+        throw refusal("write", table, property + " (it expires the marks of our progress)");
+      }
+    }
+    for (Map.Entry<List<String>, JsonObject> field : metadata.columns().annotations().entrySet()) {
+      for (Map.Entry<String, String> duty : COLUMN_DUTIES.entrySet()) {
+        if (field.getValue().has(duty.getKey())) {
+          String column = String.join(".", field.getKey());
+          throw refusal("write", table, "the feature " + duty.getValue() + " on column " + column);
+        }
+      }
+    }
+  }
+
+  /** The lowest protocol that keeps all of {@code current} and serves the metadata. */
+  static Protocol needed(Protocol current, Metadata metadata, Map<String, String> requests) {
+    Set<String> wanted = used(metadata);
+    for (String feature : List.of(DELETION_VECTORS, TIMESTAMP_NTZ)) {
+      if (requests.containsKey(TableProperties.FEATURE_PREFIX + feature)) {
+        wanted.add(feature);
+      }
+    }
+    int reader = atLeast(current.readerVersion(), requests.get(TableProperties.MIN_READER));
+    int writer = atLeast(current.writerVersion(), requests.get(TableProperties.MIN_WRITER));
+    for (String feature : wanted) {
+      writer = Math.max(writer, IMPLIED_FROM.getOrDefault(feature, Protocol.LISTING_WRITER));
+      if (READABLE.contains(feature)) {
+        reader = Math.max(reader, feature.equals(COLUMN_MAPPING) ? 2 : Protocol.LISTING_READER);
+      }
+    }
+    if (reader < Protocol.LISTING_READER && writer < Protocol.LISTING_WRITER) {
+      // Version 2 of the reader and version 5 of the writer both stand for column mapping.
+      boolean mapped = reader == 2 || writer >= 5;
+      return new Protocol(mapped ? 2 : 1, Math.max(writer, mapped ? 5 : 1), Set.of(), Set.of());
+    }
+    wanted.addAll(supported(current));
+    if (reader == 2) {
+      wanted.add(COLUMN_MAPPING);
+    }
+    Set<String> forReaders = new TreeSet<>(wanted);
+    forReaders.removeIf(feature -> !READABLE.contains(feature));
+    return new Protocol(
+        reader,
+        Protocol.LISTING_WRITER,
+        reader < Protocol.LISTING_READER ? Set.of() : forReaders,
+        wanted);
+  }
+
+  private static int atLeast(int version, @Nullable String requested) {
+    return requested == null ? version : Math.max(version, Integer.parseInt(requested));
+  }
+
+  private static Set<String> supported(Protocol protocol) {
+    if (protocol.listsWriterFeatures()) {
+      return protocol.writerFeatures();
+    }
+    Set<String> implied = new TreeSet<>(IMPLIED_FROM.keySet());
+    implied.removeIf(feature -> IMPLIED_FROM.getOrDefault(feature, 0) > protocol.writerVersion());
+    return implied;
+  }
+
+  private static Set<String> used(Metadata metadata) {
+    Map<String, Boolean> uses =
+        Map.ofEntries(
+            Map.entry("appendOnly", metadata.isAppendOnly()),
+            Map.entry("invariants", !metadata.columns().required().isEmpty()),
+            Map.entry("changeDataFeed", metadata.hasChangeFeed()),
+            Map.entry(COLUMN_MAPPING, metadata.columnMapping() != Metadata.ColumnMapping.NONE),
+            Map.entry(DELETION_VECTORS, metadata.usesDeletionVectors()),
+            Map.entry(TIMESTAMP_NTZ, holdsZonelessTime(metadata.schema())));
+    Set<String> used = new TreeSet<>(uses.keySet());
+    used.removeIf(feature -> !uses.getOrDefault(feature, false));
+    return used;
+  }
+
+  private static boolean holdsZonelessTime(DataType type) {
+    if (type instanceof StructType struct) {
+      return struct.fields().stream().anyMatch(field -> holdsZonelessTime(field.type()));
+    } else if (type instanceof ArrayType array) {
+      return holdsZonelessTime(array.element());
+    } else if (type instanceof MapType map) {
+      return holdsZonelessTime(map.entry());
+    }
+    return type == Primitive.TIMESTAMP_NTZ;
+  }
+
+  private static DataException refusal(String verb, Location table, String cause) {
+    return new DataException(
+        "cannot %s %s: it uses %s, which Lakebeam does not support. Drop that with the engine that set it, or use another table"
+            .formatted(verb, table, cause));
+  }
+}

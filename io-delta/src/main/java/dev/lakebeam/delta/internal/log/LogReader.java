@@ -1,0 +1,163 @@
+package dev.lakebeam.delta.internal.log;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.delta.internal.storage.Storage;
+import dev.lakebeam.sdk.DataException;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Rebuilds a table's state from the nearest cached state or checkpoint, and the commits after. */
+record LogReader(Location table) {
+  private static final long NEWEST = Long.MAX_VALUE;
+
+  /** A commit, and the file that it was read from. */
+  record Stored(Commit commit, Storage.Entry file) {}
+
+  @Nullable LogState latest() throws IOException {
+    LogState state = fromCache(NEWEST);
+    if (state != null) {
+      return state;
+    }
+    LogListing listing = LogListing.of(table);
+    return listing.newest() < 0 ? null : fromStorage(listing, listing.newest());
+  }
+
+  LogState at(long version) throws IOException {
+    LogState state = fromCache(version);
+    if (state != null) {
+      return state;
+    }
+    LogListing listing = LogListing.of(table);
+    if (listing.newest() < 0) {
+      throw new DataException("there is no Delta table at " + table);
+    } else if (version < listing.oldest() || version > listing.newest()) {
+      throw new DataException(
+          "%s has no version %d; it has versions %d to %d"
+              .formatted(table, version, listing.oldest(), listing.newest()));
+    }
+    return fromStorage(listing, version);
+  }
+
+  /** The state behind a snapshot, which was checked against storage when the snapshot was made. */
+  LogState of(Snapshot snapshot) throws IOException {
+    LogState state = StateCache.nearest(table, snapshot.version());
+    if (state == null || !describes(state, snapshot)) {
+      state = at(snapshot.version());
+    }
+    if (!describes(state, snapshot)) {
+      throw new ConflictException(table, "it was replaced by another table");
+    }
+    return state;
+  }
+
+  @Nullable Stored commit(long version) throws IOException {
+    Location file = LogListing.commitFile(table, version);
+    List<Action> actions = new ArrayList<>();
+    Storage.Entry entry;
+    try {
+      entry = file.describe();
+      JsonObject.parseEach(file.readAll(), line -> ActionJson.decode(line, actions::add));
+    } catch (NoSuchFileException missing) {
+      return null;
+    } catch (DataException unreadable) {
+      throw new DataException("cannot read " + file + ": " + unreadable.getMessage(), unreadable);
+    }
+    if (entry.size() == 0) {
+      throw new DataException("cannot read " + file + ": it is empty; restore it from a backup");
+    }
+    long timestamp = entry.modifiedMillis();
+    if (!actions.isEmpty() && actions.get(0) instanceof CommitInfo info) {
+      timestamp = info.json().number(CommitInfo.IN_COMMIT_TIMESTAMP, timestamp);
+    }
+    return new Stored(new Commit(version, timestamp, actions), entry);
+  }
+
+  private static boolean describes(LogState state, Snapshot snapshot) {
+    return state.version() == snapshot.version()
+        && state.snapshot().metadata().id().equals(snapshot.metadata().id());
+  }
+
+  private @Nullable LogState fromCache(long version) throws IOException {
+    LogState known = StateCache.nearest(table, version);
+    if (known == null) {
+      return null;
+    }
+    LogState.Replay replay = null;
+    Stored last = null;
+    for (long next = known.version() + 1; next <= version; next++) {
+      Stored stored = commit(next);
+      if (stored == null) {
+        break;
+      }
+      replay = replay == null ? new LogState.Replay(known) : replay;
+      stored.commit.actions().forEach(replay::apply);
+      last = stored;
+    }
+    // Clean-up deletes the oldest commits first. So if the cached one is still there after the
+    // search, the first that was missing is yet to be written.
+    if (!isInLog(known)) {
+      StateCache.forget(table);
+      return null;
+    }
+    LogState state = replay == null || last == null ? known : finish(replay, last);
+    return version == NEWEST || state.version() == version ? state : null;
+  }
+
+  private boolean isInLog(LogState state) throws IOException {
+    try {
+      return LogListing.commitFile(table, state.version()).describe().equals(state.commitFile());
+    } catch (NoSuchFileException gone) {
+      return false;
+    }
+  }
+
+  private LogState fromStorage(LogListing listing, long version) throws IOException {
+    Map.Entry<Long, List<String>> checkpoint = listing.checkpoints().floorEntry(version);
+    LogState.Replay replay = new LogState.Replay(0);
+    while (checkpoint != null) {
+      try {
+        LogState.Replay loaded = new LogState.Replay(checkpoint.getKey());
+        CheckpointReader.read(table, checkpoint.getValue(), loaded::apply);
+        replay = loaded;
+        break;
+      } catch (DataException | EOFException | NoSuchFileException damaged) {
+        // Some writers leave half a checkpoint when they are killed. An older one does as well.
+        checkpoint = listing.checkpoints().lowerEntry(checkpoint.getKey());
+        if (checkpoint == null && !listing.commits().containsKey(0L)) {
+          throw damaged;
+        }
+      }
+    }
+    Stored last = null;
+    for (long next = checkpoint == null ? 0 : checkpoint.getKey() + 1; next <= version; next++) {
+      last = commit(next);
+      if (last == null) {
+        throw new DataException(
+            "the log of %s has a gap: version %d is missing. Restore %s from a backup"
+                .formatted(table, next, LogListing.commitFile(table, next)));
+      }
+      last.commit.actions().forEach(replay::apply);
+    }
+    last = last == null ? commit(version) : last;
+    if (last != null) {
+      return finish(replay, last);
+    }
+    long timestamp = requireNonNull(listing.files().get(version)).get(0).modifiedMillis();
+    LogState state = replay.build(table, version, timestamp, null);
+    StateCache.put(state);
+    return state;
+  }
+
+  private LogState finish(LogState.Replay replay, Stored last) {
+    LogState state = replay.build(table, last.commit.version(), last.commit.timestamp(), last.file);
+    StateCache.put(state);
+    return state;
+  }
+}

@@ -1,0 +1,136 @@
+package dev.lakebeam.delta.internal.managed;
+
+import dev.lakebeam.delta.internal.log.AddFile;
+import dev.lakebeam.delta.internal.log.DeltaLog;
+import dev.lakebeam.delta.internal.log.Snapshot;
+import dev.lakebeam.delta.internal.log.TableChange;
+import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.sdk.DataException;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+
+/** Commits a decided batch to the tables that follow it, once each whoever else is doing so. */
+final class Followers {
+  /** Commits wait for storage, not for a processor. */
+  private static final int THREADS = 8;
+
+  private Followers() {}
+
+  /**
+   * The changes as they will be stored. Whatever could refuse one must do so now, because there is
+   * no way back from the decision.
+   */
+  static List<TableChange> checked(List<TableChange> changes, Manifest manifest, BatchId id)
+      throws IOException {
+    Set<Location> tables = new HashSet<>();
+    List<TableChange> checked = new ArrayList<>();
+    for (TableChange change : changes) {
+      if (!tables.add(change.table())) {
+        throw new IllegalArgumentException("a batch has two changes to " + change.table());
+      }
+      checked.add(change.once(manifest.followerMark(), id.batch()).rebased());
+    }
+    return checked;
+  }
+
+  /** Lands a batch that this process has just decided. */
+  static void land(Ledger ledger, BatchId id, List<TableChange> changes) throws IOException {
+    if (!changes.isEmpty()) {
+      commitAll(changes);
+      ledger.finished(id);
+    }
+  }
+
+  /** Lands what an earlier run decided and did not finish. */
+  static void recover(Ledger ledger, BatchId id, Opening opening) throws IOException {
+    List<TableChange> unfinished = opening == Opening.INSPECT ? List.of() : ledger.unfinished(id);
+    boolean complete = true;
+    for (TableChange change : unfinished) {
+      try {
+        recover(ledger, change);
+      } catch (DataException lost) {
+        if (opening != Opening.REBUILD) {
+          throw lost;
+        }
+        // The loss stays on record until a rebuild has really committed.
+        complete = false;
+      }
+    }
+    if (complete && !unfinished.isEmpty()) {
+      ledger.finished(id);
+    }
+  }
+
+  private static void recover(Ledger ledger, TableChange change) throws IOException {
+    Snapshot base = change.base();
+    Snapshot current = new DeltaLog(change.table()).latest();
+    // Whoever deletes a table by hand deletes the batch's rows with it.
+    boolean deleted =
+        base != null && (current == null || !current.metadata().id().equals(base.metadata().id()));
+    if (deleted || (current != null && change.isMarkedIn(current))) {
+      return;
+    }
+    for (AddFile file : change.files().adds()) {
+      if (!file.location(change.table()).exists()) {
+        if (current == null) {
+          return;
+        }
+        throw ledger.lost(file.location(change.table()) + " was deleted before its batch landed");
+      }
+    }
+    commit(change);
+  }
+
+  private static void commit(TableChange change) throws IOException {
+    try {
+      change.commit();
+    } catch (DataException refused) {
+      throw new DataException(
+          "a decided batch cannot land in %s, which was altered meanwhile. Undo that, or rebuild with --full-refresh. The cause: %s"
+              .formatted(change.table(), refused.getMessage()),
+          refused);
+    }
+  }
+
+  private static void commitAll(List<TableChange> changes) throws IOException {
+    if (changes.size() < THREADS) {
+      for (TableChange change : changes) {
+        commit(change);
+      }
+      return;
+    }
+    List<Callable<Boolean>> commits = new ArrayList<>();
+    for (TableChange change : changes) {
+      commits.add(
+          () -> {
+            commit(change);
+            return true;
+          });
+    }
+    ExecutorService pool = Executors.newFixedThreadPool(THREADS);
+    try {
+      for (Future<Boolean> commit : pool.invokeAll(commits)) {
+        commit.get();
+      }
+    } catch (InterruptedException interrupted) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted while committing a batch");
+    } catch (ExecutionException failed) {
+      if (failed.getCause() instanceof RuntimeException unchecked) {
+        throw unchecked;
+      }
+      throw new IOException(failed.getCause());
+    } finally {
+      pool.shutdown();
+    }
+  }
+}
