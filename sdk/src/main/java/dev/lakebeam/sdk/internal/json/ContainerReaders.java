@@ -1,0 +1,170 @@
+package dev.lakebeam.sdk.internal.json;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.lakebeam.sdk.internal.batch.VectorBuilder;
+import dev.lakebeam.sdk.internal.types.ArrayType;
+import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.MapType;
+import dev.lakebeam.sdk.internal.types.Primitive;
+import dev.lakebeam.sdk.internal.types.StructType;
+import java.util.List;
+
+/** Makes the readers of a builder and of the builders within it. */
+final class ContainerReaders {
+  private final Decoding decoding;
+  private final Leftovers leftovers;
+  private final ScalarReaders scalars;
+
+  ContainerReaders(Decoding decoding, Leftovers leftovers) {
+    this.decoding = decoding;
+    this.leftovers = leftovers;
+    scalars = new ScalarReaders(decoding.formats());
+  }
+
+  ValueReader of(VectorBuilder root) {
+    return of(root, decoding.fit(), decoding.hinted());
+  }
+
+  /** The hinted paths are those below this builder. */
+  private ValueReader of(VectorBuilder builder, Fit inherited, List<List<String>> hinted) {
+    Fit fit = inherited == Fit.INFERRED && hinted.contains(List.of()) ? Fit.DECLARED : inherited;
+    DataType type = builder.type();
+    if (type instanceof StructType) {
+      return new StructReader((VectorBuilder.Structs) builder, fit, hinted);
+    } else if (type instanceof ArrayType) {
+      VectorBuilder.Lists lists = (VectorBuilder.Lists) builder;
+      ValueReader element = of(lists.elements(), fit, below(hinted, "element"));
+      return collection(lists, Tokens.ARRAY, orNull(lists.elements(), element));
+    } else if (type instanceof MapType) {
+      VectorBuilder.Lists lists = (VectorBuilder.Lists) builder;
+      return collection(lists, Tokens.OBJECT, entry((VectorBuilder.Structs) lists.elements(), fit));
+    } else if (type == Primitive.VOID) {
+      return (record, token) -> false;
+    }
+    return scalars.of(builder, fit);
+  }
+
+  private static List<List<String>> below(List<List<String>> paths, String step) {
+    return paths.isEmpty()
+        ? paths
+        : paths.stream()
+            .filter(path -> !path.isEmpty() && path.get(0).equalsIgnoreCase(step))
+            .map(path -> path.subList(1, path.size()))
+            .toList();
+  }
+
+  /** Also takes NULL, and what stands for nothing where a column has no type yet. */
+  private ValueReader orNull(VectorBuilder builder, ValueReader reader) {
+    return (record, token) -> {
+      if (record.kinds[token] != Tokens.NULL) {
+        if (reader.read(record, token)) {
+          return true;
+        }
+        leftovers.surprising = true;
+        if (builder.type() != Primitive.VOID || !record.holdsNoValue(token)) {
+          return false;
+        }
+      }
+      builder.appendNull();
+      return true;
+    };
+  }
+
+  private ValueReader entry(VectorBuilder.Structs entries, Fit fit) {
+    ValueReader key = of(entries.field(0), Fit.DECLARED, List.of());
+    ValueReader value = orNull(entries.field(1), of(entries.field(1), fit, List.of()));
+    Tokens keyText = new Tokens();
+    return (record, token) -> {
+      byte[] name = record.names[token].getBytes(UTF_8);
+      keyText.startFields(name);
+      keyText.addText("", 0, name.length);
+      if (!key.read(keyText, 1) || !value.read(record, token)) {
+        return false;
+      }
+      entries.endRow();
+      return true;
+    };
+  }
+
+  /**
+   * A path cannot name one element, so a collection that does not wholly fit is left over whole.
+   */
+  private ValueReader collection(VectorBuilder.Lists lists, byte kind, ValueReader element) {
+    return (record, token) -> {
+      if (record.kinds[token] != kind) {
+        return false;
+      }
+      int before = leftovers.size();
+      for (int at = token + 1; at < record.following[token]; at = record.following[at]) {
+        if (!element.read(record, at)) {
+          lists.truncate(lists.size());
+          leftovers.truncate(before);
+          return false;
+        }
+      }
+      lists.endRow();
+      if (leftovers.size() > before) {
+        leftovers.truncate(before);
+        leftovers.add(token);
+      }
+      return true;
+    };
+  }
+
+  private final class StructReader implements ValueReader {
+    private final VectorBuilder.Structs structs;
+    private final ValueReader[] readers;
+    private final NameIndex names = new NameIndex();
+    private final boolean lastKeyCounts;
+
+    StructReader(VectorBuilder.Structs structs, Fit fit, List<List<String>> hinted) {
+      this.structs = structs;
+      StructType type = (StructType) structs.type();
+      readers = new ValueReader[type.size()];
+      for (int i = 0; i < readers.length; i++) {
+        names.put(type.field(i).name(), i);
+        readers[i] = of(structs.field(i), fit, below(hinted, type.field(i).name()));
+      }
+      lastKeyCounts = fit == Fit.ROUNDED;
+    }
+
+    @Override
+    public boolean read(Tokens record, int token) {
+      if (record.kinds[token] != Tokens.OBJECT) {
+        return false;
+      }
+      int row = structs.size();
+      int position = 0;
+      int end = record.following[token];
+      for (int at = token + 1; at < end; at = record.following[at]) {
+        int index = names.find(record.names[at], position++);
+        if (index < 0) {
+          leftovers.surprising = true;
+          if (decoding.rescuesOtherFields() && !record.holdsNoValue(at)) {
+            leftovers.add(at);
+            leftovers.otherField = record.names[at];
+          }
+        } else if (record.kinds[at] != Tokens.NULL) {
+          readField(record, at, index, row);
+        }
+      }
+      structs.endRow();
+      return true;
+    }
+
+    private void readField(Tokens record, int token, int index, int row) {
+      VectorBuilder field = structs.field(index);
+      if (field.size() > row && lastKeyCounts) {
+        field.truncate(row);
+      }
+      if (field.size() > row || !readers[index].read(record, token)) {
+        leftovers.surprising = true;
+        boolean untyped = field.type() == Primitive.VOID || record.kinds[token] == Tokens.TEXT;
+        if (!untyped || !record.holdsNoValue(token)) {
+          leftovers.add(token);
+        }
+      }
+    }
+  }
+}

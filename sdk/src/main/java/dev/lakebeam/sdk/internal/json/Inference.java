@@ -1,0 +1,282 @@
+package dev.lakebeam.sdk.internal.json;
+
+import dev.lakebeam.sdk.internal.types.ArrayType;
+import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.Primitive;
+import dev.lakebeam.sdk.internal.types.StructType;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the schema that fits every record observed, keeping the types that earlier refreshes fixed.
+ * Observing parts of the input apart and merging them in order gives what observing it whole gives.
+ * A column with no value yet is VOID, and columns stand in the order first seen.
+ *
+ * <p>It is mutable: observe a {@link #copy} of one that is shared.
+ */
+public final class Inference implements Serializable {
+  /** Columns and nested fields past this many are not inferred, so their values are rescued. */
+  public static final int MAX_COLUMNS = 5_000;
+
+  /** Values nested deeper than this are kept as JSON text. */
+  public static final int MAX_DEPTH = 24;
+
+  private final Shape root = new Shape("", 0);
+  private final Rules rules;
+  private int columns;
+  private transient @Nullable Numeral numeral;
+  private transient @Nullable TimeReader times;
+
+  /**
+   * How to infer.
+   *
+   * @param types false makes every column a STRING
+   * @param addsColumns whether known structs, the record included, take new fields
+   * @param hints types by path, with {@code element} as the step into an array
+   */
+  public record Rules(
+      boolean types, boolean addsColumns, Map<List<String>, DataType> hints, TimeFormats formats)
+      implements Serializable {
+    public static final Rules DEFAULT = new Rules(true, true, Map.of(), TimeFormats.ISO);
+  }
+
+  /** Starts from the schema of earlier refreshes, which may be empty. */
+  public Inference(StructType known, Rules rules) {
+    this.rules = rules;
+    seed(root, known);
+    rules.hints().forEach(this::hint);
+  }
+
+  private Inference(Rules rules) {
+    this.rules = rules;
+  }
+
+  public Inference copy() {
+    Inference copy = new Inference(rules);
+    copy.merge(this);
+    return copy;
+  }
+
+  /** Whether any value has given the type, or a part of it, a type of its own. */
+  public static boolean isTyped(DataType type) {
+    if (type instanceof StructType struct) {
+      return struct.fields().stream().anyMatch(field -> isTyped(field.type()));
+    }
+    return type instanceof ArrayType array ? isTyped(array.element()) : type != Primitive.VOID;
+  }
+
+  public StructType schema() {
+    return root.struct();
+  }
+
+  /** Whether a hinted column has yet to be seen, and so to take its place among the others. */
+  public boolean awaitsHintedColumn() {
+    return root.awaitsMember();
+  }
+
+  /** Observes a record that is an object. Returns false if the schema is sure to be unchanged. */
+  public boolean observe(Tokens record) {
+    return observeMembers(root, record, 0);
+  }
+
+  /** Observes the schema of typed records. */
+  public void observe(StructType schema) {
+    observe(root, schema);
+  }
+
+  /** Adds what another inference from the same start has observed. */
+  public void merge(Inference other) {
+    merge(root, other.root);
+  }
+
+  private void seed(Shape shape, DataType type) {
+    if (type instanceof StructType struct) {
+      shape.staysStruct = isTyped(type);
+      shape.closed = struct.size() > 0;
+      for (Field field : struct.fields()) {
+        columns++;
+        seed(shape.addMember(field.name()), field.type());
+      }
+    } else if (type instanceof ArrayType array) {
+      shape.staysArray = isTyped(type);
+      seed(element(shape), array.element());
+    } else if (type != Primitive.VOID) {
+      shape.fixed = type;
+    }
+  }
+
+  private void hint(List<String> path, DataType type) {
+    Shape shape = root;
+    for (String step : path) {
+      shape.fixed = null;
+      boolean intoArray = shape != root && step.equalsIgnoreCase("element") && !shape.staysStruct;
+      shape.staysArray = intoArray;
+      shape.staysStruct = !intoArray;
+      if (intoArray) {
+        shape = element(shape);
+      } else {
+        int index = shape.names.find(step);
+        shape = index < 0 ? shape.addUnseenMember(step) : shape.members.get(index);
+      }
+    }
+    shape.fixed = type;
+  }
+
+  private boolean observe(Shape shape, Tokens record, int token) {
+    byte kind = record.kinds[token];
+    if (shape.fixed != null || kind == Tokens.NULL || shape.scalars.isText()) {
+      return false;
+    } else if (kind >= Tokens.OBJECT) {
+      return observeContainer(shape, record, token);
+    } else if (kind == Tokens.TEXT) {
+      return observeText(shape.scalars, record, token);
+    } else if (kind == Tokens.NUMBER
+        && numeral().read(record.data, record.starts[token], record.ends[token])) {
+      return shape.scalars.add(numeral());
+    }
+    return shape.scalars.add(kind == Tokens.BOOLEAN ? Scalars.BOOLEAN : Scalars.TEXT);
+  }
+
+  private boolean observeContainer(Shape shape, Tokens record, int token) {
+    if (shape.depth >= MAX_DEPTH) {
+      return shape.scalars.add(Scalars.TEXT);
+    }
+    boolean changed;
+    if (record.kinds[token] == Tokens.OBJECT) {
+      changed = !shape.sawObject;
+      shape.sawObject = true;
+      return (!shape.staysArray && observeMembers(shape, record, token)) || changed;
+    }
+    changed = !shape.sawArray;
+    shape.sawArray = true;
+    if (!shape.staysStruct) {
+      for (int at = token + 1; at < record.following[token]; at = record.following[at]) {
+        changed |= observe(element(shape), record, at);
+      }
+    }
+    return changed;
+  }
+
+  private boolean observeMembers(Shape shape, Tokens record, int token) {
+    boolean changed = false;
+    int position = 0;
+    for (int at = token + 1; at < record.following[token]; at = record.following[at]) {
+      int index = shape.names.find(record.names[at], position++);
+      Shape member = index >= 0 ? shape.members.get(index) : admit(shape, record.names[at]);
+      if (member != null) {
+        changed |= shape.place(member) || index < 0;
+        changed |= observe(member, record, at);
+      }
+    }
+    return changed;
+  }
+
+  private boolean observeText(Scalars scalars, Tokens record, int token) {
+    byte[] data = record.data;
+    int from = record.trimmedStart(token);
+    int to = record.trimmedEnd(token, from);
+    if (from == to) {
+      return false;
+    } else if (numeral().read(data, from, to) && !numeral().isPadded()) {
+      return scalars.add(numeral());
+    } else if (ScalarReaders.isBoolean(data, from, to)) {
+      return scalars.add(Scalars.BOOLEAN);
+    } else if (isTime(Primitive.DATE, data, from, to)) {
+      return scalars.add(Scalars.DATE);
+    }
+    boolean timestamp = isTime(Primitive.TIMESTAMP, data, from, to);
+    return scalars.add(timestamp ? Scalars.TIMESTAMP : Scalars.TEXT);
+  }
+
+  private boolean isTime(Primitive type, byte[] data, int from, int to) {
+    if (times == null) {
+      times = new TimeReader(rules.formats());
+    }
+    return times.read(type, Fit.INFERRED, data, from, to) != TimeReader.NONE;
+  }
+
+  private void observe(Shape shape, DataType type) {
+    if (type instanceof StructType struct) {
+      shape.sawObject = true;
+      for (Field field : struct.fields()) {
+        Shape member = member(shape, field.name());
+        if (member != null) {
+          shape.place(member);
+          observe(member, field.type());
+        }
+      }
+    } else if (type instanceof ArrayType array) {
+      shape.sawArray = true;
+      observe(element(shape), array.element());
+    } else if (type != Primitive.VOID) {
+      shape.addTyped(type);
+    }
+  }
+
+  private void merge(Shape shape, Shape other) {
+    shape.scalars.add(other.scalars);
+    shape.sawObject |= other.sawObject;
+    shape.sawArray |= other.sawArray;
+    shape.staysStruct |= other.staysStruct;
+    shape.staysArray |= other.staysArray;
+    shape.fixed = other.fixed == null ? shape.fixed : other.fixed;
+    if (other.typed != null) {
+      shape.addTyped(other.typed);
+    }
+    if (other.element != null) {
+      merge(element(shape), other.element);
+    }
+    for (Shape otherMember : other.inOrder()) {
+      int index = shape.names.find(otherMember.name);
+      Shape member =
+          index < 0 && otherMember.unseen
+              ? shape.addUnseenMember(otherMember.name)
+              : member(shape, otherMember.name);
+      if (member != null) {
+        if (!otherMember.unseen) {
+          shape.place(member);
+        }
+        merge(member, otherMember);
+      }
+    }
+    shape.closed |= other.closed;
+  }
+
+  private @Nullable Shape member(Shape shape, String name) {
+    int index = shape.names.find(name);
+    return index >= 0 ? shape.members.get(index) : admit(shape, name);
+  }
+
+  private @Nullable Shape admit(Shape shape, String name) {
+    boolean reserved = shape == root && name.equalsIgnoreCase(RecordDecoder.RESCUED_DATA);
+    if (columns >= MAX_COLUMNS
+        || name.isEmpty()
+        || reserved
+        || (shape.closed && !rules.addsColumns())) {
+      return null;
+    }
+    columns++;
+    Shape member = shape.addMember(name);
+    if (!rules.types()) {
+      member.fixed = Primitive.STRING;
+    }
+    return member;
+  }
+
+  private static Shape element(Shape shape) {
+    if (shape.element == null) {
+      shape.element = new Shape("", shape.depth + 1);
+    }
+    return shape.element;
+  }
+
+  private Numeral numeral() {
+    if (numeral == null) {
+      numeral = new Numeral();
+    }
+    return numeral;
+  }
+}

@@ -1,0 +1,188 @@
+package dev.lakebeam.sdk.internal.json;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import com.fasterxml.jackson.core.io.NumberInput;
+import com.fasterxml.jackson.core.io.NumberOutput;
+import java.math.BigDecimal;
+import java.math.MathContext;
+
+/** A number as it was written, and which types hold it exactly. Refilled by {@link #read}. */
+final class Numeral {
+  private static final int MAX_LENGTH = 1000;
+  private static final int MAX_EXPONENT = 9999;
+  private static final int LONG_DIGITS = 18;
+
+  /** Any decimal of this many digits survives a trip through a double. */
+  private static final int SAFE_DOUBLE_DIGITS = 15;
+
+  private static final int MAX_DOUBLE_DIGITS = 17;
+
+  /** The powers of ten that a double holds exactly. */
+  private static final double[] POWERS = {
+    1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
+    1e17, 1e18, 1e19, 1e20, 1e21, 1e22
+  };
+
+  private byte[] data = {};
+  private int from;
+  private int to;
+
+  // The value is unscaled / 10^scale. Past LONG_DIGITS, unscaled has overflowed.
+  private long unscaled;
+  private int scale;
+  private int digits;
+  private boolean integer;
+  private boolean finite;
+
+  /** Reads the range, and returns whether it is a number. */
+  boolean read(byte[] bytes, int start, int end) {
+    data = bytes;
+    from = start;
+    to = end;
+    if (start == end || end - start > MAX_LENGTH) {
+      return false;
+    }
+    int first = bytes[start] == '-' || bytes[start] == '+' ? start + 1 : start;
+    int at = first;
+    int point = -1;
+    int count = 0;
+    long value = 0;
+    for (; at < end; at++) {
+      int digit = bytes[at] - '0';
+      if (digit >= 0 && digit <= 9) {
+        value = value * 10 + digit;
+        count += (count | digit) == 0 ? 0 : 1;
+      } else if (bytes[at] == '.' && point < 0) {
+        point = at;
+      } else {
+        break;
+      }
+    }
+    unscaled = bytes[start] == '-' ? -value : value;
+    digits = count;
+    scale = point < 0 ? 0 : at - point - 1;
+    integer = point < 0 && at == end;
+    finite = at - first > (point < 0 ? 0 : 1);
+    if (!finite) {
+      integer = false;
+      return isNotANumber() || isInfinity(first);
+    }
+    return at == end || readExponent(at);
+  }
+
+  private boolean readExponent(int letter) {
+    int at = letter + 1;
+    if ((data[letter] | 0x20) != 'e' || at == to) {
+      return false;
+    }
+    boolean negative = data[at] == '-';
+    if ((negative || data[at] == '+') && ++at == to) {
+      return false;
+    }
+    int exponent = 0;
+    for (; at < to; at++) {
+      exponent = exponent * 10 + data[at] - '0';
+      if (data[at] < '0' || data[at] > '9' || exponent > MAX_EXPONENT) {
+        return false;
+      }
+    }
+    scale += negative ? exponent : -exponent;
+    return true;
+  }
+
+  private boolean isNotANumber() {
+    return to - from == 3 && data[from] == 'N' && data[from + 1] == 'a' && data[from + 2] == 'N';
+  }
+
+  private boolean isInfinity(int first) {
+    return to - first >= 3
+        && data[first] == 'I'
+        && new String(data, first, to - first, ISO_8859_1).matches("Inf(inity)?|INF");
+  }
+
+  /** Whether the number would lose a leading zero or plus sign, as a code or phone number would. */
+  boolean isPadded() {
+    int first = data[from] == '-' ? from + 1 : from;
+    return data[from] == '+'
+        || (data[first] == '0' && first + 1 < to && Character.isDigit(data[first + 1]));
+  }
+
+  /** Whether it has neither a point nor an exponent. */
+  boolean isInteger() {
+    return integer;
+  }
+
+  boolean isFinite() {
+    return finite;
+  }
+
+  boolean fitsLong() {
+    return integer && (digits <= LONG_DIGITS || decimal().toBigInteger().bitLength() < Long.SIZE);
+  }
+
+  /** The value, if it {@link #fitsLong}: overflow on the way cancels out. */
+  long longValue() {
+    return unscaled;
+  }
+
+  /** Whether the nearest double is this integer, or prints as this fraction. */
+  boolean fitsDouble() {
+    if (!finite || (digits <= SAFE_DOUBLE_DIGITS && Math.abs(scale) < POWERS.length)) {
+      return true;
+    } else if (integer) {
+      return fitsLong() && unscaled != Long.MAX_VALUE && (long) (double) unscaled == unscaled;
+    }
+    double nearest = doubleValue();
+    if (Double.isInfinite(nearest)) {
+      return false;
+    }
+    BigDecimal written = decimal();
+    if (new BigDecimal(NumberOutput.toString(nearest, true)).compareTo(written) == 0) {
+      return true;
+    }
+    int precision = Math.max(MAX_DOUBLE_DIGITS, written.stripTrailingZeros().precision());
+    return new BigDecimal(nearest).round(new MathContext(precision)).compareTo(written) == 0;
+  }
+
+  double doubleValue() {
+    if (!finite) {
+      return isNotANumber() ? Double.NaN : sign() * Double.POSITIVE_INFINITY;
+    } else if (digits == 0) {
+      return sign() * 0.0;
+    } else if (digits <= SAFE_DOUBLE_DIGITS && Math.abs(scale) < POWERS.length) {
+      return scale >= 0 ? unscaled / POWERS[scale] : unscaled * POWERS[-scale];
+    }
+    return NumberInput.parseDouble(text(), true);
+  }
+
+  private double sign() {
+    return data[from] == '-' ? -1 : 1;
+  }
+
+  /** The value, if it {@link #isFinite}. */
+  BigDecimal decimal() {
+    return digits <= LONG_DIGITS ? BigDecimal.valueOf(unscaled, scale) : new BigDecimal(text());
+  }
+
+  /** The digits before the point, less leading zeros. */
+  int wholeDigits() {
+    return digits == 0 ? 0 : Math.max(0, digits - scale);
+  }
+
+  /** The digits after the point, less trailing zeros. */
+  int fractionDigits() {
+    if (digits > LONG_DIGITS) {
+      return Math.max(0, decimal().stripTrailingZeros().scale());
+    }
+    int needed = digits == 0 ? 0 : scale;
+    for (long rest = unscaled; needed > 0 && rest % 10 == 0; rest /= 10) {
+      needed--;
+    }
+    return Math.max(0, needed);
+  }
+
+  private String text() {
+    return new String(data, from, to - from, ISO_8859_1);
+  }
+}

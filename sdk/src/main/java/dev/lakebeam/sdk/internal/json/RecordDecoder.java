@@ -1,0 +1,66 @@
+package dev.lakebeam.sdk.internal.json;
+
+import dev.lakebeam.sdk.internal.batch.Vector;
+import dev.lakebeam.sdk.internal.batch.VectorBuilder;
+import dev.lakebeam.sdk.internal.types.DataType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Builds one vector from records. Fields match by name in any letter case, and a value that does
+ * not fit is NULL. Not to be used after {@link #build()}.
+ */
+public final class RecordDecoder {
+  /** The column that keeps the values which fit no other. */
+  public static final String RESCUED_DATA = "_rescued_data";
+
+  private final VectorBuilder rows;
+  private final Leftovers leftovers = new Leftovers();
+  private final ValueReader reader;
+
+  /** A decoder for a struct, an array or a map. */
+  public RecordDecoder(DataType type, Decoding decoding, int capacity) {
+    rows = VectorBuilder.of(type, capacity);
+    reader = new ContainerReaders(decoding, leftovers).of(rows);
+  }
+
+  /** Appends a row, and returns whether every value of the record found its place in it. */
+  public boolean append(Tokens record) {
+    leftovers.clear();
+    if (!reader.read(record, 0)) {
+      rows.appendNull();
+      return false;
+    }
+    return leftovers.size() == 0;
+  }
+
+  public void appendNull() {
+    rows.appendNull();
+  }
+
+  /** Whether the last record held anything from which inference might give another schema. */
+  public boolean wasSurprised() {
+    return leftovers.surprising;
+  }
+
+  /** What did not fit of the last record, an object, as JSON with the record's own nesting. */
+  public String rescued(Tokens record) {
+    return leftovers.toJson(record);
+  }
+
+  /** The name of a rescued field of the last record that the schema lacks, if there was one. */
+  public @Nullable String otherField() {
+    return leftovers.otherField;
+  }
+
+  public void removeLast() {
+    rows.truncate(rows.size() - 1);
+  }
+
+  public int size() {
+    return rows.size();
+  }
+
+  public Vector build() {
+    return rows.build();
+  }
+}

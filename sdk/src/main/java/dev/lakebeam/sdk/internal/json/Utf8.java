@@ -1,0 +1,26 @@
+package dev.lakebeam.sdk.internal.json;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+
+/** Checks bytes before they become STRING values, which other engines trust to be UTF-8. */
+public final class Utf8 {
+  private Utf8() {}
+
+  public static boolean isValid(byte[] data, int from, int to) {
+    int at = from;
+    while (at < to && data[at] >= 0) {
+      at++;
+    }
+    try {
+      if (at < to) {
+        UTF_8.newDecoder().decode(ByteBuffer.wrap(data, at, to - at));
+      }
+      return true;
+    } catch (CharacterCodingException invalid) {
+      return false;
+    }
+  }
+}

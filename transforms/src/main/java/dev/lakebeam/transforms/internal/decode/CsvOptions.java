@@ -1,0 +1,28 @@
+package dev.lakebeam.transforms.internal.decode;
+
+import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the user said of CSV files.
+ *
+ * @param separator null to tell it from each file's first lines
+ * @param quote an ASCII character, or {@link #NONE} if nothing is quoted
+ * @param escape what precedes a quote within quotes, or {@link #NONE} for a second quote or else a
+ *     backslash
+ * @param multiLine whether quotes may hold line breaks
+ */
+public record CsvOptions(
+    boolean header,
+    @Nullable String separator,
+    int quote,
+    int escape,
+    int skipRows,
+    String nullValue,
+    boolean multiLine)
+    implements Serializable {
+  /** Equals no byte. */
+  public static final int NONE = 256;
+
+  public static final CsvOptions DEFAULT = new CsvOptions(true, null, '"', NONE, 0, "", true);
+}

@@ -1,0 +1,111 @@
+package dev.lakebeam.transforms.internal.decode;
+
+import dev.lakebeam.sdk.internal.json.JsonScanner;
+import java.io.IOException;
+
+/** JSON objects that may span lines. Arrays around them are opened, so they may be of any size. */
+final class JsonDocument implements TextFormat.Layout {
+  private final JsonScanner scanner;
+  private int openArrays;
+
+  /** How many bytes stand before the position on its line. */
+  private long column;
+
+  JsonDocument(JsonScanner scanner) {
+    this.scanner = scanner;
+  }
+
+  static boolean isByteOrderMark(byte[] data, int at, int to) {
+    return at + 2 < to
+        && data[at] == (byte) 0xef
+        && data[at + 1] == (byte) 0xbb
+        && data[at + 2] == (byte) 0xbf;
+  }
+
+  @Override
+  public boolean isSplittable() {
+    return false;
+  }
+
+  @Override
+  public void skipNext(TextWindow window) {
+    window.moveTo(window.limit);
+  }
+
+  @Override
+  public void readNext(TextWindow window, RecordSink sink) throws IOException {
+    byte next = window.data[window.position];
+    if (next == '[' || (next == ']' && openArrays > 0)) {
+      openArrays += next == '[' ? 1 : -1;
+      moveTo(window, window.position + 1);
+    } else if (next == ',' || next == ' ' || next == '\n' || next == '\r' || next == '\t') {
+      moveTo(window, window.position + 1);
+    } else if (isByteOrderMark(window.data, window.position, window.limit)) {
+      window.position += 3;
+    } else {
+      readValue(window, sink);
+    }
+  }
+
+  private void readValue(TextWindow window, RecordSink sink) throws IOException {
+    int end;
+    do {
+      end = scanner.scan(window.data, window.position, window.limit);
+    } while (end == JsonScanner.CUT_SHORT && window.fill());
+    if (end >= 0) {
+      sink.record(scanner.tokens(), window.data, window.position, end, window.line);
+    } else {
+      do {
+        end = endOfMalformed(window);
+      } while (end == window.limit && window.fill());
+      int to = JsonLines.trimEnd(window.data, window.position, end);
+      sink.malformed(window.data, window.position, to, window.line);
+    }
+    moveTo(window, end);
+  }
+
+  /**
+   * A broken value ends where its brackets balance, or before a line that opens an object and is
+   * indented no further than the value itself, whichever comes first.
+   */
+  private int endOfMalformed(TextWindow window) {
+    byte[] data = window.data;
+    int depth = 0;
+    boolean quoted = false;
+    for (int at = window.position; at < window.limit; at++) {
+      byte next = data[at];
+      if (next == '\n') {
+        int start = at + 1;
+        while (start < window.limit && (data[start] == ' ' || data[start] == '\t')) {
+          start++;
+        }
+        boolean sibling = start < window.limit && data[start] == '{' && start - at - 1 <= column;
+        if (depth == 0 || sibling) {
+          return at;
+        }
+        quoted = false;
+      } else if (quoted) {
+        quoted = next != '"';
+        at += next == '\\' && at + 1 < window.limit && data[at + 1] != '\n' ? 1 : 0;
+      } else if (next == '"') {
+        quoted = true;
+      } else if (next == '{' || next == '[') {
+        depth++;
+      } else if (depth == 0 && openArrays > 0 && (next == ',' || next == ']')) {
+        return at;
+      } else if (depth > 0 && (next == '}' || next == ']') && --depth == 0) {
+        return at + 1;
+      }
+    }
+    return window.limit;
+  }
+
+  private void moveTo(TextWindow window, int target) {
+    int lineStart = target;
+    while (lineStart > window.position && window.data[lineStart - 1] != '\n') {
+      lineStart--;
+    }
+    column = target - lineStart + (lineStart > window.position ? 0 : column);
+    window.moveTo(target);
+  }
+}
