@@ -1,0 +1,134 @@
+package dev.lakebeam.sdk.internal.expr.bind;
+
+import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.NearestName;
+import dev.lakebeam.sdk.internal.definition.FunctionDefinition;
+import dev.lakebeam.sdk.internal.expr.Casts;
+import dev.lakebeam.sdk.internal.expr.Expression;
+import dev.lakebeam.sdk.internal.expr.Expressions;
+import dev.lakebeam.sdk.internal.expr.FieldAccess;
+import dev.lakebeam.sdk.internal.expr.Literal;
+import dev.lakebeam.sdk.internal.expr.function.Functions;
+import dev.lakebeam.sdk.internal.expr.function.Lambda;
+import dev.lakebeam.sdk.internal.sql.ast.Expr;
+import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.StructType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/** Binds one call of an operator, a built-in function or a declared function. */
+record CallBinder(Binder binder, Expr.Call call, Place place) {
+  Expression bind() {
+    String name = call.name();
+    FunctionDefinition declared = binder.environment().function(name);
+    if (declared == null && !Functions.exists(name) && call.over() == null) {
+      throw unknown();
+    } else if (call.over() != null || (declared == null && Functions.isAggregate(name))) {
+      throw new DefinitionException(
+          place,
+          "%s needs several rows, and cannot be used here. Compute it in the select list of a query."
+              .formatted(call.sql()));
+    } else if (call.distinct() || call.ignoreNulls() || call.filter() != null) {
+      throw new DefinitionException(
+          place,
+          "%s is not an aggregate, so it takes no DISTINCT, FILTER or IGNORE NULLS."
+              .formatted(name));
+    } else if (declared != null) {
+      return declared(declared);
+    } else if (name.equals("struct")) {
+      return struct();
+    }
+    List<Expression> arguments = new ArrayList<>();
+    List<Lambda> lambdas = new ArrayList<>();
+    for (Expr argument : call.args()) {
+      if (argument instanceof Expr.Lambda lambda) {
+        lambdas.add(binder.lambda(lambda));
+      } else if (argument instanceof Expr.Star star) {
+        arguments.addAll(binder.star(star));
+      } else {
+        arguments.add(binder.bind(argument));
+      }
+    }
+    if (name.equals("[]")
+        && arguments.get(0).type() instanceof StructType
+        && arguments.get(1) instanceof Literal key
+        && key.value() instanceof String field) {
+      return Members.of(arguments.get(0), field, binder, place);
+    }
+    return Functions.call(name, arguments, lambdas, binder.environment(), place);
+  }
+
+  private DefinitionException unknown() {
+    List<String> known = new ArrayList<>(Functions.names());
+    binder.environment().functions().forEach(function -> known.add(function.name()));
+    return new DefinitionException(
+        place, "There is no function " + call.name() + "." + NearestName.hint(call.name(), known));
+  }
+
+  /** A struct's fields take their names from how the arguments are written. */
+  private Expression struct() {
+    List<String> names = new ArrayList<>();
+    List<Expression> values = new ArrayList<>();
+    for (Expr argument : call.args()) {
+      if (argument instanceof Expr.Star star) {
+        for (Expression column : binder.star(star)) {
+          names.add(
+              column instanceof FieldAccess access ? access.field().name() : column.toString());
+          values.add(column);
+        }
+      } else {
+        boolean named =
+            argument instanceof Expr.Name
+                || argument instanceof Expr.Named
+                || argument instanceof Expr.JsonPath;
+        names.add(
+            argument instanceof Expr.Member member
+                ? member.name()
+                : named ? argument.columnName() : "col" + (names.size() + 1));
+        values.add(binder.bind(argument instanceof Expr.Named alias ? alias.value() : argument));
+      }
+    }
+    return Expressions.struct(names, values);
+  }
+
+  private Expression declared(FunctionDefinition function) {
+    FunctionDefinition.SqlBody sql = (FunctionDefinition.SqlBody) function;
+    return binder.inline(sql, arguments(sql.parameters()));
+  }
+
+  /** The arguments, given by position or by name, in the order and types of the parameters. */
+  private List<Expression> arguments(List<Field> parameters) {
+    StructType declared = new StructType(parameters);
+    Map<Integer, Expression> arguments = new TreeMap<>();
+    for (Expr argument : call.args()) {
+      int index =
+          argument instanceof Expr.Named named ? declared.indexOf(named.name()) : arguments.size();
+      Expression value =
+          binder.bind(argument instanceof Expr.Named named ? named.value() : argument);
+      if (index < 0
+          || index >= parameters.size()
+          || arguments.containsKey(index)
+          || !Casts.canAssign(value.type(), parameters.get(index).type())) {
+        throw misfit(parameters, "%s, which is %s".formatted(argument.sql(), value.type()));
+      }
+      arguments.put(index, Casts.assign(value, parameters.get(index), place));
+    }
+    if (arguments.size() < parameters.size()) {
+      throw misfit(parameters, "only %d of its arguments".formatted(arguments.size()));
+    }
+    return List.copyOf(arguments.values());
+  }
+
+  private DefinitionException misfit(List<Field> parameters, String given) {
+    String wanted =
+        parameters.stream()
+            .map(field -> field.name() + " " + field.type())
+            .collect(Collectors.joining(", "));
+    return new DefinitionException(
+        place, "%s(%s) cannot take %s.".formatted(call.name(), wanted, given));
+  }
+}

@@ -1,0 +1,76 @@
+package dev.lakebeam.sdk.internal.expr.function;
+
+import static dev.lakebeam.sdk.internal.types.Primitive.BIGINT;
+
+import dev.lakebeam.sdk.internal.expr.Aggregate;
+import dev.lakebeam.sdk.internal.expr.Expressions;
+import dev.lakebeam.sdk.internal.expr.Literal;
+import dev.lakebeam.sdk.internal.expr.TypeRules;
+import dev.lakebeam.sdk.internal.types.DataType;
+import java.util.List;
+import java.util.Locale;
+
+/** Functions of a group of rows. Unless the description says otherwise, they skip NULLs. */
+final class AggregateFunctions {
+  private AggregateFunctions() {}
+
+  static void declare(Family table) {
+    table.aggregate(
+        "count([value ANY...]) BIGINT",
+        "The rows in which no argument is NULL; with *, all rows.",
+        call -> call.aggregate(BIGINT, BIGINT, Counter::new));
+    table.aggregate(
+        "count_if(condition BOOLEAN) BIGINT",
+        "The rows for which the condition is true.",
+        call ->
+            call.with(
+                    Expressions.caseWhen(
+                        call.arguments(), List.of(Literal.TRUE, Literal.NULL), call.place()))
+                .aggregate(BIGINT, BIGINT, Counter::new));
+    table.aggregate(
+        "sum(value NUMERIC) NUMERIC", "The sum. Overflow fails.", call -> Sums.bind(call, false));
+    table.aggregate("avg mean(value NUMERIC) NUMERIC", "The mean.", call -> Sums.bind(call, true));
+    table.aggregate("min(value T) T", "The least value.", call -> extreme(call, -1));
+    table.aggregate("max(value T) T", "The greatest value.", call -> extreme(call, 1));
+    table.aggregate(
+        "bool_and every(condition BOOLEAN) BOOLEAN",
+        "Whether all are true.",
+        call -> extreme(call, -1));
+    table.aggregate(
+        "bool_or some any(condition BOOLEAN) BOOLEAN",
+        "Whether any is true.",
+        call -> extreme(call, 1));
+    table.aggregate(
+        "min_by(value T, key ANY) T",
+        "The value in the row with the least key.",
+        call -> Picker.byKey(call, -1));
+    table.aggregate(
+        "max_by(value T, key ANY) T",
+        "The value in the row with the greatest key.",
+        call -> Picker.byKey(call, 1));
+    table.aggregate(
+        "first first_value any_value(value T, [ignoreNulls BOOLEAN]) T",
+        "The first value seen, which may be NULL unless NULLs are ignored.",
+        call -> Picker.byArrival(call, -1));
+    table.aggregate(
+        "last last_value(value T, [ignoreNulls BOOLEAN]) T",
+        "The last value seen, which may be NULL unless NULLs are ignored.",
+        call -> Picker.byArrival(call, 1));
+    for (LongFold.Step step : List.of(LongFold.Step.AND, LongFold.Step.OR, LongFold.Step.XOR)) {
+      table.aggregate(
+          "bit_" + step.name().toLowerCase(Locale.ROOT) + "(value INTEGRAL) T",
+          "The bitwise " + step + " of the values.",
+          call -> LongFold.bind(call, step));
+    }
+  }
+
+  private static Aggregate extreme(CallSite call, int sign) {
+    DataType type = call.type(0);
+    if (TypeRules.isIntegral(type)
+        || TypeRules.isDateOrTime(type)
+        || TypeRules.isFloatingPoint(type)) {
+      return LongFold.bind(call, sign < 0 ? LongFold.Step.MIN : LongFold.Step.MAX);
+    }
+    return Picker.byKey(call, sign);
+  }
+}

@@ -1,0 +1,145 @@
+package dev.lakebeam.sdk.internal.expr.function;
+
+import static dev.lakebeam.sdk.internal.types.Primitive.INT;
+import static dev.lakebeam.sdk.internal.types.Primitive.STRING;
+import static dev.lakebeam.sdk.internal.types.Primitive.VOID;
+
+import dev.lakebeam.sdk.internal.expr.Call;
+import dev.lakebeam.sdk.internal.expr.Expression;
+import dev.lakebeam.sdk.internal.expr.Expressions;
+import dev.lakebeam.sdk.internal.expr.Intervals;
+import dev.lakebeam.sdk.internal.expr.Literal;
+import dev.lakebeam.sdk.internal.expr.TypeRules;
+import dev.lakebeam.sdk.internal.expr.ValueException;
+import dev.lakebeam.sdk.internal.expr.ValueOrder;
+import dev.lakebeam.sdk.internal.types.ArrayType;
+import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.MapType;
+import dev.lakebeam.sdk.internal.types.StructType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Collectors;
+
+/** Functions that choose between values, and those that tell about the run. */
+final class ConditionFunctions {
+  private ConditionFunctions() {}
+
+  static void declare(Family table) {
+    table.custom(
+        "if iff(condition BOOLEAN, then T, otherwise T) T",
+        "then where the condition is true, else otherwise.",
+        call -> choose(call, call.argument(0), call.argument(1), call.argument(2)));
+    table.custom(
+        "coalesce(value T...) T",
+        "The first value that is not NULL.",
+        ConditionFunctions::coalesce);
+    table.custom(
+        "nvl ifnull(value T, otherwise T) T",
+        "value, or otherwise if it is NULL.",
+        ConditionFunctions::coalesce);
+    table.custom(
+        "nvl2(value ANY, present T, absent T) T",
+        "absent if value is NULL, else present.",
+        call ->
+            choose(call, Expressions.isNull(call.argument(0)), call.argument(2), call.argument(1)));
+    table.custom(
+        "nullif(a ANY, b ANY) ANY",
+        "NULL if a equals b, else a.",
+        call -> nullIf(call, call.argument(1)));
+    table.custom(
+        "nullifzero(a NUMERIC) T",
+        "NULL if a is zero, else a.",
+        call -> nullIf(call, new Literal(INT, 0L)));
+    table.custom(
+        "zeroifnull(a NUMERIC) T",
+        "Zero if a is NULL, else a.",
+        call -> coalesce(call.with(call.argument(0), new Literal(INT, 0L))));
+    table.custom(
+        "greatest(a T, b T...) T", "The greatest value, ignoring NULLs.", call -> extreme(call, 1));
+    table.custom(
+        "least(a T, b T...) T", "The least value, ignoring NULLs.", call -> extreme(call, -1));
+    table.custom(
+        "assert_true(condition BOOLEAN, [message STRING]) VOID",
+        "Fails the flow unless the condition is true.",
+        call ->
+            call.perRowWithNulls(
+                VOID,
+                r ->
+                    !r.isNull(0) && r.bool(0)
+                        ? null
+                        : fail(r.string(1, "the condition is not true"))));
+    table.custom(
+        "raise_error(message STRING) VOID",
+        "Fails the flow.",
+        call -> call.perRowWithNulls(VOID, r -> fail(r.string(0))));
+    table.custom(
+        "typeof(value ANY) STRING",
+        "The name of the value's type.",
+        call -> new Literal(STRING, typeName(call.type(0))));
+    table.custom(
+        "current_user user session_user() STRING",
+        "The grantee, in a published copy; otherwise the operating system's user.",
+        call -> new Literal(STRING, call.session().user()));
+    table.custom(
+        "is_account_group_member is_member(group STRING) BOOLEAN",
+        "Whether the group is the current user, or one of theirs.",
+        ConditionFunctions::isMember);
+  }
+
+  private static Expression choose(
+      CallSite call, Expression condition, Expression then, Expression otherwise) {
+    return Expressions.caseWhen(List.of(condition), List.of(then, otherwise), call.place());
+  }
+
+  private static Expression coalesce(CallSite call) {
+    return Expressions.coalesce(call.arguments(), call.place());
+  }
+
+  private static Expression nullIf(CallSite call, Expression other) {
+    return choose(call, call.invoke("=", call.argument(0), other), Literal.NULL, call.argument(0));
+  }
+
+  private static Expression extreme(CallSite call, int sign) {
+    TypeRules.requireOrdered(call.argument(0), call.name(), call.place());
+    return call.in(Call.Mode.TOTAL)
+        .perRowWithNulls(
+            call.type(0),
+            r -> {
+              Object best = null;
+              for (int i = 0; i < r.count(); i++) {
+                Object value = r.get(i);
+                if (value != null && (best == null || sign * ValueOrder.compare(value, best) > 0)) {
+                  best = value;
+                }
+              }
+              return best;
+            });
+  }
+
+  private static Object fail(String message) {
+    throw new ValueException(message);
+  }
+
+  private static Expression isMember(CallSite call) {
+    List<Expression> names = new ArrayList<>();
+    names.add(new Literal(STRING, call.session().user()));
+    call.session().groups().forEach(group -> names.add(new Literal(STRING, group)));
+    return Expressions.in(call.argument(0), names, call.place());
+  }
+
+  private static String typeName(DataType type) {
+    if (Intervals.isInterval(type)) {
+      return "interval " + Intervals.unit(type).name().toLowerCase(Locale.ROOT);
+    } else if (type instanceof ArrayType array) {
+      return "array<" + typeName(array.element()) + ">";
+    } else if (type instanceof MapType map) {
+      return "map<" + typeName(map.key()) + "," + typeName(map.value()) + ">";
+    } else if (type instanceof StructType struct) {
+      return struct.fields().stream()
+          .map(field -> field.name() + ":" + typeName(field.type()))
+          .collect(Collectors.joining(",", "struct<", ">"));
+    }
+    return type.toString().toLowerCase(Locale.ROOT);
+  }
+}

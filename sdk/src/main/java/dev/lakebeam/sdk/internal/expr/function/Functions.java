@@ -1,0 +1,145 @@
+package dev.lakebeam.sdk.internal.expr.function;
+
+import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.expr.Aggregate;
+import dev.lakebeam.sdk.internal.expr.Call;
+import dev.lakebeam.sdk.internal.expr.Expression;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The table of built-in functions and operators. Names are in lower case. */
+public final class Functions {
+  private static final Set<String> VOLATILE =
+      Set.of(
+          "now",
+          "current_timestamp",
+          "getdate",
+          "localtimestamp",
+          "current_date",
+          "curdate",
+          "rand",
+          "random",
+          "randn",
+          "uuid");
+
+  /** The families, most used first. Each is built when a search first reaches it. */
+  enum Topic {
+    OPERATORS("Operators"),
+    CONDITIONS("Conditions and NULLs"),
+    TEXT("Text"),
+    TIME("Dates and times"),
+    AGGREGATES("Aggregates");
+
+    final String title;
+    private @Nullable Family family;
+
+    Topic(String title) {
+      this.title = title;
+    }
+
+    synchronized Family family() {
+      if (family == null) {
+        Family table = new Family();
+        switch (this) {
+          case OPERATORS -> Operators.declare(table);
+          case CONDITIONS -> ConditionFunctions.declare(table);
+          case TEXT -> TextFunctions.declare(table);
+          case TIME -> TimeFunctions.declare(table);
+          case AGGREGATES -> AggregateFunctions.declare(table);
+        }
+        family = table;
+      }
+      return family;
+    }
+  }
+
+  private Functions() {}
+
+  public static boolean exists(String name) {
+    return !lines(name).isEmpty();
+  }
+
+  public static boolean isAggregate(String name) {
+    return !Topic.AGGREGATES.family().named(name).isEmpty();
+  }
+
+  /** Whether a call reads the clock or is random, so that its value changes between refreshes. */
+  public static boolean isVolatile(String name, int arguments) {
+    return VOLATILE.contains(name) || (name.equals("unix_timestamp") && arguments == 0);
+  }
+
+  /** Every name that is written like a function's. */
+  public static List<String> names() {
+    return Arrays.stream(Topic.values())
+        .flatMap(topic -> topic.family().names().stream())
+        .filter(name -> Character.isLetter(name.charAt(0)))
+        .sorted()
+        .toList();
+  }
+
+  /** Binds a call of a function that exists and is not an aggregate. */
+  public static Expression call(
+      String name, List<Expression> arguments, List<Lambda> lambdas, Session session, Place place) {
+    return (Expression) bind(name, arguments, lambdas, session, false, place);
+  }
+
+  /** Binds a call of an aggregate. {@code count(*)} has no arguments. */
+  public static Aggregate aggregate(
+      String name, List<Expression> arguments, boolean ignoreNulls, Place place) {
+    return (Aggregate) bind(name, arguments, List.of(), null, ignoreNulls, place);
+  }
+
+  private static Object bind(
+      String name,
+      List<Expression> arguments,
+      List<Lambda> lambdas,
+      @Nullable Session session,
+      boolean ignoreNulls,
+      Place place) {
+    List<Family.Entry> lines = lines(name);
+    for (boolean exactly : new boolean[] {true, false}) {
+      for (Family.Entry line : lines) {
+        Signature signature = Signature.parse(line.signature());
+        if (signature.accepts(arguments, lambdas.size(), exactly)) {
+          List<Expression> cast = signature.cast(arguments, name, place);
+          String canonical = line.names().get(0);
+          CallSite call =
+              new CallSite(
+                  canonical,
+                  signature,
+                  cast,
+                  lambdas,
+                  session,
+                  ignoreNulls,
+                  Call.Mode.STRICT,
+                  place);
+          return line.binding().bind(call);
+        }
+      }
+    }
+    StringJoiner given = new StringJoiner(", ", "(", ")");
+    arguments.forEach(argument -> given.add(argument + " " + argument.type()));
+    lambdas.forEach(lambda -> given.add("a lambda"));
+    String forms =
+        lines.stream()
+            .map(line -> line.signature().replaceAll("^[^(]*|(?<=\\))[^)]*$", ""))
+            .collect(Collectors.joining(" or "));
+    throw new DefinitionException(
+        place, "%s cannot take %s. It takes %s.".formatted(name, given, forms));
+  }
+
+  private static List<Family.Entry> lines(String name) {
+    for (Topic topic : Topic.values()) {
+      List<Family.Entry> lines = topic.family().named(name);
+      if (!lines.isEmpty()) {
+        return lines;
+      }
+    }
+    return List.of();
+  }
+}
