@@ -13,6 +13,12 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 final class FlinkProfile {
   private static final long CHECKPOINT_MILLIS = 5_000;
 
+  /**
+   * In a batch job, Flink holds a bundle on the heap before each shuffle, to group it in advance.
+   * Its default of 5,000 elements is gigabytes when each is a batch of rows.
+   */
+  private static final long ELEMENTS_HELD_BEFORE_SHUFFLE = 4;
+
   private FlinkProfile() {}
 
   static <T extends PipelineOptions> T embedded(BeamArguments arguments, Class<T> type) {
@@ -62,6 +68,9 @@ final class FlinkProfile {
     flink.setRunner(FlinkRunner.class);
     if (flink.isStreaming() && !arguments.has("checkpointingInterval")) {
       flink.setCheckpointingInterval(CHECKPOINT_MILLIS);
+    }
+    if (flink.getCheckpointingInterval() <= 0 && !arguments.has("maxBundleSize")) {
+      flink.setMaxBundleSize(ELEMENTS_HELD_BEFORE_SHUFFLE);
     }
     return options;
   }
