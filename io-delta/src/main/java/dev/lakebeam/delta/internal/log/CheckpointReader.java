@@ -29,14 +29,7 @@ final class CheckpointReader {
 
   static void read(Location table, List<String> parts, Consumer<Action> consumer)
       throws IOException {
-    for (Location sidecar : readOwnRows(table, parts, consumer)) {
-      readParquet(sidecar, line -> ActionJson.decode(line, consumer));
-    }
-  }
 
-  /** Reads what the checkpoint's own files hold, and gives the sidecars that they name. */
-  static List<Location> readOwnRows(Location table, List<String> parts, Consumer<Action> consumer)
-      throws IOException {
     Location log = table.resolve(LogListing.FOLDER);
     List<Location> sidecars = new ArrayList<>();
     Consumer<JsonObject> lines =
@@ -54,7 +47,9 @@ final class CheckpointReader {
         readParquet(log.resolve(part), lines);
       }
     }
-    return sidecars;
+    for (Location sidecar : sidecars) {
+      readParquet(sidecar, line -> ActionJson.decode(line, consumer));
+    }
   }
 
   private static void readParquet(Location location, Consumer<JsonObject> lines)

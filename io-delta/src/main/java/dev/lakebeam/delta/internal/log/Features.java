@@ -119,9 +119,8 @@ final class Features {
       }
     }
     if (reader < Protocol.LISTING_READER && writer < Protocol.LISTING_WRITER) {
-      // Version 2 of the reader and version 5 of the writer both stand for column mapping.
-      boolean mapped = reader == 2 || writer >= 5;
-      return new Protocol(mapped ? 2 : 1, Math.max(writer, mapped ? 5 : 1), Set.of(), Set.of());
+      // Version 2 of the reader stands for column mapping, which takes version 5 of the writer.
+      return new Protocol(reader, Math.max(writer, reader == 2 ? 5 : 1), Set.of(), Set.of());
     }
     wanted.addAll(supported(current));
     if (reader == 2) {
@@ -146,6 +145,9 @@ final class Features {
     }
     Set<String> implied = new TreeSet<>(IMPLIED_FROM.keySet());
     implied.removeIf(feature -> IMPLIED_FROM.getOrDefault(feature, 0) > protocol.writerVersion());
+    if (protocol.readerVersion() < 2) {
+      implied.remove(COLUMN_MAPPING);
+    }
     return implied;
   }
 

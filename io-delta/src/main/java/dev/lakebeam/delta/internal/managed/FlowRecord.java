@@ -123,6 +123,7 @@ public final class FlowRecord implements Serializable {
       throw new ConflictException(ledger.folder(), "another run committed a batch");
     }
     Followers.land(ledger, id, following);
+    CleanUp.afterFlowCommit(ledger.folder());
     return new FlowRecord(ledger, id.batch(), next);
   }
 }

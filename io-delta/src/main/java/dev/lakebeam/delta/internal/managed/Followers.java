@@ -99,6 +99,7 @@ final class Followers {
               .formatted(change.table(), refused.getMessage()),
           refused);
     }
+    CleanUp.afterCommit(change.table());
   }
 
   private static void commitAll(List<TableChange> changes) throws IOException {

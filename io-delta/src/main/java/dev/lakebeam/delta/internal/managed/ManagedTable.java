@@ -179,6 +179,7 @@ public final class ManagedTable implements Serializable {
         && others.isEmpty()
         && sections.equals(sections())
         && sinceRebuild.equals(foreignChangesSinceRebuild())) {
+      CleanUp.afterCommit(location);
       return this;
     }
     List<TableChange> all = new ArrayList<>(others);
@@ -207,6 +208,7 @@ public final class ManagedTable implements Serializable {
       throw lost;
     }
     Followers.land(ledger, id, following);
+    CleanUp.afterCommit(location);
     return open(location);
   }
 

@@ -10,16 +10,17 @@ import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.UUID;
 
 /** The machine's own file system. */
 enum LocalStorage implements Storage {
@@ -60,8 +61,7 @@ enum LocalStorage implements Storage {
   public OutputStream create(String path, boolean durable) throws IOException {
     Path file = Path.of(path);
     Path folder = folderOf(file);
-    makeFolder(folder, durable);
-    FileChannel channel = FileChannel.open(file, CREATE_NEW, WRITE);
+    FileChannel channel = openNew(file, durable);
     return new BufferedOutputStream(Channels.newOutputStream(channel), 1 << 16) {
       @Override
       public void close() throws IOException {
@@ -105,9 +105,7 @@ enum LocalStorage implements Storage {
   public List<Entry> list(String folder) throws IOException {
     List<Entry> entries = new ArrayList<>();
     Path directory = Path.of(folder);
-    if (Files.notExists(directory)) {
-      return entries;
-    }
+
     try (DirectoryStream<Path> children = Files.newDirectoryStream(directory)) {
       for (Path child : children) {
         try {
@@ -116,6 +114,8 @@ enum LocalStorage implements Storage {
           // Deleted since it was listed.
         }
       }
+    } catch (NoSuchFileException | NotDirectoryException noFolder) {
+      // It holds nothing.
     }
     return entries;
   }
@@ -130,15 +130,31 @@ enum LocalStorage implements Storage {
 
   @Override
   public void delete(String path) throws IOException {
-    Files.deleteIfExists(Path.of(path));
+    try {
+      Files.deleteIfExists(Path.of(path));
+    } catch (DirectoryNotEmptyException inUse) {
+      // A writer has just put a file there.
+    }
+  }
+
+  private static FileChannel openNew(Path file, boolean durable) throws IOException {
+    makeFolder(folderOf(file), durable);
+    try {
+      return FileChannel.open(file, CREATE_NEW, WRITE);
+    } catch (NoSuchFileException folderWasCleanedUp) {
+      makeFolder(folderOf(file), durable);
+      return FileChannel.open(file, CREATE_NEW, WRITE);
+    }
   }
 
   private static Path writeBeside(Path file, byte[] content) throws IOException {
-    makeFolder(folderOf(file), true);
-    Path temporary = file.resolveSibling("." + UUID.randomUUID() + ".tmp");
-    try (FileChannel channel = FileChannel.open(temporary, CREATE_NEW, WRITE)) {
+    Path temporary = file.resolveSibling(Storage.temporaryName());
+    try (FileChannel channel = openNew(temporary, true)) {
       Channels.newOutputStream(channel).write(content);
       channel.force(false);
+    } catch (IOException failure) {
+      Files.deleteIfExists(temporary); // On a full disk, every retry would leave one.
+      throw failure;
     }
     return temporary;
   }

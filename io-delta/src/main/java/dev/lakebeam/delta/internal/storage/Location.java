@@ -10,12 +10,13 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A file or folder: an absolute path with no closing slash, and the storage that holds it. */
 public record Location(Storage storage, String path) implements Serializable {
   private static final int PUT_TRIES = 3;
-  private static final Pattern HAS_SCHEME = Pattern.compile("^[a-zA-Z][a-zA-Z0-9+.-]+:/");
+  private static final Pattern ROOT = Pattern.compile("^[a-zA-Z][a-zA-Z0-9+.-]+:(?://[^/]*|(?=/))");
 
   /**
    * The location that a user wrote. A relative path starts at the working folder.
@@ -24,10 +25,19 @@ public record Location(Storage storage, String path) implements Serializable {
    */
   public static Location of(String text, Map<String, String> settings) {
     String local = text.replaceFirst("^file:(//)?", "");
-    if (HAS_SCHEME.matcher(local).find()) {
-      throw new DefinitionException("no file system is available for " + text);
+    Matcher root = ROOT.matcher(local);
+    if (!root.find()) {
+      return of(Path.of(local));
     }
-    return of(Path.of(local));
+    if (Location.class.getClassLoader().getResource("org/apache/hadoop/fs/FileSystem.class")
+        == null) {
+      throw new DefinitionException(
+          "no file system is available for %s; put hadoop-client-api, hadoop-client-runtime and Hadoop's module for the store on the class path"
+              .formatted(text));
+    }
+    String inside = local.substring(root.end()).replaceAll("/+", "/").replaceFirst("/$", "");
+    return new Location(
+        new HadoopStorage(root.group(), Map.copyOf(settings)), root.group() + inside);
   }
 
   public static Location of(Path local) {
@@ -35,12 +45,17 @@ public record Location(Storage storage, String path) implements Serializable {
   }
 
   public static boolean isAbsolute(String text) {
-    return text.startsWith("/") || HAS_SCHEME.matcher(text).find();
+    return text.startsWith("/") || ROOT.matcher(text).find();
   }
 
   /** Another absolute path, reached with the same settings. */
   public Location at(String absolute) {
-    return of(absolute, Map.of());
+    if (absolute.startsWith("/")) {
+      return new Location(storage, root() + absolute);
+    }
+    Location other =
+        of(absolute, storage instanceof HadoopStorage hadoop ? hadoop.settings() : Map.of());
+    return other.root().equals(root()) ? new Location(storage, other.path) : other;
   }
 
   /** A location below this one. The caller escapes whatever part comes from data. */
@@ -50,14 +65,16 @@ public record Location(Storage storage, String path) implements Serializable {
 
   /** The way from this folder to another location, relative if they share a file system. */
   public String pathTo(Location other) {
-    String up = "";
-    for (Location from = this; !from.equals(from.parent()); from = from.parent()) {
-      if ((other.path + "/").startsWith(from.path + "/")) {
-        return up + "." + other.path.substring(from.path.length());
+    StringBuilder up = new StringBuilder();
+    Location from = this;
+    while (!(other.path + "/").startsWith(from.path + "/")) {
+      if (from.equals(from.parent())) {
+        return other.root().isEmpty() ? "file:" + other.path : other.path;
       }
-      up += "../";
+      from = from.parent();
+      up.append("../");
     }
-    return other.path;
+    return up + "." + other.path.substring(from.path.length());
   }
 
   /** The location that a result of {@link #pathTo} leads to. */
@@ -69,7 +86,8 @@ public record Location(Storage storage, String path) implements Serializable {
   }
 
   public Location parent() {
-    return new Location(storage, path.substring(0, Math.max(1, path.lastIndexOf('/'))));
+    return new Location(
+        storage, path.substring(0, Math.max(Math.max(1, root().length()), path.lastIndexOf('/'))));
   }
 
   public String name() {
@@ -151,6 +169,12 @@ public record Location(Storage storage, String path) implements Serializable {
       }
     }
     delete();
+  }
+
+  /** The scheme and the authority; empty for a local path. */
+  private String root() {
+    Matcher root = ROOT.matcher(path);
+    return root.find() ? root.group() : "";
   }
 
   @Override

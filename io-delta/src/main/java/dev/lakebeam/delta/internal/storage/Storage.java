@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.Serializable;
 import java.util.List;
+import java.util.UUID;
 
 /**
  * A file system. Paths are plain text, never percent-encoded. A missing file is reported as {@link
@@ -33,10 +34,19 @@ public interface Storage extends Serializable {
 
   Entry describe(String path) throws IOException;
 
-  /** Deletes a file or an empty folder, if it is there. */
+  /** Deletes a file or an empty folder, if it is there. A folder that holds anything stays. */
   void delete(String path) throws IOException;
+
+  /** A name under which a file is written before it gets its own. */
+  static String temporaryName() {
+    return "." + UUID.randomUUID() + ".tmp";
+  }
 
   /** A file or folder. Its name is the last part of its path. */
   record Entry(String name, boolean folder, long size, long modifiedMillis)
-      implements Serializable {}
+      implements Serializable {
+    public boolean isTemporary() {
+      return name.startsWith(".") && name.endsWith(".tmp");
+    }
+  }
 }

@@ -1,0 +1,192 @@
+package dev.lakebeam.delta.internal.upkeep;
+
+import static dev.lakebeam.sdk.internal.types.Primitive.BIGINT;
+import static dev.lakebeam.sdk.internal.types.Primitive.BOOLEAN;
+import static dev.lakebeam.sdk.internal.types.Primitive.STRING;
+import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP;
+
+import dev.lakebeam.delta.internal.log.AddFile;
+import dev.lakebeam.delta.internal.log.ChangeFile;
+import dev.lakebeam.delta.internal.log.Commit;
+import dev.lakebeam.delta.internal.log.CommitInfo;
+import dev.lakebeam.delta.internal.log.DeltaLog;
+import dev.lakebeam.delta.internal.log.Metadata;
+import dev.lakebeam.delta.internal.log.Snapshot;
+import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.delta.internal.storage.Storage;
+import dev.lakebeam.sdk.internal.batch.Batch;
+import dev.lakebeam.sdk.internal.types.ArrayType;
+import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.MapType;
+import dev.lakebeam.sdk.internal.types.StructType;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** DESCRIBE, DESCRIBE HISTORY and SHOW TABLES, with the columns that Spark gives them. */
+final class Descriptions {
+  private static final DataType STRING_MAP = new MapType(STRING, STRING);
+  private static final StructType COLUMNS =
+      StructType.EMPTY.plus("col_name", STRING).plus("data_type", STRING).plus("comment", STRING);
+  private static final StructType HISTORY =
+      StructType.EMPTY
+          .plus("version", BIGINT)
+          .plus("timestamp", TIMESTAMP)
+          .plus("operation", STRING)
+          .plus("operationParameters", STRING_MAP)
+          .plus("readVersion", BIGINT)
+          .plus("isolationLevel", STRING)
+          .plus("isBlindAppend", BOOLEAN)
+          .plus("operationMetrics", STRING_MAP)
+          .plus("engineInfo", STRING);
+  private static final StructType TABLES =
+      StructType.EMPTY
+          .plus("database", STRING)
+          .plus("tableName", STRING)
+          .plus("isTemporary", BOOLEAN);
+
+  /** A name has at most a catalog, a schema and a table, after the pipeline's target. */
+  private static final int DEEPEST_NAME = 5;
+
+  private Descriptions() {}
+
+  static Batch table(Snapshot snapshot, String name, boolean extended) throws IOException {
+    Metadata metadata = snapshot.metadata();
+    List<List<@Nullable Object>> rows = new ArrayList<>();
+    metadata.schema().names().forEach(column -> rows.add(column(metadata, column)));
+    if (!metadata.partitionColumns().isEmpty()) {
+      rows.add(line("# Partition Information", ""));
+      rows.add(Arrays.asList("# col_name", "data_type", "comment"));
+      metadata.partitionColumns().forEach(column -> rows.add(column(metadata, column)));
+    }
+    if (extended) {
+      rows.add(line("", ""));
+      rows.add(line("# Detailed Table Information", ""));
+      rows.add(line("Name", name));
+      if (metadata.comment() != null) {
+        rows.add(line("Comment", metadata.comment()));
+      }
+      rows.add(line("Location", snapshot.table().path()));
+      rows.add(line("Provider", "delta"));
+      rows.add(line("Version", Long.toString(snapshot.version())));
+      rows.add(line("Statistics", statistics(snapshot)));
+      rows.add(line("Table Properties", properties(snapshot)));
+    }
+    return Batch.of(COLUMNS, rows);
+  }
+
+  /** The newest commit comes first. */
+  static Batch history(Snapshot snapshot, int limit) throws IOException {
+    List<List<@Nullable Object>> rows = new ArrayList<>();
+    while (rows.size() < limit) {
+      Commit commit = snapshot.log().commit(snapshot.version() - rows.size());
+      if (commit == null) {
+        break;
+      }
+      CommitInfo info = commit.info();
+      rows.add(
+          Arrays.asList(
+              commit.version(),
+              commit.timestamp() * 1000,
+              info.operation(),
+              entries(info.parameters()),
+              info.json().get("readVersion") instanceof Long version ? version : null,
+              info.json().get("isolationLevel") instanceof String level ? level : null,
+              info.json().get("isBlindAppend") instanceof Boolean blind ? blind : null,
+              entries(info.metrics()),
+              info.engine()));
+    }
+    return Batch.of(HISTORY, rows);
+  }
+
+  /** The tables of a schema and of those below it. Private tables are not shown. */
+  static Batch tables(Location storage, @Nullable String schema) throws IOException {
+    List<List<Object>> rows = new ArrayList<>();
+    String database = Objects.requireNonNullElse(schema, "").toLowerCase(Locale.ROOT);
+    addTables(storage, "", DEEPEST_NAME, rows);
+    rows.removeIf(row -> !database.isEmpty() && !(row.get(0) + ".").startsWith(database + "."));
+    return Batch.of(TABLES, rows);
+  }
+
+  private static void addTables(
+      Location folder, String database, int depth, List<List<Object>> rows) throws IOException {
+    List<String> names =
+        folder.list().stream()
+            .filter(entry -> entry.folder() && entry.name().matches("[^.=]+"))
+            .map(Storage.Entry::name)
+            .filter(
+                name ->
+                    !Set.of("_lakebeam", "_shares", "_delta_log", ChangeFile.FOLDER).contains(name))
+            .sorted()
+            .toList();
+    for (String name : names) {
+      if (new DeltaLog(folder.resolve(name)).exists()) {
+        rows.add(List.of(database, name, false));
+      }
+    }
+    for (String name : depth > 1 ? names : List.<String>of()) {
+      addTables(
+          folder.resolve(name), database.isEmpty() ? name : database + "." + name, depth - 1, rows);
+    }
+  }
+
+  private static List<@Nullable Object> column(Metadata metadata, String name) {
+    Field field = metadata.schema().field(metadata.schema().indexOf(name));
+    return Arrays.asList(
+        field.name(), spelling(field.type()), metadata.columns().comment(List.of(field.name())));
+  }
+
+  private static String spelling(DataType type) {
+    if (type instanceof StructType struct) {
+      return struct.fields().stream()
+          .map(field -> field.name() + ":" + spelling(field.type()))
+          .collect(Collectors.joining(",", "struct<", ">"));
+    } else if (type instanceof ArrayType array) {
+      return "array<" + spelling(array.element()) + ">";
+    } else if (type instanceof MapType map) {
+      return "map<" + spelling(map.key()) + "," + spelling(map.value()) + ">";
+    }
+    return type.toString().toLowerCase(Locale.ROOT);
+  }
+
+  private static String statistics(Snapshot snapshot) throws IOException {
+    String size = snapshot.sizeInBytes() + " bytes, " + snapshot.fileCount() + " files";
+    long total = 0;
+    for (AddFile file : snapshot.files()) {
+      long rows = file.physicalRows();
+      if (rows < 0) {
+        return size;
+      }
+      total += rows - file.deletedRows();
+    }
+    return size + ", " + total + " rows";
+  }
+
+  private static String properties(Snapshot snapshot) {
+    Map<String, Object> all = new TreeMap<>(snapshot.metadata().properties());
+    all.put("delta.minReaderVersion", snapshot.protocol().readerVersion());
+    all.put("delta.minWriterVersion", snapshot.protocol().writerVersion());
+    snapshot
+        .protocol()
+        .writerFeatures()
+        .forEach(name -> all.put("delta.feature." + name, "supported"));
+    return all.entrySet().stream().map(Object::toString).collect(Collectors.joining(",", "[", "]"));
+  }
+
+  private static List<@Nullable Object> line(String name, String value) {
+    return Arrays.asList(name, value, "");
+  }
+
+  private static List<List<String>> entries(Map<String, String> map) {
+    return map.entrySet().stream().map(entry -> List.of(entry.getKey(), entry.getValue())).toList();
+  }
+}
