@@ -1,46 +1,130 @@
 package dev.lakebeam.delta.internal.parquet;
 
 import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.delta.internal.storage.RandomInput;
+import dev.lakebeam.sdk.DataException;
+import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.BatchSink;
 import dev.lakebeam.sdk.internal.types.StructType;
+import java.io.ByteArrayInputStream;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import org.apache.parquet.format.ColumnChunk;
+import org.apache.parquet.format.ColumnMetaData;
+import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.RowGroup;
+import org.apache.parquet.format.Type;
+import org.apache.parquet.format.Util;
 
-/** An open Parquet file. */
+/**
+ * An open Parquet file, for one thread. A file that breaks the format, or whose columns cannot be
+ * read as the wanted types, gives a {@link DataException} that names it.
+ */
 public final class ParquetFile implements Closeable {
+  static final int MAGIC = 0x31524150;
+  private static final int ENCRYPTED_MAGIC = 0x45524150;
+
+  private final FileInput input;
+  private final FileMetaData footer;
+  private final FileColumn root;
+  private final List<Group> groups = new ArrayList<>();
+  private long rows;
+
   /** A row group: where it starts, its rows, and roughly the bytes of its batches. */
   public record Group(long firstRow, long rows, long bytes) {}
 
-  public static ParquetFile open(Location location) throws IOException {
-    throw new UnsupportedOperationException();
+  private ParquetFile(FileInput input) throws IOException {
+    this.input = input;
+    footer = readFooter(input);
+    root = FileSchema.parse(footer.schema);
+    for (RowGroup group : footer.row_groups) {
+      Malformed.unless(group.num_rows >= 0, "a row group has a negative size");
+      long bytes = 0;
+      for (ColumnChunk chunk : group.columns) {
+        bytes += batchBytes(chunk);
+      }
+      groups.add(new Group(rows, group.num_rows, bytes));
+      rows += group.num_rows;
+    }
   }
 
+  public static ParquetFile open(Location location) throws IOException {
+    RandomInput opened = location.open();
+    try {
+      FileInput input = new FileInput(location, opened);
+      return input.decode(() -> new ParquetFile(input));
+    } catch (IOException | RuntimeException failure) {
+      opened.close();
+      throw failure;
+    }
+  }
+
+  /** Gives the sink every row of a file. */
   public static void readAll(Location location, StructType wanted, BatchSink sink)
       throws IOException {
-    throw new UnsupportedOperationException();
+    try (ParquetFile file = open(location)) {
+      file.read(Selection.of(wanted), (batch, positions) -> sink.accept(batch));
+    }
   }
 
   public StructType schema() {
-    throw new UnsupportedOperationException();
+    return (StructType) root.type();
   }
 
   public long rows() {
-    throw new UnsupportedOperationException();
+    return rows;
   }
 
   public List<Group> groups() {
-    throw new UnsupportedOperationException();
+    return Collections.unmodifiableList(groups);
   }
 
-  public ParquetReader reader(Selection selection) {
-    throw new UnsupportedOperationException();
+  /** Starts a reading, which lasts until this file is closed. */
+  public ParquetReader reader(Selection selection) throws IOException {
+    return input.decode(() -> new ParquetReader(input, root, footer.row_groups, groups, selection));
   }
 
+  /** Gives the sink the selected rows in order, in batches that are never empty. */
   public void read(Selection selection, PositionedSink sink) throws IOException {
-    throw new UnsupportedOperationException();
+    ParquetReader reader = reader(selection);
+    for (Batch batch = reader.next(); batch != null; batch = reader.next()) {
+      sink.accept(batch, reader.positions());
+    }
   }
 
   @Override
-  public void close() throws IOException {}
+  public void close() throws IOException {
+    input.close();
+  }
+
+  /** Roughly what a column chunk occupies once it is read. */
+  static long batchBytes(ColumnChunk chunk) {
+    if (chunk.isSetCrypto_metadata()) {
+      throw encrypted();
+    }
+    ColumnMetaData meta = chunk.meta_data;
+    boolean text = meta.type == Type.BYTE_ARRAY;
+    return 8 * meta.num_values + (text ? meta.total_uncompressed_size : 0);
+  }
+
+  private static FileMetaData readFooter(FileInput input) throws IOException {
+    Malformed.unless(input.size() >= 12, "it is too short to hold a footer");
+    byte[] end = input.read(input.size() - 8, 8);
+    if (Bytes.getInt(end, 4) == ENCRYPTED_MAGIC) {
+      throw encrypted();
+    }
+    Malformed.unless(
+        Bytes.getInt(end, 4) == MAGIC,
+        "it does not end in PAR1, so it is cut short or of another format");
+    int length = Bytes.getInt(end, 0);
+    byte[] footer = input.read(input.size() - 8 - length, length);
+    return Util.readFileMetaData(new ByteArrayInputStream(footer));
+  }
+
+  private static DataException encrypted() {
+    return new DataException("encrypted Parquet is not supported. Supply a decrypted copy.");
+  }
 }

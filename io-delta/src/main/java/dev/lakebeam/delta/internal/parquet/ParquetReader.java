@@ -1,16 +1,161 @@
 package dev.lakebeam.delta.internal.parquet;
 
 import dev.lakebeam.sdk.internal.batch.Batch;
+import dev.lakebeam.sdk.internal.batch.Vector;
+import dev.lakebeam.sdk.internal.types.Field;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import org.apache.parquet.format.RowGroup;
 import org.jspecify.annotations.Nullable;
 
-/** Gives the selected rows of a file, in order. */
+/** Gives the selected rows of a file in order. It holds one page of each column at a time. */
 public final class ParquetReader {
-  public @Nullable Batch next() throws IOException {
-    throw new UnsupportedOperationException();
+  /** Wide rows come in smaller batches. */
+  private static final long BATCH_BYTES = 16 << 20;
+
+  private final FileInput file;
+  private final List<RowGroup> stored;
+  private final List<ParquetFile.Group> groups;
+  private final Selection selection;
+  private final List<@Nullable Assembler> columns = new ArrayList<>();
+  private final List<LeafReader> leaves = new ArrayList<>();
+
+  private int nextGroup;
+  private long firstRow;
+  private int batchRows;
+  private RowRanges ranges = new RowRanges();
+  private int range;
+  private long row;
+  private long[] positions = {};
+
+  ParquetReader(
+      FileInput file,
+      FileColumn root,
+      List<RowGroup> stored,
+      List<ParquetFile.Group> groups,
+      Selection selection) {
+    this.file = file;
+    this.stored = stored;
+    this.groups = groups;
+    this.selection = selection;
+    nextGroup = selection.fromGroup();
+    for (int i = 0; i < selection.schema().size(); i++) {
+      Field field = selection.schema().field(i);
+      FieldIds ids = selection.ids().child(i);
+      FileColumn column = root.find(field.name(), ids.id());
+      columns.add(
+          column == null
+              ? null
+              : new Assembler(field.name(), field.type(), ids, column, 0, this::openLeaf));
+    }
   }
 
+  /** The next batch, which is never empty, or null at the end. */
+  public @Nullable Batch next() throws IOException {
+    return file.decode(() -> Optional.ofNullable(readBatch())).orElse(null);
+  }
+
+  /** Where the last batch's rows are in the file, counted from 0. The caller may keep the array. */
   public long[] positions() {
-    throw new UnsupportedOperationException();
+    return positions;
+  }
+
+  private LeafReader openLeaf(FileColumn column) {
+    LeafReader leaf = new LeafReader(file, column);
+    leaves.add(leaf);
+    return leaf;
+  }
+
+  private @Nullable Batch readBatch() throws IOException {
+    while (range == ranges.count()) {
+      if (nextGroup >= Math.min(selection.toGroup(), groups.size())) {
+        return null;
+      }
+      startGroup(nextGroup++);
+    }
+    RowRanges runs = new RowRanges();
+    int size = 0;
+    while (size < batchRows && range < ranges.count()) {
+      long from = Math.max(row, ranges.from(range));
+      row = Math.min(ranges.to(range), from + batchRows - size);
+      runs.add(from, row);
+      size += (int) (row - from);
+      range += row == ranges.to(range) ? 1 : 0;
+    }
+    for (LeafReader leaf : leaves) {
+      leaf.startBatch(size);
+      for (int run = 0; run < runs.count(); run++) {
+        leaf.read(runs.from(run), (int) (runs.to(run) - runs.from(run)));
+      }
+    }
+    positions = positionsOf(runs, size);
+    List<Vector> vectors = new ArrayList<>(columns.size());
+    for (int i = 0; i < columns.size(); i++) {
+      Assembler column = columns.get(i);
+      vectors.add(
+          column == null
+              ? Vector.constant(selection.schema().field(i).type(), null, size)
+              : column.build(size));
+    }
+    return new Batch(selection.schema(), vectors, size);
+  }
+
+  private long[] positionsOf(RowRanges runs, int size) {
+    long[] all = new long[size];
+    for (int run = 0, at = 0; run < runs.count(); run++) {
+      long offset = firstRow + runs.from(run) - at;
+      for (int end = at + (int) (runs.to(run) - runs.from(run)); at < end; at++) {
+        all[at] = offset + at;
+      }
+    }
+    return all;
+  }
+
+  private void startGroup(int index) throws IOException {
+    RowGroup group = stored.get(index);
+    firstRow = groups.get(index).firstRow();
+    range = 0;
+    row = 0;
+    ranges = chosenRows(group.num_rows);
+    if (ranges.count() == 0) {
+      return;
+    }
+    long bytes = 1;
+    for (LeafReader leaf : leaves) {
+      leaf.startGroup(group);
+      bytes += ParquetFile.batchBytes(group.columns.get(leaf.leaf.index()));
+    }
+    batchRows =
+        (int)
+            Math.max(1, Math.min(Batch.TARGET_ROWS, (double) BATCH_BYTES * group.num_rows / bytes));
+    Pruner pruner = new Pruner(file, group, this::column);
+    ranges = ranges.and(pruner.rows(selection.hint()));
+    for (Selection.Keys keys : selection.keys()) {
+      ranges =
+          ranges.and(pruner.rows(keys.column(), bounds -> bounds.mayContainAny(keys.sorted())));
+    }
+  }
+
+  private @Nullable Assembler column(String name) {
+    int index = selection.schema().indexOf(name);
+    return index < 0 ? null : columns.get(index);
+  }
+
+  private RowRanges chosenRows(long rows) {
+    long[] chosen = selection.positions();
+    if (chosen == null) {
+      return RowRanges.of(0, rows);
+    }
+    RowRanges found = new RowRanges();
+    int first = Arrays.binarySearch(chosen, firstRow);
+    for (int i = first < 0 ? -first - 1 : first;
+        i < chosen.length && chosen[i] < firstRow + rows;
+        i++) {
+      found.add(chosen[i] - firstRow, chosen[i] - firstRow + 1);
+    }
+    return found;
   }
 }

@@ -1,0 +1,75 @@
+package dev.lakebeam.delta.internal.parquet;
+
+import java.io.InputStream;
+
+/** The bytes of one column chunk, read ahead through a window. */
+final class ChunkInput extends InputStream {
+  private static final int READ_AHEAD = 256 << 10;
+
+  private final FileInput file;
+  private byte[] window = {};
+  private long windowStart;
+  private int windowLength;
+  private long position;
+  private long end;
+  private int nextReadAhead = READ_AHEAD;
+
+  ChunkInput(FileInput file) {
+    this.file = file;
+  }
+
+  void open(long start, long length) {
+    file.checkRange(start, length);
+    position = start;
+    end = start + length;
+  }
+
+  long position() {
+    return position;
+  }
+
+  void seek(long newPosition) {
+    position = newPosition;
+  }
+
+  /** Goes to a lone page, after which there is no use in reading ahead. */
+  void seekPage(long start, int length) {
+    position = start;
+    nextReadAhead = length;
+  }
+
+  /** Passes over bytes, and returns where they are in {@link #window()}. */
+  int take(int length) {
+    if (position < windowStart || position + length > windowStart + windowLength) {
+      file.checkRange(position, length);
+      windowStart = position;
+      // Some early writers left the dictionary's header out of the chunk's size.
+      long limit = position < end ? end : file.size();
+      windowLength = (int) Math.max(length, Math.min(nextReadAhead, limit - position));
+      nextReadAhead = READ_AHEAD;
+      if (window.length < windowLength) {
+        window = new byte[windowLength];
+      }
+      file.read(windowStart, window, windowLength);
+    }
+    position += length;
+    return (int) (position - length - windowStart);
+  }
+
+  byte[] window() {
+    return window;
+  }
+
+  @Override
+  public int read() {
+    int at = take(1);
+    return window[at] & 0xff;
+  }
+
+  @Override
+  public int read(byte[] into, int offset, int length) {
+    int at = take(length);
+    System.arraycopy(window, at, into, offset, length);
+    return length;
+  }
+}

@@ -1,0 +1,74 @@
+package dev.lakebeam.delta.internal.parquet;
+
+import com.github.luben.zstd.Zstd;
+import dev.lakebeam.sdk.DataException;
+import io.airlift.compress.lz4.Lz4Decompressor;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.util.zip.GZIPInputStream;
+import org.apache.parquet.format.CompressionCodec;
+import org.xerial.snappy.Snappy;
+
+/** Decompresses pages. */
+final class Codecs {
+  private Codecs() {}
+
+  /** Decompresses into exactly {@code size} bytes of {@code out}, from {@code at}. */
+  static void decompress(
+      CompressionCodec codec, byte[] in, int start, int length, byte[] out, int at, int size)
+      throws IOException {
+    if (size == 0) {
+      return;
+    }
+    long produced =
+        switch (codec) {
+          case UNCOMPRESSED -> {
+            System.arraycopy(in, start, out, at, length);
+            yield length;
+          }
+          case ZSTD -> Zstd.decompressByteArray(out, at, size, in, start, length);
+          // Snappy writes as much as its input says, whatever the room.
+          case SNAPPY ->
+              Snappy.uncompressedLength(in, start, length) == size
+                  ? Snappy.uncompress(in, start, length, out, at)
+                  : -1;
+          case GZIP -> {
+            try (InputStream gzip =
+                new GZIPInputStream(new ByteArrayInputStream(in, start, length), 1 << 16)) {
+              yield gzip.readNBytes(out, at, size);
+            }
+          }
+          case LZ4_RAW -> new Lz4Decompressor().decompress(in, start, length, out, at, size);
+          case LZ4 -> hadoopLz4(in, start, length, out, at, size);
+          default ->
+              throw new DataException(
+                  "the compression "
+                      + codec
+                      + " is not supported. Write the file with zstd, snappy, gzip or lz4.");
+        };
+    Malformed.unless(produced == size, "a page's size is not what its header says");
+  }
+
+  /**
+   * Hadoop frames each block with its sizes; early Arrow used this codec's name for bare blocks.
+   */
+  private static int hadoopLz4(byte[] in, int start, int length, byte[] out, int at, int size) {
+    Lz4Decompressor lz4 = new Lz4Decompressor();
+    ByteBuffer frames = ByteBuffer.wrap(in, start, length);
+    if (length < 8 || Integer.compareUnsigned(frames.getInt(start), size) > 0) {
+      return lz4.decompress(in, start, length, out, at, size);
+    }
+    int produced = 0;
+    while (frames.hasRemaining() && produced < size) {
+      for (int frameEnd = produced + frames.getInt(); produced < frameEnd; ) {
+        int blockLength = frames.getInt();
+        produced +=
+            lz4.decompress(in, frames.position(), blockLength, out, at + produced, size - produced);
+        frames.position(frames.position() + blockLength);
+      }
+    }
+    return produced;
+  }
+}

@@ -1,0 +1,83 @@
+package dev.lakebeam.delta.internal.parquet;
+
+import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.delta.internal.storage.RandomInput;
+import dev.lakebeam.sdk.DataException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+
+/**
+ * The bytes of an open file. It keeps the file's tail, which holds the footer and all of a small
+ * file. Failures of storage pass through decoders unchecked, to keep them apart from corruption.
+ */
+final class FileInput {
+  private static final int TAIL_BYTES = 64 << 10;
+
+  private final Location location;
+  private final RandomInput input;
+  private final long size;
+  private final byte[] tail;
+
+  /** Something that decodes the file's bytes. */
+  interface Decoding<T> {
+    T run() throws IOException;
+  }
+
+  FileInput(Location location, RandomInput input) throws IOException {
+    this.location = location;
+    this.input = input;
+    size = input.size();
+    int length = (int) Math.min(size, TAIL_BYTES);
+    tail = input.read(size - length, length);
+  }
+
+  long size() {
+    return size;
+  }
+
+  byte[] read(long position, int length) {
+    checkRange(position, length);
+    byte[] bytes = new byte[length];
+    read(position, bytes, length);
+    return bytes;
+  }
+
+  void read(long position, byte[] into, int length) {
+    checkRange(position, length);
+    long inTail = position - (size - tail.length);
+    if (inTail >= 0) {
+      System.arraycopy(tail, (int) inTail, into, 0, length);
+      return;
+    }
+    try {
+      input.readFully(position, into, 0, length);
+    } catch (IOException failure) {
+      throw new UncheckedIOException(failure);
+    }
+  }
+
+  void checkRange(long position, long length) {
+    Malformed.unless(
+        position >= 0 && length >= 0 && length <= size - position, "it points past its own end");
+  }
+
+  /** Runs a decoder. Whatever stops it, storage aside, is a fault of this file. */
+  <T> T decode(Decoding<T> decoding) throws IOException {
+    try {
+      return decoding.run();
+    } catch (UncheckedIOException storage) {
+      throw storage.getCause();
+    } catch (DataException problem) {
+      throw new DataException(location + ": " + problem.getMessage(), problem);
+    } catch (IOException | RuntimeException corrupt) {
+      String cause = corrupt instanceof Malformed ? corrupt.getMessage() : corrupt.toString();
+      throw new DataException(
+          location + " is not a valid Parquet file: " + cause + ". Restore or remove the file.",
+          corrupt);
+    }
+  }
+
+  void close() throws IOException {
+    input.close();
+  }
+}

@@ -1,0 +1,246 @@
+package dev.lakebeam.delta.internal.parquet;
+
+import dev.lakebeam.sdk.DataException;
+import dev.lakebeam.sdk.internal.batch.BooleanVector;
+import dev.lakebeam.sdk.internal.batch.BytesVector;
+import dev.lakebeam.sdk.internal.batch.DecimalVector;
+import dev.lakebeam.sdk.internal.batch.DoubleVector;
+import dev.lakebeam.sdk.internal.batch.LongVector;
+import dev.lakebeam.sdk.internal.batch.Vector;
+import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.DecimalType;
+import dev.lakebeam.sdk.internal.types.Primitive;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import org.apache.parquet.format.ConvertedType;
+import org.apache.parquet.format.IntType;
+import org.apache.parquet.format.LogicalType;
+import org.apache.parquet.format.SchemaElement;
+import org.apache.parquet.format.TimeUnit;
+import org.apache.parquet.format.Type;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a leaf column stores its values, and what they mean.
+ *
+ * @param index the column's place in each row group
+ * @param width the length of a fixed-length value
+ */
+record LeafType(int index, Type physical, int width, DataType type, Form form) {
+  /** What stands between a stored value and the value of the type. */
+  enum Form {
+    DIRECT,
+    UNSIGNED,
+    MILLIS,
+    NANOS,
+    HALF_FLOAT
+  }
+
+  static LeafType of(SchemaElement element, int index) {
+    DataType type = typeOf(element);
+    if (type instanceof DecimalType decimal) {
+      Malformed.unless(
+          decimal.scale() >= 0 && decimal.scale() <= decimal.precision(),
+          "a decimal's scale is out of range");
+    }
+    return new LeafType(index, element.type, element.type_length, type, formOf(element));
+  }
+
+  boolean holdsBytes() {
+    return physical == Type.BYTE_ARRAY || physical == Type.FIXED_LEN_BYTE_ARRAY;
+  }
+
+  /** The stored values as a vector of {@link #type}. It takes over their arrays. */
+  Vector toVector(Values values, boolean @Nullable [] nulls) {
+    int size = values.size;
+    if (type instanceof DecimalType decimal) {
+      BigDecimal[] decimals = new BigDecimal[size];
+      for (int i = 0; i < size; i++) {
+        if (nulls == null || !nulls[i]) {
+          decimals[i] = decimalAt(values, i, decimal.scale());
+        }
+      }
+      return new DecimalVector(type, size, decimals, nulls);
+    }
+    return switch ((Primitive) type) {
+      case VOID -> Vector.constant(type, null, size);
+      case STRING, BINARY ->
+          new BytesVector(type, size, values.data, values.starts, values.ends, nulls);
+      case BOOLEAN -> {
+        boolean[] flags = new boolean[size];
+        for (int i = 0; i < size; i++) {
+          flags[i] = values.numbers[i] != 0;
+        }
+        yield new BooleanVector(type, size, flags, nulls);
+      }
+      case FLOAT, DOUBLE -> new DoubleVector(type, size, doubles(values), nulls);
+      default -> new LongVector(type, size, longs(values.numbers, size), nulls);
+    };
+  }
+
+  /**
+   * A bound from statistics, boxed. That of a string may end within a character, so stays bytes.
+   */
+  @Nullable Object bound(@Nullable ByteBuffer stored) {
+    if (stored == null || physical == Type.INT96) {
+      return null;
+    }
+    byte[] bytes = new byte[stored.remaining()];
+    stored.duplicate().get(bytes);
+    if (type == Primitive.STRING || type == Primitive.BINARY) {
+      return bytes;
+    }
+    Values value = new Values(holdsBytes(), 1);
+    if (holdsBytes()) {
+      value.ends[value.claim(1, bytes)] = bytes.length;
+    } else {
+      new PlainDecoder(this, bytes, 0, bytes.length).read(value, 1);
+    }
+    return toVector(value, null).get(0);
+  }
+
+  private BigDecimal decimalAt(Values values, int i, int scale) {
+    if (!holdsBytes()) {
+      long number = values.numbers[i];
+      return form == Form.UNSIGNED && number < 0
+          ? new BigDecimal(Long.toUnsignedString(number))
+          : BigDecimal.valueOf(number, scale);
+    }
+    int length = values.ends[i] - values.starts[i];
+    BigInteger digits =
+        length == 0 ? BigInteger.ZERO : new BigInteger(values.data, values.starts[i], length);
+    return digits.bitLength() < Long.SIZE
+        ? BigDecimal.valueOf(digits.longValue(), scale)
+        : new BigDecimal(digits, scale);
+  }
+
+  private double[] doubles(Values values) {
+    double[] doubles = new double[values.size];
+    if (physical == Type.DOUBLE) {
+      for (int i = 0; i < doubles.length; i++) {
+        doubles[i] = Double.longBitsToDouble(values.numbers[i]);
+      }
+    } else if (physical == Type.FLOAT) {
+      for (int i = 0; i < doubles.length; i++) {
+        doubles[i] = Float.intBitsToFloat((int) values.numbers[i]);
+      }
+    } else {
+      for (int i = 0; i < doubles.length; i++) {
+        if (values.ends[i] > values.starts[i]) {
+          doubles[i] = halfFloat(Bytes.view(values.data, values.starts[i], 2).getShort());
+        }
+      }
+    }
+    return doubles;
+  }
+
+  private static double halfFloat(short bits) {
+    int exponent = (bits >> 10) & 31;
+    int fraction = bits & 1023;
+    double magnitude =
+        switch (exponent) {
+          case 0 -> Math.scalb((double) fraction, -24);
+          case 31 -> fraction == 0 ? Double.POSITIVE_INFINITY : Double.NaN;
+          default -> Math.scalb(1024.0 + fraction, exponent - 25);
+        };
+    return bits < 0 ? -magnitude : magnitude;
+  }
+
+  private long[] longs(long[] numbers, int size) {
+    for (int i = 0; form != Form.DIRECT && i < size; i++) {
+      long number = numbers[i];
+      if (form == Form.MILLIS && Math.abs(number / 1000) >= Long.MAX_VALUE / 1_000_000) {
+        throw new DataException("the timestamp " + number + " ms is too far from 1970 to be held.");
+      }
+      numbers[i] =
+          switch (form) {
+            case MILLIS -> number * 1000;
+            case NANOS -> Math.floorDiv(number, 1000);
+            default -> number & 0xffffffffL;
+          };
+    }
+    return numbers;
+  }
+
+  private static DataType typeOf(SchemaElement element) {
+    LogicalType logical = Objects.requireNonNullElseGet(element.logicalType, LogicalType::new);
+    ConvertedType converted = element.converted_type;
+    if (logical.isSetUNKNOWN()) {
+      return Primitive.VOID;
+    } else if (logical.isSetDECIMAL()) {
+      return new DecimalType(logical.getDECIMAL().precision, logical.getDECIMAL().scale);
+    } else if (converted == ConvertedType.DECIMAL) {
+      return new DecimalType(element.precision, element.scale);
+    }
+    return switch (element.type) {
+      case BOOLEAN -> Primitive.BOOLEAN;
+      case FLOAT -> Primitive.FLOAT;
+      case DOUBLE -> Primitive.DOUBLE;
+      case INT96 -> Primitive.TIMESTAMP;
+      case INT32 ->
+          logical.isSetDATE() || converted == ConvertedType.DATE
+              ? Primitive.DATE
+              : integer(element);
+      case INT64 -> {
+        if (logical.isSetTIMESTAMP()) {
+          yield logical.getTIMESTAMP().isAdjustedToUTC
+              ? Primitive.TIMESTAMP
+              : Primitive.TIMESTAMP_NTZ;
+        }
+        boolean timestamp =
+            converted == ConvertedType.TIMESTAMP_MILLIS
+                || converted == ConvertedType.TIMESTAMP_MICROS;
+        yield timestamp ? Primitive.TIMESTAMP : integer(element);
+      }
+      case FIXED_LEN_BYTE_ARRAY -> logical.isSetFLOAT16() ? Primitive.FLOAT : Primitive.BINARY;
+      case BYTE_ARRAY ->
+          logical.isSetSTRING()
+                  || logical.isSetENUM()
+                  || logical.isSetJSON()
+                  || converted == ConvertedType.UTF8
+                  || converted == ConvertedType.ENUM
+                  || converted == ConvertedType.JSON
+              ? Primitive.STRING
+              : Primitive.BINARY;
+    };
+  }
+
+  /** An unsigned integer needs the next wider type. */
+  private static DataType integer(SchemaElement element) {
+    IntType integer = integerOf(element);
+    return switch (integer.bitWidth * (integer.isSigned ? 1 : 2)) {
+      case 8 -> Primitive.TINYINT;
+      case 16 -> Primitive.SMALLINT;
+      case 32 -> Primitive.INT;
+      case 64 -> Primitive.BIGINT;
+      default -> new DecimalType(20, 0);
+    };
+  }
+
+  private static IntType integerOf(SchemaElement element) {
+    if (element.isSetLogicalType() && element.logicalType.isSetINTEGER()) {
+      return element.logicalType.getINTEGER();
+    }
+    String name = String.valueOf(element.converted_type);
+    if (name.startsWith("INT_") || name.startsWith("UINT_")) {
+      return new IntType(
+          Byte.parseByte(name.substring(name.indexOf('_') + 1)), name.startsWith("I"));
+    }
+    return new IntType((byte) (element.type == Type.INT32 ? 32 : 64), true);
+  }
+
+  private static Form formOf(SchemaElement element) {
+    LogicalType logical = Objects.requireNonNullElseGet(element.logicalType, LogicalType::new);
+    if (logical.isSetTIMESTAMP()) {
+      TimeUnit unit = logical.getTIMESTAMP().unit;
+      return unit.isSetMILLIS() ? Form.MILLIS : unit.isSetNANOS() ? Form.NANOS : Form.DIRECT;
+    } else if (element.converted_type == ConvertedType.TIMESTAMP_MILLIS) {
+      return Form.MILLIS;
+    } else if (logical.isSetFLOAT16()) {
+      return Form.HALF_FLOAT;
+    }
+    return integerOf(element).isSigned ? Form.DIRECT : Form.UNSIGNED;
+  }
+}

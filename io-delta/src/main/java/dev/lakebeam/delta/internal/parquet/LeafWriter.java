@@ -1,0 +1,261 @@
+package dev.lakebeam.delta.internal.parquet;
+
+import dev.lakebeam.sdk.internal.batch.Vector;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.parquet.format.ColumnChunk;
+import org.apache.parquet.format.ColumnIndex;
+import org.apache.parquet.format.ColumnMetaData;
+import org.apache.parquet.format.CompressionCodec;
+import org.apache.parquet.format.DataPageHeader;
+import org.apache.parquet.format.DictionaryPageHeader;
+import org.apache.parquet.format.Encoding;
+import org.apache.parquet.format.OffsetIndex;
+import org.apache.parquet.format.PageHeader;
+import org.apache.parquet.format.PageLocation;
+import org.apache.parquet.format.PageType;
+import org.apache.parquet.format.Statistics;
+import org.apache.parquet.format.Type;
+import org.jspecify.annotations.Nullable;
+
+/** Encodes one leaf column into pages, and holds them compressed until the row group ends. */
+final class LeafWriter {
+  private static final int PAGE_BYTES = 1 << 20;
+  private static final int DICTIONARY_BYTES = 2 << 20;
+
+  /** How many values show whether a dictionary is worth trying. */
+  private static final int SAMPLE = 512;
+
+  final List<String> path;
+  private final LeafType leaf;
+  private final int highestDefinition;
+  private final int highestRepetition;
+  private final PageCompressor compressor;
+  private final PageValues values;
+  private final ChunkStatistics wholeFile;
+
+  private int[] definitions = {};
+  private int[] repetitions = {};
+  private int entries;
+  private int pageRows;
+  private int[] presentRows = {};
+
+  private final List<byte[]> pages = new ArrayList<>();
+  private List<PageLocation> locations = new ArrayList<>();
+  private ChunkStatistics statistics;
+  private boolean useDictionary;
+  private int dictionarySize;
+  private long chunkRows;
+  private long chunkEntries;
+  private long compressedBytes;
+  private long uncompressedBytes;
+
+  /** A column chunk that is in the file, and its indexes, which go at the file's end. */
+  record Chunk(ColumnChunk chunk, @Nullable ColumnIndex columnIndex, OffsetIndex offsetIndex) {}
+
+  LeafWriter(
+      List<String> path,
+      LeafType leaf,
+      int highestDefinition,
+      int highestRepetition,
+      PageCompressor compressor) {
+    this.path = path;
+    this.leaf = leaf;
+    this.highestDefinition = highestDefinition;
+    this.highestRepetition = highestRepetition;
+    this.compressor = compressor;
+    values = leaf.holdsBytes() ? new ByteValues(leaf) : new NumberValues(leaf.physical());
+    wholeFile = new ChunkStatistics(values);
+    statistics = new ChunkStatistics(values);
+    useDictionary = leaf.physical() != Type.BOOLEAN;
+  }
+
+  /** Adds whole rows of the table. */
+  void write(Vector vector, Shredder.Entries batch, int rows) throws IOException {
+    int count = batch.count();
+    if (entries + count > definitions.length) {
+      definitions = Arrays.copyOf(definitions, Math.max(entries + count, 2 * definitions.length));
+      repetitions =
+          highestRepetition == 0 ? repetitions : Arrays.copyOf(repetitions, definitions.length);
+    }
+    if (highestRepetition > 0) {
+      System.arraycopy(batch.repetitions(), 0, repetitions, entries, count);
+    }
+    if (vector.nulls() == null && batch.complete()) {
+      Arrays.fill(definitions, entries, entries + count, highestDefinition);
+      values.add(vector, batch.rows(), count);
+    } else {
+      addWithNulls(vector, batch);
+    }
+    entries += count;
+    pageRows += rows;
+    if (values.bytes() + 4L * entries >= PAGE_BYTES) {
+      endPage();
+    }
+  }
+
+  private void addWithNulls(Vector vector, Shredder.Entries batch) {
+    if (presentRows.length < batch.count()) {
+      presentRows = new int[batch.count()];
+    }
+    int[] rows = batch.rows();
+    int present = 0;
+    for (int i = 0; i < batch.count(); i++) {
+      if (rows[i] < 0 || vector.isNull(rows[i])) {
+        definitions[entries + i] = batch.definitions()[i];
+      } else {
+        definitions[entries + i] = highestDefinition;
+        presentRows[present++] = rows[i];
+      }
+    }
+    values.add(vector, presentRows, present);
+  }
+
+  /** What the row group so far adds to the file, roughly. */
+  long size() {
+    return compressedBytes + values.bytes() / 3;
+  }
+
+  long memory() {
+    return compressedBytes + values.dictionaryBytes() + values.bytes() + 20L * definitions.length;
+  }
+
+  void endPage() throws IOException {
+    if (entries == 0) {
+      return;
+    }
+    ByteSink body = compressor.startPage();
+    writeLevels(repetitions, highestRepetition, body);
+    writeLevels(definitions, highestDefinition, body);
+    int[] indexes = dictionaryIndexes();
+    if (indexes == null) {
+      values.writePlain(body);
+    } else {
+      int width = Math.max(1, RleDecoder.widthOf(dictionarySize - 1));
+      body.write(width);
+      RleEncoder.encode(indexes, values.count, width, body);
+    }
+    Encoding encoding = indexes == null ? Encoding.PLAIN : Encoding.RLE_DICTIONARY;
+    long offset = compressedBytes;
+    byte[] page =
+        compress(
+            new PageHeader()
+                .setType(PageType.DATA_PAGE)
+                .setData_page_header(
+                    new DataPageHeader(entries, encoding, Encoding.RLE, Encoding.RLE)));
+    pages.add(page);
+    locations.add(new PageLocation(offset, page.length, chunkRows));
+    statistics.addPage(
+        values.count, entries - values.count, values.count == 0 ? null : values.extremes(indexes));
+    chunkRows += pageRows;
+    chunkEntries += entries;
+    pageRows = 0;
+    entries = 0;
+    values.clear();
+  }
+
+  private void writeLevels(int[] levels, int highest, ByteSink body) {
+    if (highest > 0) {
+      int start = body.size;
+      body.writeInt(0);
+      RleEncoder.encode(levels, entries, RleDecoder.widthOf(highest), body);
+      Bytes.putInt(body.data, start, body.size - start - 4);
+    }
+  }
+
+  /** The page's indexes, or null once the values repeat too little to repay a dictionary. */
+  private int @Nullable [] dictionaryIndexes() {
+    if (!useDictionary || values.count == 0) {
+      return null;
+    }
+    if (dictionarySize == 0 && values.count >= 2 * SAMPLE) {
+      values.index(SAMPLE);
+      useDictionary = values.dictionarySize() < SAMPLE * 0.98;
+    }
+    int[] indexes = useDictionary ? values.index(values.count) : null;
+    useDictionary &=
+        values.dictionarySize() - dictionarySize <= values.count * 0.75
+            || (dictionarySize > 0 && values.count < SAMPLE);
+    if (!useDictionary) {
+      if (dictionarySize == 0) {
+        values.clearDictionary();
+      }
+      return null;
+    }
+    dictionarySize = values.dictionarySize();
+    useDictionary = values.dictionaryBytes() < DICTIONARY_BYTES;
+    return indexes;
+  }
+
+  private byte[] compress(PageHeader header) throws IOException {
+    byte[] page = compressor.finishPage(header);
+    compressedBytes += page.length;
+    uncompressedBytes += page.length - header.compressed_page_size + header.uncompressed_page_size;
+    return page;
+  }
+
+  /** Writes the row group's pages, at {@code position} in the file. */
+  Chunk endChunk(OutputStream out, long position) throws IOException {
+    endPage();
+    ColumnMetaData meta = new ColumnMetaData();
+    meta.addToEncodings(Encoding.RLE);
+    meta.addToEncodings(Encoding.PLAIN);
+    long firstPage = position;
+    if (dictionarySize > 0) {
+      values.writeDictionary(dictionarySize, compressor.startPage());
+      byte[] page =
+          compress(
+              new PageHeader()
+                  .setType(PageType.DICTIONARY_PAGE)
+                  .setDictionary_page_header(
+                      new DictionaryPageHeader(dictionarySize, Encoding.PLAIN)));
+      out.write(page);
+      firstPage += page.length;
+      meta.setDictionary_page_offset(position).addToEncodings(Encoding.RLE_DICTIONARY);
+    }
+    for (int i = 0; i < pages.size(); i++) {
+      out.write(pages.get(i));
+      locations.get(i).offset += firstPage;
+    }
+    meta.setType(leaf.physical())
+        .setPath_in_schema(path)
+        .setCodec(CompressionCodec.ZSTD)
+        .setNum_values(chunkEntries)
+        .setTotal_uncompressed_size(uncompressedBytes)
+        .setTotal_compressed_size(compressedBytes)
+        .setData_page_offset(firstPage)
+        .setStatistics(statistics.summary());
+    Chunk chunk =
+        new Chunk(
+            new ColumnChunk(0).setMeta_data(meta), statistics.index(), new OffsetIndex(locations));
+    wholeFile.addChunk(statistics);
+    startChunk();
+    return chunk;
+  }
+
+  private void startChunk() {
+    pages.clear();
+    locations = new ArrayList<>();
+    statistics = new ChunkStatistics(values);
+    values.clearDictionary();
+    useDictionary = leaf.physical() != Type.BOOLEAN;
+    dictionarySize = 0;
+    chunkRows = 0;
+    chunkEntries = 0;
+    compressedBytes = 0;
+    uncompressedBytes = 0;
+  }
+
+  /** The statistics of all chunks so far, unless the column lies within an array or a map. */
+  ParquetWriter.@Nullable ColumnSummary summary() {
+    if (highestRepetition > 0) {
+      return null;
+    }
+    Statistics all = wholeFile.summary();
+    return new ParquetWriter.ColumnSummary(
+        all.null_count, leaf.bound(all.min_value), leaf.bound(all.max_value));
+  }
+}

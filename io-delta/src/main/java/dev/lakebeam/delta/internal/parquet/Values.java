@@ -1,0 +1,116 @@
+package dev.lakebeam.delta.internal.parquet;
+
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stored values of one leaf column: numbers, floating point as its bits, or ranges of bytes. The
+ * ranges view one page or dictionary for as long as they all come from it, and a copy after that.
+ */
+final class Values {
+  private static final byte[] NO_BYTES = {};
+
+  private final boolean holdsBytes;
+  int size;
+  long[] numbers = {};
+  int[] starts = {};
+  int[] ends = {};
+
+  /** The array that the latest ranges point into, and all of them after {@link #finish}. */
+  byte[] data = NO_BYTES;
+
+  private byte[] copied = NO_BYTES;
+  private int copiedBytes;
+  private int copiedValues;
+
+  Values(boolean holdsBytes, int capacity) {
+    this.holdsBytes = holdsBytes;
+    reserve(capacity);
+  }
+
+  /** Makes room for more values and returns the index of the first. */
+  int claim(int count) {
+    reserve(Math.addExact(size, count));
+    size += count;
+    return size - count;
+  }
+
+  /** As {@link #claim(int)}, for ranges of {@code source}. */
+  int claim(int count, byte[] source) {
+    if (holdsBytes && source != data && count > 0) {
+      copyViewed();
+      data = source;
+    }
+    return claim(count);
+  }
+
+  /** Ends the values, and moves them apart to leave a place for each NULL. */
+  Values finish(boolean @Nullable [] nulls) {
+    if (copiedValues > 0) {
+      copyViewed();
+      data = copied;
+    }
+    if (nulls == null) {
+      return this;
+    }
+    reserve(nulls.length);
+    int from = size;
+    for (int i = nulls.length - 1; i >= from; i--) {
+      if (holdsBytes) {
+        starts[i] = nulls[i] ? 0 : starts[--from];
+        ends[i] = nulls[i] ? 0 : ends[from];
+      } else {
+        numbers[i] = nulls[i] ? 0 : numbers[--from];
+      }
+    }
+    size = nulls.length;
+    return this;
+  }
+
+  private void reserve(int count) {
+    int capacity = holdsBytes ? starts.length : numbers.length;
+    if (count > capacity) {
+      capacity = Math.max(count, 2 * capacity);
+      if (holdsBytes) {
+        starts = Arrays.copyOf(starts, capacity);
+        ends = Arrays.copyOf(ends, capacity);
+      } else {
+        numbers = Arrays.copyOf(numbers, capacity);
+      }
+    }
+  }
+
+  /** Copies the stretch of the viewed array that is in use, or each value if they lie far apart. */
+  private void copyViewed() {
+    if (copiedValues == size) {
+      return;
+    }
+    int low = Integer.MAX_VALUE;
+    int high = 0;
+    long total = 0;
+    for (int i = copiedValues; i < size; i++) {
+      low = Math.min(low, starts[i]);
+      high = Math.max(high, ends[i]);
+      total += ends[i] - starts[i];
+    }
+    boolean whole = high - low <= total + 8L * (size - copiedValues);
+    int needed = Math.toIntExact(copiedBytes + (whole ? high - low : total));
+    if (needed > copied.length) {
+      copied = Arrays.copyOf(copied, Math.max(needed, copied.length + copied.length / 2));
+    }
+    if (whole) {
+      System.arraycopy(data, low, copied, copiedBytes, high - low);
+    }
+    for (int i = copiedValues, at = copiedBytes; i < size; i++) {
+      int length = ends[i] - starts[i];
+      if (!whole) {
+        System.arraycopy(data, starts[i], copied, at, length);
+      }
+      starts[i] = whole ? starts[i] - low + copiedBytes : at;
+      ends[i] = starts[i] + length;
+      at += length;
+    }
+    copiedBytes = needed;
+    copiedValues = size;
+  }
+}

@@ -1,0 +1,123 @@
+package dev.lakebeam.delta.internal.parquet;
+
+import dev.lakebeam.sdk.DataException;
+import dev.lakebeam.sdk.internal.batch.BytesVector;
+import dev.lakebeam.sdk.internal.batch.DecimalVector;
+import dev.lakebeam.sdk.internal.batch.DoubleVector;
+import dev.lakebeam.sdk.internal.batch.LongVector;
+import dev.lakebeam.sdk.internal.batch.Vector;
+import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.DecimalType;
+import dev.lakebeam.sdk.internal.types.Primitive;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+
+/** Reads a stored type as another. A value that would not come through unchanged is an error. */
+public final class Widening {
+  private Widening() {}
+
+  /** Whether values of a type that is not nested can be read as the other. */
+  public static boolean allows(DataType stored, DataType wanted) {
+    if (stored instanceof DecimalType) {
+      return wanted instanceof DecimalType;
+    }
+    if (!(stored instanceof Primitive from)) {
+      return false;
+    }
+    return switch (from) {
+      case VOID -> true;
+      case BOOLEAN, DOUBLE -> wanted == from;
+      case TINYINT, SMALLINT, INT, BIGINT ->
+          wanted instanceof DecimalType
+              || wanted == Primitive.DOUBLE
+              || (wanted instanceof Primitive to && to.isIntegral());
+      case FLOAT -> wanted == from || wanted == Primitive.DOUBLE;
+      case STRING, BINARY -> wanted == Primitive.STRING || wanted == Primitive.BINARY;
+      case DATE, TIMESTAMP, TIMESTAMP_NTZ ->
+          wanted == from || wanted == Primitive.TIMESTAMP || wanted == Primitive.TIMESTAMP_NTZ;
+    };
+  }
+
+  static void check(String column, DataType stored, DataType wanted) {
+    if (!allows(stored, wanted)) {
+      throw new DataException(
+          "column "
+              + column
+              + " is stored as "
+              + stored
+              + " and cannot be read as "
+              + wanted
+              + ". Read it as it is stored, and cast it.");
+    }
+  }
+
+  static Vector apply(String column, Vector stored, DataType wanted) {
+    int size = stored.size();
+    if (stored.type().equals(wanted)) {
+      return stored;
+    } else if (stored.type() == Primitive.VOID) {
+      return Vector.constant(wanted, null, size);
+    } else if (stored instanceof BytesVector bytes) {
+      return new BytesVector(
+          wanted, size, bytes.data(), bytes.starts(), bytes.ends(), bytes.nulls());
+    } else if (stored instanceof DoubleVector doubles) {
+      return new DoubleVector(wanted, size, doubles.values(), doubles.nulls());
+    } else if (wanted instanceof DecimalType decimal) {
+      return toDecimals(column, stored, decimal);
+    }
+    long[] values = ((LongVector) stored).values();
+    if (wanted == Primitive.DOUBLE) {
+      double[] doubles = new double[size];
+      for (int i = 0; i < size; i++) {
+        doubles[i] = (double) values[i];
+        if ((long) doubles[i] != values[i] || values[i] == Long.MAX_VALUE) {
+          throw misfit(column, values[i], wanted);
+        }
+      }
+      return new DoubleVector(wanted, size, doubles, stored.nulls());
+    }
+    long factor = stored.type() == Primitive.DATE ? 86_400_000_000L : 1;
+    long largest =
+        switch ((Primitive) wanted) {
+          case TINYINT -> Byte.MAX_VALUE;
+          case SMALLINT -> Short.MAX_VALUE;
+          case INT -> Integer.MAX_VALUE;
+          default -> Long.MAX_VALUE / factor;
+        };
+    for (int i = 0; i < size; i++) {
+      if (values[i] > largest || values[i] < -largest - 1) {
+        throw misfit(column, values[i], wanted);
+      }
+      values[i] *= factor;
+    }
+    return new LongVector(wanted, size, values, stored.nulls());
+  }
+
+  private static Vector toDecimals(String column, Vector stored, DecimalType wanted) {
+    BigDecimal[] decimals = new BigDecimal[stored.size()];
+    for (int i = 0; i < decimals.length; i++) {
+      if (!stored.isNull(i)) {
+        BigDecimal value =
+            stored instanceof LongVector longs
+                ? BigDecimal.valueOf(longs.values()[i])
+                : ((DecimalVector) stored).values()[i];
+        decimals[i] = value.setScale(wanted.scale(), RoundingMode.DOWN);
+        if (decimals[i].precision() > wanted.precision() || decimals[i].compareTo(value) != 0) {
+          throw misfit(column, value, wanted);
+        }
+      }
+    }
+    return new DecimalVector(wanted, decimals.length, decimals, stored.nulls());
+  }
+
+  private static DataException misfit(String column, Object value, DataType wanted) {
+    return new DataException(
+        "the value "
+            + value
+            + " of column "
+            + column
+            + " does not fit "
+            + wanted
+            + ". Read it as a wider type.");
+  }
+}
