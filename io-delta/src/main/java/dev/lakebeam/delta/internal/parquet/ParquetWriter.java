@@ -95,6 +95,10 @@ public final class ParquetWriter implements Closeable {
     }
   }
 
+  public long rows() {
+    return rows + groupRows;
+  }
+
   /** Roughly the size of the file if it ended now. */
   public long size() {
     long size = position;

@@ -1,0 +1,154 @@
+package dev.lakebeam.delta.internal.data;
+
+import dev.lakebeam.delta.internal.log.AddFile;
+import dev.lakebeam.delta.internal.parquet.FieldIds;
+import dev.lakebeam.delta.internal.parquet.ParquetFile;
+import dev.lakebeam.delta.internal.parquet.PositionedSink;
+import dev.lakebeam.delta.internal.parquet.Selection;
+import dev.lakebeam.sdk.internal.batch.Batch;
+import dev.lakebeam.sdk.internal.batch.Vector;
+import dev.lakebeam.sdk.internal.source.SkipHint;
+import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.StructType;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.PeekableIntIterator;
+import org.roaringbitmap.RoaringBitmap;
+
+/** An open data file of a table, for one thread. */
+public final class DataFile implements Closeable {
+  private final TableLayout layout;
+  private final AddFile file;
+  private final ParquetFile parquet;
+  private final @Nullable RoaringBitmap deleted;
+  private final @Nullable RoaringBitmap only;
+
+  DataFile(
+      TableLayout layout,
+      AddFile file,
+      ParquetFile parquet,
+      @Nullable RoaringBitmap deleted,
+      @Nullable RoaringBitmap only) {
+    this.layout = layout;
+    this.file = file;
+    this.parquet = parquet;
+    this.deleted = deleted;
+    this.only = only;
+  }
+
+  /** The rows in the file, deleted ones included. */
+  public long physicalRows() {
+    return parquet.rows();
+  }
+
+  public List<ParquetFile.Group> groups() {
+    return parquet.groups();
+  }
+
+  /**
+   * Gives the sink the selected rows that are not deleted, in order and in batches that are never
+   * empty. The selection has the table's own names and types, and may take partition columns.
+   */
+  public void read(Selection selection, PositionedSink sink) throws IOException {
+    StructType wanted = selection.schema();
+    List<Field> stored = new ArrayList<>();
+    List<FieldIds> ids = new ArrayList<>();
+    Map<Integer, RepeatedValue> partitions = new HashMap<>();
+    for (int i = 0; i < wanted.size(); i++) {
+      int column = layout.schema().indexOf(wanted.field(i).name());
+      Field field = column < 0 ? wanted.field(i) : layout.physical().field(column);
+      if (layout.partitions().contains(column)) {
+        partitions.put(i, new RepeatedValue(field.type(), PartitionValues.of(file, field)));
+      } else {
+        stored.add(field);
+        ids.add(column >= 0 && layout.findsById() ? layout.ids().child(column) : FieldIds.NONE);
+      }
+    }
+    Selection physical =
+        new Selection(
+            new StructType(stored),
+            new FieldIds(null, ids),
+            selection.fromGroup(),
+            selection.toGroup(),
+            physical(selection.hint()),
+            selection.keys().stream()
+                .map(keys -> new Selection.Keys(physicalName(keys.column()), keys.sorted()))
+                .toList(),
+            selection.positions());
+    parquet.read(
+        physical,
+        (batch, positions) -> {
+          Batch live = deleted == null && only == null ? batch : dropDeleted(batch, positions);
+          if (live.size() == 0) {
+            return;
+          }
+          List<Vector> columns = new ArrayList<>(wanted.size());
+          for (int i = 0, next = 0; i < wanted.size(); i++) {
+            RepeatedValue partition = partitions.get(i);
+            columns.add(
+                partition != null
+                    ? partition.times(live.size())
+                    : TableLayout.rename(live.column(next++), wanted.field(i).type()));
+          }
+          sink.accept(new Batch(wanted, columns, live.size()), positions);
+        });
+  }
+
+  @Override
+  public void close() throws IOException {
+    parquet.close();
+  }
+
+  private SkipHint physical(SkipHint hint) {
+    if (hint instanceof SkipHint.All all) {
+      return new SkipHint.All(all.parts().stream().map(this::physical).toList());
+    } else if (hint instanceof SkipHint.Any any) {
+      return new SkipHint.Any(any.parts().stream().map(this::physical).toList());
+    } else if (hint instanceof SkipHint.Range range) {
+      return new SkipHint.Range(physicalName(range.column()), range.low(), range.high());
+    }
+    return new SkipHint.IsNull(physicalName(((SkipHint.IsNull) hint).column()));
+  }
+
+  private String physicalName(String name) {
+    int column = layout.schema().indexOf(name);
+    return column < 0 ? name : layout.physical().field(column).name();
+  }
+
+  /** Also moves the positions of the rows that remain to the front of their array. */
+  private Batch dropDeleted(Batch batch, long[] positions) {
+    boolean[] dropped =
+        deleted == null ? new boolean[batch.size()] : among(deleted, positions, batch.size());
+    boolean[] allowed = only == null ? null : among(only, positions, batch.size());
+    int[] rows = new int[batch.size()];
+    int count = 0;
+    for (int row = 0; row < rows.length; row++) {
+      rows[count] = row;
+      positions[count] = positions[row];
+      count += dropped[row] || (allowed != null && !allowed[row]) ? 0 : 1;
+    }
+    return count == rows.length ? batch : batch.take(rows, count);
+  }
+
+  private static boolean[] among(RoaringBitmap set, long[] positions, int size) {
+    boolean[] found = new boolean[size];
+    PeekableIntIterator members = set.getIntIterator();
+    long next = -1;
+    for (int row = 0; row < size; row++) {
+      if (next < positions[row]) {
+        members.advanceIfNeeded((int) positions[row]);
+        if (!members.hasNext()) {
+          break;
+        }
+        next = Integer.toUnsignedLong(members.next());
+      }
+      found[row] = next == positions[row];
+    }
+    return found;
+  }
+}

@@ -1,0 +1,115 @@
+package dev.lakebeam.delta.internal.data;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.lakebeam.delta.internal.log.FileAction;
+import dev.lakebeam.sdk.DataException;
+import dev.lakebeam.sdk.internal.batch.VectorBuilder;
+import dev.lakebeam.sdk.internal.expr.text.TextParser;
+import dev.lakebeam.sdk.internal.expr.text.ValueText;
+import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.Primitive;
+import java.math.BigDecimal;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Partition values as the log spells them, and the folders that are named after them. */
+public final class PartitionValues {
+  private static final String NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__";
+  private static final String ESCAPED = "\"#%'*/:=?\\{[]^";
+
+  /** File systems allow a name 255 bytes. The log, not the folder, holds the value. */
+  private static final int LONGEST_FOLDER = 200;
+
+  private PartitionValues() {}
+
+  /** The log's text for a boxed value. Delta cannot tell an empty string from NULL. */
+  public static @Nullable String format(Field column, @Nullable Object value) {
+    if (value == null) {
+      return null;
+    }
+    String text;
+    if (column.type() == Primitive.TIMESTAMP) {
+      // Without the zone, a reader would take it for its own local time.
+      text = ValueText.timestamp((Long) value, 'T', 6) + "Z";
+    } else if (value instanceof BigDecimal decimal) {
+      text = decimal.toPlainString();
+    } else if (value instanceof byte[] bytes) {
+      text = new String(bytes, UTF_8);
+      if (!Arrays.equals(text.getBytes(UTF_8), bytes)) {
+        throw new DataException(
+            "partition column "
+                + column.name()
+                + " has a binary value that is not UTF-8, which Delta cannot store. Partition by its hex() instead.");
+      }
+    } else {
+      text = ValueText.of(column.type(), value);
+    }
+    return text.isEmpty() ? null : text;
+  }
+
+  /**
+   * The boxed value of a partition column, given by its physical name, in one of a table's files.
+   */
+  public static @Nullable Object of(FileAction file, Field column) {
+    String text = file.partitionValues().get(column.name());
+    if (text == null && !file.partitionValues().containsKey(column.name())) {
+      for (Map.Entry<String, @Nullable String> entry : file.partitionValues().entrySet()) {
+        text = entry.getKey().equalsIgnoreCase(column.name()) ? entry.getValue() : text;
+      }
+    }
+    if (text == null || text.isEmpty()) {
+      return null;
+    }
+    Object value = parse(column.type(), text);
+    if (value == null) {
+      throw new DataException(
+          "the log gives %s a value of partition column %s that is no %s. Repair the table with the engine that wrote it."
+              .formatted(file.path(), column.name(), column.type()));
+    }
+    return value;
+  }
+
+  /** The boxed value, or null if the text is none of the type. */
+  static @Nullable Object parse(DataType type, String text) {
+    byte[] bytes = text.getBytes(UTF_8);
+    if (type == Primitive.STRING || type == Primitive.BINARY) {
+      return type == Primitive.STRING ? text : bytes;
+    }
+    VectorBuilder builder = VectorBuilder.of(type, 1);
+    return new TextParser().append(builder, bytes, 0, bytes.length) ? builder.build().get(0) : null;
+  }
+
+  /** The Hive-style path of a partition, with a closing slash unless it is empty. */
+  static String folder(Map<String, @Nullable String> values) {
+    StringBuilder path = new StringBuilder();
+    values.forEach(
+        (column, value) -> {
+          String name = escape(column) + "=" + (value == null ? NULL_FOLDER : escape(value));
+          if (name.length() > LONGEST_FOLDER) {
+            name =
+                name.substring(0, LONGEST_FOLDER).replaceFirst("%.?$", "")
+                    + "-"
+                    + Integer.toHexString(name.hashCode());
+          }
+          path.append(name).append('/');
+        });
+    return path.toString();
+  }
+
+  /** Hive's escapes, and all beyond ASCII too, so that no name depends on a machine's locale. */
+  private static String escape(String text) {
+    StringBuilder escaped = new StringBuilder();
+    for (byte b : text.getBytes(UTF_8)) {
+      if (b < ' ' || b == 0x7f || ESCAPED.indexOf(b) >= 0) {
+        escaped.append('%').append(HexFormat.of().withUpperCase().toHexDigits(b));
+      } else {
+        escaped.append((char) b);
+      }
+    }
+    return escaped.toString();
+  }
+}

@@ -1,0 +1,89 @@
+package dev.lakebeam.delta.internal.data;
+
+import dev.lakebeam.delta.internal.log.Metadata;
+import dev.lakebeam.delta.internal.log.TableSchema;
+import dev.lakebeam.delta.internal.parquet.FieldIds;
+import dev.lakebeam.sdk.internal.batch.ArrayVector;
+import dev.lakebeam.sdk.internal.batch.StructVector;
+import dev.lakebeam.sdk.internal.batch.Vector;
+import dev.lakebeam.sdk.internal.types.ArrayType;
+import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.MapType;
+import dev.lakebeam.sdk.internal.types.StructType;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * How a table's columns lie in its files.
+ *
+ * @param physical the schema under the names that files and statistics use
+ * @param ids the field ids of the schema's columns, under column mapping
+ * @param findsById whether readers go by those ids, not by names
+ * @param partitions positions in the schema
+ */
+record TableLayout(
+    StructType schema,
+    StructType physical,
+    FieldIds ids,
+    boolean findsById,
+    List<Integer> partitions)
+    implements Serializable {
+
+  static TableLayout of(Metadata metadata) {
+    StructType schema = metadata.schema();
+    Metadata.ColumnMapping mapping = metadata.columnMapping();
+    return new TableLayout(
+        schema,
+        metadata.physicalSchema(),
+        mapping == Metadata.ColumnMapping.NONE
+            ? FieldIds.NONE
+            : ids(metadata.columns(), schema, List.of()),
+        mapping == Metadata.ColumnMapping.ID,
+        metadata.partitionColumns().stream().map(schema::indexOf).toList());
+  }
+
+  private static FieldIds ids(TableSchema columns, DataType type, List<String> path) {
+    List<FieldIds> children = new ArrayList<>();
+    for (Field member : members(type)) {
+      children.add(ids(columns, member.type(), TableSchema.child(path, member.name())));
+    }
+    int id = columns.fieldId(path);
+    return new FieldIds(id < 0 ? null : Integer.valueOf(id), children);
+  }
+
+  /** What lies directly within a type, under the names that a {@link TableSchema} path uses. */
+  static List<Field> members(DataType type) {
+    if (type instanceof ArrayType array) {
+      return List.of(new Field("element", array.element()));
+    } else if (type instanceof MapType map) {
+      return map.entry().fields();
+    }
+    return type instanceof StructType struct ? struct.fields() : List.of();
+  }
+
+  /** The positions of the columns that files hold. */
+  int[] stored() {
+    return IntStream.range(0, schema.size()).filter(i -> !partitions.contains(i)).toArray();
+  }
+
+  /** The same values under a type that differs only in the names within it. */
+  static Vector rename(Vector vector, DataType type) {
+    if (vector instanceof StructVector struct
+        && type instanceof StructType wanted
+        && !wanted.equals(struct.type())) {
+      List<Vector> fields = new ArrayList<>();
+      for (int i = 0; i < wanted.size(); i++) {
+        fields.add(rename(struct.field(i), wanted.field(i).type()));
+      }
+      return new StructVector(wanted, struct.size(), fields, struct.nulls());
+    } else if (vector instanceof ArrayVector array && !type.equals(array.type())) {
+      DataType element = type instanceof MapType map ? map.entry() : ((ArrayType) type).element();
+      return new ArrayVector(
+          type, array.size(), array.offsets(), rename(array.elements(), element), array.nulls());
+    }
+    return vector;
+  }
+}

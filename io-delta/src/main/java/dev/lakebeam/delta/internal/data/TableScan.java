@@ -1,0 +1,156 @@
+package dev.lakebeam.delta.internal.data;
+
+import dev.lakebeam.delta.internal.log.AddFile;
+import dev.lakebeam.delta.internal.log.Snapshot;
+import dev.lakebeam.delta.internal.parquet.Bounds;
+import dev.lakebeam.sdk.internal.source.Scan;
+import dev.lakebeam.sdk.internal.source.Slice;
+import dev.lakebeam.sdk.internal.source.Source;
+import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.DecimalType;
+import dev.lakebeam.sdk.internal.types.Primitive;
+import dev.lakebeam.sdk.internal.types.StructType;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The rows of some files of a table, in the files' order. A row's origin is its file and its number
+ * there, counted from 1.
+ */
+public final class TableScan implements Source {
+  private static final long SMALLEST_SLICE = 8 << 20;
+  private static final long LARGEST_SLICE = 128 << 20;
+
+  /** How many slices a middling table is cut into, to keep several workers evenly busy. */
+  private static final int WANTED_SLICES = 8;
+
+  /** Opening a file costs about as much as reading this many bytes. */
+  private static final long OPENING_COST = 128 << 10;
+
+  private final TableFiles table;
+  private final StructType schema;
+  private final @Nullable Snapshot snapshot;
+  private final List<FileRows> chosen;
+
+  private TableScan(
+      TableFiles table, StructType extra, @Nullable Snapshot snapshot, List<FileRows> chosen) {
+    this.table = table;
+    this.schema = table.schema().plus(extra);
+    this.snapshot = snapshot;
+    this.chosen = List.copyOf(chosen);
+  }
+
+  /** All rows of one version. */
+  public static TableScan of(Snapshot snapshot) {
+    return new TableScan(TableFiles.of(snapshot), StructType.EMPTY, snapshot, List.of());
+  }
+
+  public static TableScan of(TableFiles table, List<AddFile> files) {
+    return of(table, StructType.EMPTY, files.stream().map(FileRows::of).toList());
+  }
+
+  /**
+   * @param extra columns after the table's. Where a file has no constant for one, it is read.
+   */
+  public static TableScan of(TableFiles table, StructType extra, List<FileRows> files) {
+    return new TableScan(table, extra, null, files);
+  }
+
+  @Override
+  public StructType schema() {
+    return schema;
+  }
+
+  @Override
+  public List<Slice> slices(Scan scan) throws IOException {
+    List<FileRows> files =
+        snapshot == null ? chosen : snapshot.files().stream().map(FileRows::of).toList();
+    StructType wanted = schema.select(scan.columnArray());
+    List<ScanSlice.Piece> kept = new ArrayList<>();
+    long total = 0;
+    for (int rank = 0; rank < files.size(); rank++) {
+      FileRows rows = files.get(rank);
+      FileStats stats = table.stats(rows.file());
+      if (Bounds.mayMatch(scan.hint(), column -> bounds(rows, stats, column))) {
+        kept.add(
+            new ScanSlice.Piece(
+                withoutStats(rows), rank, 0, 1, batchBytes(rows.file(), stats, wanted)));
+        total += rows.file().size() + OPENING_COST;
+      }
+    }
+    long target = Math.max(SMALLEST_SLICE, Math.min(LARGEST_SLICE, total / WANTED_SLICES));
+    return pack(kept, target).stream()
+        .<Slice>map(pieces -> new ScanSlice(table, wanted, scan.hint(), pieces))
+        .toList();
+  }
+
+  private static Bounds bounds(FileRows rows, FileStats stats, String column) {
+    Object constant = rows.constants().get(column);
+    return constant == null ? stats.bounds(column) : Bounds.only(constant);
+  }
+
+  /**
+   * Cuts large files into shares of their row groups, and puts neighbouring small ones together.
+   */
+  private static List<List<ScanSlice.Piece>> pack(List<ScanSlice.Piece> files, long target) {
+    List<List<ScanSlice.Piece>> slices = new ArrayList<>();
+    long filled = target;
+    for (ScanSlice.Piece file : files) {
+      long size = file.rows().file().size();
+      int shares = (int) Math.max(1, (size + target / 2) / target);
+      for (int share = 0; share < shares; share++) {
+        long cost = size / shares + OPENING_COST;
+        if (share > 0 || slices.isEmpty() || filled + cost / 2 > target) {
+          slices.add(new ArrayList<>());
+          filled = 0;
+        }
+        slices
+            .get(slices.size() - 1)
+            .add(
+                new ScanSlice.Piece(
+                    file.rows(), file.rank(), share, shares, file.bytes() / shares));
+        filled += cost;
+      }
+    }
+    return slices;
+  }
+
+  /** Guesses from the number of rows and from the file's size, and takes the greater. */
+  private long batchBytes(AddFile file, FileStats stats, StructType wanted) {
+    double expansion = stats.rows() < 0 ? 6 : 2;
+    double share = (double) rowBytes(wanted) / rowBytes(schema);
+    return Math.max(
+        (long) (file.size() * expansion * share),
+        (stats.rows() - file.deletedRows()) * rowBytes(wanted));
+  }
+
+  private static long rowBytes(DataType type) {
+    if (type instanceof Primitive) {
+      return type == Primitive.STRING || type == Primitive.BINARY ? 24 : 8;
+    }
+    long members =
+        TableLayout.members(type).stream().mapToLong(member -> rowBytes(member.type())).sum();
+    return type instanceof DecimalType
+        ? 44
+        : type instanceof StructType ? members + 1 : 4 * members;
+  }
+
+  /** Statistics are most of a file's entry, and a worker has no use for them. */
+  private static FileRows withoutStats(FileRows rows) {
+    AddFile file = rows.file();
+    AddFile bare =
+        new AddFile(
+            file.path(),
+            file.partitionValues(),
+            file.size(),
+            0,
+            true,
+            null,
+            file.deletionVector(),
+            Map.of());
+    return new FileRows(bare, rows.except(), rows.constants());
+  }
+}
