@@ -21,6 +21,9 @@ public record Events(Batch batch) {
   public static final long DELETE = 1;
   public static final long TRUNCATE = 2;
 
+  /** Where a flow's rank starts in an event's part, above the rank of any file or partition. */
+  static final int FLOW_SHIFT = 40;
+
   private static final int TRAILING_COLUMNS = 4;
 
   static StructType schema(StructType columns, DataType sequenceType) {
@@ -66,7 +69,12 @@ public record Events(Batch batch) {
     return longs(1);
   }
 
-  long[] parts() {
+  /** The rank of the flow that brought an event; negative for one of an earlier refresh. */
+  public int flow(int event) {
+    return (int) (parts()[event] >> FLOW_SHIFT);
+  }
+
+  public long[] parts() {
     return longs(2);
   }
 

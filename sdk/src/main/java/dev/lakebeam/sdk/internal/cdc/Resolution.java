@@ -2,9 +2,12 @@ package dev.lakebeam.sdk.internal.cdc;
 
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.Vector;
+import dev.lakebeam.sdk.internal.keys.KeyIndex;
+import dev.lakebeam.sdk.internal.keys.SortKeys;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.LongConsumer;
 import java.util.stream.IntStream;
 
 /**
@@ -62,6 +65,19 @@ public final class Resolution {
   /** Resolves events that have one key or are truncates. */
   public static Resolution ofOneKey(ChangeRules rules, Events events) {
     return of(rules, events, new int[events.size()], 1);
+  }
+
+  /** Drops events that others of the batch make irrelevant, and counts the ties among them. */
+  public static Events reduce(ChangeRules rules, Events events, LongConsumer ties) {
+    KeyIndex index = new KeyIndex();
+    Batch keys = events.batch().select(rules.keyArray());
+    int[] keyOfEvent = index.add(SortKeys.encode(keys.columns(), keys.size()));
+    if (index.size() == events.size()) {
+      return events;
+    }
+    Resolution resolution = of(rules, events, keyOfEvent, index.size());
+    ties.accept(resolution.droppedTies());
+    return resolution.remembered();
   }
 
   private Resolution(ChangeRules rules, Events events, int keyCount) {
@@ -270,6 +286,19 @@ public final class Resolution {
         ties++;
       }
     }
+  }
+
+  /** The ties that resolving the remembered events would not count again. */
+  private long droppedTies() {
+    long remaining = 0;
+    for (int i = 1; ties > 0 && i < kept.size(); i++) {
+      int a = kept.get(i - 1);
+      int b = kept.get(i);
+      if (keptKeys.get(i - 1) == keptKeys.get(i) && bySequence.compare(a, b) == 0) {
+        remaining += conflict(a, b) ? 1 : 0;
+      }
+    }
+    return Math.max(0, ties - remaining);
   }
 
   private boolean conflict(int a, int b) {
