@@ -62,6 +62,8 @@ final class ExprPrinter {
       return name(named.name()) + " => " + print(named.value());
     } else if (expr instanceof Expr.Member member) {
       return print(member.value()) + "." + name(member.name());
+    } else if (expr instanceof Expr.Cast cast && isDatedText(cast)) {
+      return cast.type() + " " + new ExprPrinter(true).print(cast.value());
     } else if (expr instanceof Expr.Cast cast) {
       return (cast.orNull() ? "TRY_CAST(" : "CAST(")
           + print(cast.value())
@@ -82,6 +84,14 @@ final class ExprPrinter {
       return quoted ? "EXISTS (SELECT ...)" : "exists()";
     }
     return quoted ? "(SELECT ...)" : "scalarsubquery()";
+  }
+
+  private static boolean isDatedText(Expr.Cast cast) {
+    return !cast.orNull()
+        && cast.value() instanceof Expr.Literal text
+        && text.value() instanceof String
+        && Set.of(Primitive.DATE, Primitive.TIMESTAMP, Primitive.TIMESTAMP_NTZ)
+            .contains(cast.type());
   }
 
   private String literal(Expr.Literal literal) {

@@ -1,0 +1,375 @@
+// The SQL of pipelines, queries and upkeep. Scripts are cut into statements, and their settings
+// filled in, before they reach the parser.
+grammar Sql;
+
+options { caseInsensitive = true; }
+
+// The lexer sees every keyword as a WORD, and a hash lookup then gives it one of these types. That
+// starts several times faster than a lexer rule for each. TIME_UNIT stands for DAY, HOURS and so on.
+tokens {
+  ALL, ALWAYS, AND, ANTI, ANY, APPLY, ARRAY, AS, ASC, AT, AUTO, BETWEEN, BOTH, BY, CASE, CAST, CDC,
+  CHANGES, CLUSTER, COLUMNS, COMMENT, CONSTRAINT, CONSTRAINTS, CREATE, CRON, CROSS, CUBE, CURRENT,
+  DEFAULT, DELETE, DELTA, DESC, DESCRIBE, DETERMINISTIC, DISTINCT, DISTRIBUTE, DIV, DO, DROP, DRY,
+  EACH, ELSE, END, ESCAPE, EVERY, EXCEPT, EXISTS, EXPECT, EXTENDED, EXTRACT, FAIL, FALSE, FILTER,
+  FIRST, FLOW, FOLLOWING, FOR, FROM, FULL, FUNCTION, GENERATED, GRANT, GROUP, GROUPING, HAVING,
+  HISTORY, IF, IGNORE, ILIKE, IN, INCREMENTAL, INNER, INSERT, INTERSECT, INTERVAL, INTO, IS, JAR,
+  JOIN, KEYS, LANGUAGE, LAST, LATERAL, LEADING, LEFT, LIKE, LIMIT, LIVE, MAP, MASK, MATERIALIZED,
+  MINUS, MODEL, MOST, MULTIPLEX, NAME, NATURAL, NONE, NOT, NULL, NULLS, OF, OFFSET, ON, ONCE,
+  OPTIMIZE, OR, ORDER, OUTER, OVER, OVERLAY, PARTITION, PARTITIONED, PAYLOAD, PIVOT, PLACING,
+  POSITION, PRECEDING, PRIVATE, PURGE, QUALIFY, QUARANTINE, RANGE, REFRESH, REGEXP, REORG, REPLACE,
+  RESPECT, RETAIN, RETURN, RETURNS, REVOKE, RIGHT, RLIKE, ROLLUP, ROW, ROWS, RUN, SCD, SCHEDULE,
+  SELECT, SEMI, SEQUENCE, SET, SETS, SHOW, SNAPSHOT, SOME, SQL, STORED, STREAM, STREAMING, STRUCT,
+  SUBSTR, SUBSTRING, TABLE, TABLES, TABLESAMPLE, TAG, TBLPROPERTIES, TEMP, TEMPORARY, THEN, TIME,
+  TIMESTAMP, TIME_UNIT, TO, TRACK, TRAILING, TRIGGER, TRIM, TRUE, TRUNCATE, TRY_CAST, TYPE,
+  UNBOUNDED, UNION, UNKNOWN, UNPIVOT, UPDATE, UPDATES, USING, VACUUM, VALUES, VERSION, VIEW,
+  VIOLATION, WATERMARK, WHEN, WHERE, WINDOW, WITH, ZONE, ZORDER
+}
+
+// Entry points
+
+wholeDeclaration : declaration EOF;
+wholeCommand : command EOF;
+wholeQuery : query EOF;
+wholeExpression : expression EOF;
+wholeType : type EOF;
+wholeSchema : (STRUCT '<' fields '>' | fields) EOF;
+wholeHints : hint (',' hint)* EOF;
+wholeTypeOrFields : (type | fields) EOF;
+wholePath : path EOF;
+wholeInterval : INTERVAL? intervalPart+ EOF;
+loopHeader : FOR EACH (names | word) IN '(' query ')' DO EOF;
+
+hint : path ':'? type;
+
+// Declarations
+
+declaration
+  : create (PRIVATE | TEMPORARY | TEMP)? tableKind (IF NOT EXISTS)? path elements? tableClause*
+    (AS query | FLOW inlineFlow)?                                                    # createTable
+  | create (TEMPORARY | TEMP)? (STREAMING | INCREMENTAL)? LIVE? VIEW path elements?
+    (COMMENT text)? AS query                                                         # createView
+  | create FLOW path (COMMENT text)? AS flow                                         # createFlow
+  | cdcInto                                                                          # unnamedFlow
+  | create (TEMPORARY | TEMP)? FUNCTION path function                                # createFunction
+  | grant                                                                            # declareGrant
+  ;
+
+create : CREATE (OR (REFRESH | REPLACE))?;
+
+tableKind
+  : (STREAMING LIVE? | INCREMENTAL LIVE) TABLE
+  | STREAMING TABLES
+  | MATERIALIZED VIEW
+  | LIVE TABLE
+  ;
+
+elements : '(' element (',' element)* ')';
+
+element
+  : CONSTRAINT word EXPECT '(' expression ')' violation?                             # expectation
+  | CONSTRAINTS FROM (STRING | path) TAG STRING violation?                           # ruleSource
+  | word type? columnOption*                                                         # column
+  ;
+
+violation : ON VIOLATION (DROP ROW | FAIL UPDATE | QUARANTINE);
+
+columnOption
+  : NOT NULL
+  | DEFAULT expression
+  | GENERATED ALWAYS AS '(' expression ')'
+  | COMMENT text
+  | MASK path (USING COLUMNS expressions)?
+  ;
+
+tableClause
+  : COMMENT text
+  | USING DELTA
+  | PARTITIONED BY names
+  | CLUSTER BY (names | NONE)
+  | TBLPROPERTIES properties
+  | SCHEDULE REFRESH? (EVERY intervalPart | CRON cron=STRING (AT TIME ZONE zone=STRING)?)
+  | TRIGGER ON UPDATE (AT MOST EVERY INTERVAL? intervalPart)?
+  | WITH? ROW FILTER path ON (expressions | '(' ')')
+  ;
+
+properties : '(' property (',' property)* ')';
+property : (path | key=STRING) '='? (text | signedNumber | word);
+
+inlineFlow
+  : AUTO CDC ONCE? cdc
+  | (INSERT ONCE?)? (BY NAME replace? | replace BY NAME) query
+  | MULTIPLEX PAYLOAD word query
+  ;
+
+flow
+  : cdcInto
+  | INSERT (ONCE INTO | INTO ONCE?) path (BY NAME replace? | replace BY NAME) query
+  ;
+
+replace : REPLACE (WHERE expression | USING names sequence);
+sequence : SEQUENCE BY expression (',' expression)*;
+
+cdcInto : (AUTO CDC | APPLY CHANGES) ONCE? INTO path cdc;
+
+cdc
+  : FROM SNAPSHOT cdcSource (WITH VERSION '(' query ')')? KEYS names cdcClause*
+  | FROM cdcSource KEYS names cdcClause*
+  ;
+
+cdcSource : '(' query ')' | source;
+
+cdcClause
+  : IGNORE NULL UPDATES (ON columnChoice)?
+  | APPLY AS action=(DELETE | TRUNCATE) WHEN expression
+  | sequence
+  | COLUMNS columnChoice
+  | STORED AS SCD TYPE INTEGER
+  | TRACK HISTORY ON columnChoice
+  | where
+  ;
+
+columnChoice : '*' (EXCEPT names)? | names | word (',' word)*;
+
+function
+  : AS className=STRING (USING JAR jar=STRING)?
+  | '(' fields? ')' (RETURNS type)? (LANGUAGE SQL | NOT? DETERMINISTIC | COMMENT text)*
+    (RETURN (query | expression) | USING MODEL url=STRING)
+  ;
+
+grant
+  : GRANT SELECT ON securable? path TO (word | STRING)
+  | REVOKE SELECT ON securable? path FROM (word | STRING)
+  ;
+
+securable : STREAMING? TABLE | MATERIALIZED? VIEW;
+
+// Statements of the sql command
+
+command
+  : query                                                                            # selectCommand
+  | REFRESH securable? path FULL?                                                    # refresh
+  | DELETE FROM path (AS? alias)? where?                                             # delete
+  | UPDATE path (AS? alias)? SET assignment (',' assignment)* where?                 # update
+  | OPTIMIZE path where? (ZORDER BY (names | word (',' word)*))?                     # optimize
+  | REORG TABLE? path where? APPLY '(' PURGE ')'                                     # reorg
+  | VACUUM path (RETAIN number TIME_UNIT)? (DRY RUN)?                                # vacuum
+  | (DESCRIBE | DESC) HISTORY path (LIMIT INTEGER)?                                  # history
+  | (DESCRIBE | DESC) TABLE? EXTENDED? path                                          # describe
+  | SHOW TABLES ((IN | FROM) path)?                                                  # showTables
+  | grant                                                                            # grantCommand
+  | declaration                                                                      # misplaced
+  ;
+
+assignment : path '=' expression;
+
+// Queries
+
+query
+  : (WITH cte (',' cte)*)? intersection (setOperator intersection)*
+    orderBy? (LIMIT limit=expression)? (OFFSET offset=expression)?
+  ;
+
+cte : word names? AS? '(' query ')';
+setOperator : (UNION | EXCEPT | MINUS) (ALL | DISTINCT)?;
+intersection : simpleQuery (intersectOperator simpleQuery)*;
+intersectOperator : INTERSECT (ALL | DISTINCT)?;
+simpleQuery : select | values | TABLE path | '(' query ')';
+values : VALUES expression (',' expression)* tableAlias?;
+
+select
+  : SELECT (ALL | DISTINCT)? item (',' item)* from? where? groupBy? (HAVING having=expression)?
+    windows? (QUALIFY qualify=expression)? windows?
+  ;
+
+item : star | expression (AS (word | names) | alias)?;
+star : (identifier '.')* '*' (EXCEPT '(' path (',' path)* ')')?;
+where : WHERE expression;
+
+groupBy
+  : GROUP BY GROUPING SETS '(' groupingSet (',' groupingSet)* ')'
+  | GROUP BY expression (',' expression)* (WITH (ROLLUP | CUBE))?
+  ;
+
+groupingSet : '(' ')' | expression;
+windows : WINDOW word AS window (',' word AS window)*;
+orderBy : ORDER BY sortKey (',' sortKey)*;
+sortKey : expression (ASC | DESC)? (NULLS (FIRST | LAST))?;
+
+from : FROM relation (',' relation)*;
+relation : factor (join | lateralView)*;
+
+join
+  : NATURAL? (INNER | CROSS | LEFT? (SEMI | ANTI) | (LEFT | RIGHT | FULL) OUTER?)? JOIN factor
+    (ON expression | USING names)?
+  ;
+
+lateralView
+  : LATERAL VIEW OUTER? call table=alias? (AS? columns+=alias (',' columns+=alias)*)?
+  ;
+
+factor
+  : values
+  | LATERAL? (source | '(' query ')' | '(' relation ')') tableAlias?
+  ;
+
+tableAlias : (AS word | alias) names?;
+source : STREAM '(' read ')' (WITH properties)? | STREAM? read;
+
+read
+  : alias '(' (argument (',' argument)*)? ')'
+  | path (FOR? (VERSION | TIMESTAMP) AS OF value)? (WITH properties)?
+  ;
+
+// Expressions
+
+expressions : '(' expression (',' expression)* ')';
+expression : conjunction (OR conjunction)*;
+conjunction : negation (AND negation)*;
+negation : (NOT | '!') negation | value test*;
+
+test
+  : op=('=' | '==' | '<>' | '!=' | '<' | '<=' | '>' | '>=' | '<=>') value            # comparison
+  | NOT? BETWEEN value AND value                                                     # between
+  | NOT? IN ('(' query ')' | expressions)                                            # in
+  | NOT? (LIKE | ILIKE) (ANY | SOME | ALL) expressions                               # likeMany
+  | NOT? (LIKE | ILIKE | RLIKE | REGEXP) value (ESCAPE STRING)?                      # like
+  | IS NOT? (NULL | UNKNOWN | TRUE | FALSE | DISTINCT FROM value)                    # is
+  ;
+
+value
+  : primary suffix*                                                                  # postfix
+  | op=('-' | '+' | '~') value                                                       # unary
+  | value op=('*' | '/' | '%' | DIV) value                                           # binary
+  | value op=('+' | '-' | '||') value                                                # binary
+  | value (op='<' '<' | op='>' '>' '>'?) value                                       # shift
+  | value op='&' value                                                               # binary
+  | value op='^' value                                                               # binary
+  | value op='|' value                                                               # binary
+  ;
+
+suffix
+  : '.' word
+  | '[' expression ']'
+  | (cast='::' | cast='?::') type
+  | ':' (word | jsonStep) ('.' word | jsonStep)*
+  ;
+
+jsonStep : '[' (INTEGER | STRING | '*') ']';
+
+primary
+  : (NULL | TRUE | FALSE | number | text)                                            # constant
+  | INTERVAL (STRING TIME_UNIT TO TIME_UNIT | intervalPart+ | STRING)                # interval
+  | (WORD | TIMESTAMP) STRING                                                        # typedConstant
+  | CASE operand=expression? when+ (ELSE otherwise=expression)? END                  # case
+  | (CAST | TRY_CAST) '(' expression AS type ')'                                     # cast
+  | EXISTS? '(' query ')'                                                            # subquery
+  | '(' member (',' member)* ')'                                                     # parentheses
+  | EXTRACT '(' word FROM expression ')'                                             # extract
+  | TRIM '(' (BOTH | LEADING | TRAILING)? value? FROM expression ')'                 # trim
+  | (SUBSTRING | SUBSTR) '(' value FROM value (FOR value)? ')'                       # wordedCall
+  | POSITION '(' value IN value ')'                                                  # wordedCall
+  | OVERLAY '(' value PLACING value FROM value (FOR value)? ')'                      # wordedCall
+  | call                                                                             # plainCall
+  | identifier                                                                       # columnName
+  ;
+
+when : WHEN expression THEN expression;
+intervalPart : (signedNumber | STRING) TIME_UNIT;
+
+call
+  : identifier '(' (ALL | DISTINCT)? (argument (',' argument)*)? nulls? ')'
+    (FILTER '(' where ')')? nulls? (OVER window)?
+  ;
+
+nulls : (IGNORE | RESPECT) NULLS;
+
+argument
+  : path arrow='=>' expression
+  | (word | names) arrow='->' expression
+  | star
+  | member
+  ;
+
+member : expression (AS word)?;
+
+window
+  : identifier
+  | '(' alias? (PARTITION BY expression (',' expression)*)? orderBy?
+    ((ROWS | RANGE) (BETWEEN bound AND bound | bound))? ')'
+  ;
+
+bound : CURRENT ROW | (UNBOUNDED | value) (PRECEDING | FOLLOWING);
+
+// Types
+
+type
+  : ARRAY '<' type '>'
+  | MAP '<' type ',' type '>'
+  | STRUCT ('<' fields? '>' | '<>')
+  | (WORD | TIMESTAMP) ('(' INTEGER (',' INTEGER)? ')')?
+  ;
+
+fields : field (',' field)*;
+field : word ':'? type (NOT NULL)? (COMMENT text)?;
+
+// Names. Where only a name can stand, any word is one. In an expression a few words are reserved,
+// and an alias with no AS cannot be a word that starts a clause either.
+
+names : '(' word (',' word)* ')';
+path : word ('.' word)*;
+
+word
+  : identifier
+  | AND | AS | CASE | DISTINCT | ELSE | FALSE | FROM | NOT | NULL | OR | SELECT | THEN
+  | TRUE | WHEN | WHERE
+  ;
+
+identifier
+  : alias
+  | ANTI | BETWEEN | CLUSTER | CREATE | CROSS | DISTRIBUTE | EXCEPT | FULL | GROUP | HAVING
+  | IN | INNER | INTERSECT | IS | JOIN | LATERAL | LEFT | LIKE | LIMIT | MINUS | NATURAL
+  | OFFSET | ON | ORDER | PIVOT | QUALIFY | RIGHT | SEMI | STREAM | TABLESAMPLE | UNION
+  | UNPIVOT | USING | WATERMARK | WINDOW | WITH
+  ;
+
+alias
+  : ~( STRING | INTEGER | FRACTION | TYPED_NUMBER | SETTING | UNCLOSED | OTHER
+     | '<' | '>' | ',' | '(' | ')' | ':' | '=' | '*' | '.' | '!' | '==' | '<>' | '!='
+     | '<=' | '>=' | '<=>' | '-' | '+' | '~' | '/' | '%' | '||' | '&' | '^' | '|' | '['
+     | ']' | '::' | '?::' | '=>' | '->'
+     | AND | AS | CASE | DISTINCT | ELSE | FALSE | FROM | NOT | NULL | OR | SELECT | THEN
+     | TRUE | WHEN | WHERE
+     | ANTI | BETWEEN | CLUSTER | CREATE | CROSS | DISTRIBUTE | EXCEPT | FULL | GROUP | HAVING
+     | IN | INNER | INTERSECT | IS | JOIN | LATERAL | LEFT | LIKE | LIMIT | MINUS | NATURAL
+     | OFFSET | ON | ORDER | PIVOT | QUALIFY | RIGHT | SEMI | STREAM | TABLESAMPLE | UNION
+     | UNPIVOT | USING | WATERMARK | WINDOW | WITH )
+  ;
+
+text : STRING+;
+number : INTEGER | FRACTION | TYPED_NUMBER;
+signedNumber : (sign='-' | '+')? number;
+
+// Tokens
+
+STRING
+  : '\'' (~['\\] | '\\' . | '\'\'')* '\''
+  | '"' (~["\\] | '\\' . | '""')* '"'
+  | 'r\'' ~'\''* '\''
+  | 'r"' ~'"'* '"'
+  ;
+INTEGER : DIGITS;
+FRACTION : POINTED;
+TYPED_NUMBER : DIGITS [lsy] | (DIGITS | POINTED) (EXPONENT | EXPONENT? ([df] | 'bd'));
+WORD options { caseInsensitive = false; } : [\p{L}\p{Nd}_] [\p{L}\p{M}\p{Nd}_]*;
+QUOTED_WORD : '`' (~'`' | '``')* '`';
+SETTING : '${' [a-z0-9_.\-]+ '}';
+LINE_COMMENT : '--' ~[\r\n]* -> channel(HIDDEN);
+COMMENT_START : '/*' -> channel(HIDDEN);
+SPACE : [ \t\r\n\f\u000B\u00A0\u2000-\u200B\u2028\u202F\u3000\uFEFF]+ -> channel(HIDDEN);
+UNCLOSED : ['"`];
+SEMICOLON : ';';
+OTHER : .;
+
+fragment DIGITS : [0-9]+;
+fragment POINTED : DIGITS '.' [0-9]* | '.' DIGITS;
+fragment EXPONENT : 'e' [+\-]? DIGITS;

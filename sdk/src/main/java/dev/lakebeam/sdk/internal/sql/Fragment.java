@@ -1,0 +1,79 @@
+package dev.lakebeam.sdk.internal.sql;
+
+import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.TextFiles;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.antlr.v4.runtime.ParserRuleContext;
+import org.antlr.v4.runtime.Token;
+
+/** The tokens of one statement or expression, and where they came from. */
+final class Fragment {
+  private final List<Token> tokens;
+  private final Place start;
+  private final Path folder;
+  private int height;
+  private long size;
+
+  Fragment(List<Token> tokens, Place start, Path folder) {
+    this.tokens = tokens;
+    this.start = start;
+    this.folder = folder;
+  }
+
+  static Fragment of(String text, Place start) {
+    return new Fragment(Tokens.of(text, start), start, Path.of(""));
+  }
+
+  <T extends ParserRuleContext> T parse(Function<SqlParser, T> rule) {
+    return new Parsing<>(tokens, start, rule).tree();
+  }
+
+  Place place(ParserRuleContext node) {
+    return Tokens.place(start, node.getStart());
+  }
+
+  DefinitionException error(ParserRuleContext node, String message) {
+    return new DefinitionException(place(node), message);
+  }
+
+  /** The node as written, on one line, with its settings filled in. */
+  String text(ParserRuleContext node) {
+    return Tokens.text(
+        tokens.subList(node.getStart().getTokenIndex(), node.getStop().getTokenIndex() + 1));
+  }
+
+  /** Makes absolute a path that was written in this token. */
+  String path(String path, Token token) {
+    Path root = token instanceof Substitution.Rooted rooted ? rooted.folder : folder;
+    return TextFiles.resolve(root, path, Tokens.place(start, token));
+  }
+
+  /** Builds something that lies {@code levels} further down the statement's tree. */
+  <T> T beneath(int levels, ParserRuleContext node, Supplier<T> build) {
+    height += levels;
+    if (height > Limits.HEIGHT) {
+      throw Limits.tooDeep(place(node));
+    }
+    grow(1, node);
+    T built = build.get();
+    height -= levels;
+    return built;
+  }
+
+  /** The nodes built so far, counting one that is used twice as two. */
+  long size() {
+    return size;
+  }
+
+  void grow(long nodes, ParserRuleContext node) {
+    size += nodes;
+    if (size > Limits.STATEMENT_SIZE) {
+      throw Limits.tooLarge(place(node));
+    }
+  }
+}

@@ -1,0 +1,248 @@
+package dev.lakebeam.sdk.internal.sql;
+
+import dev.lakebeam.sdk.internal.sql.ast.Expr;
+import dev.lakebeam.sdk.internal.sql.ast.Query;
+import dev.lakebeam.sdk.internal.sql.ast.SortKey;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.CteContext;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.ExpressionContext;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.GroupByContext;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.GroupingSetContext;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.IntersectOperatorContext;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.IntersectionContext;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.ItemContext;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.QueryContext;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.SelectContext;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.SetOperatorContext;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.SimpleQueryContext;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.ValuesContext;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.WhereContext;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.antlr.v4.runtime.ParserRuleContext;
+import org.jspecify.annotations.Nullable;
+
+/** Builds queries from the parse tree. */
+final class Queries {
+  private static final int MOST_CUBE_KEYS = 12;
+
+  private final Fragment sql;
+  private final Expressions expressions;
+  private final Relations relations;
+
+  Queries(Fragment sql) {
+    this.sql = sql;
+    this.expressions = new Expressions(sql, this);
+    this.relations = new Relations(sql, this, expressions.calls());
+  }
+
+  Relations relations() {
+    return relations;
+  }
+
+  Expr expression(ParserRuleContext node) {
+    return expressions.visit(node);
+  }
+
+  List<Expr> expressions(List<ExpressionContext> nodes) {
+    return expressions.all(nodes);
+  }
+
+  @Nullable Expr optional(@Nullable ParserRuleContext node) {
+    return node == null ? null : expression(node);
+  }
+
+  @Nullable Expr where(@Nullable WhereContext node) {
+    return node == null ? null : expression(node.expression());
+  }
+
+  Query query(QueryContext node) {
+    return sql.beneath(2, node, () -> with(node));
+  }
+
+  private Query with(QueryContext node) {
+    Names.distinct(node.cte().stream().map(CteContext::word).toList(), sql);
+    List<Query.Cte> ctes = new ArrayList<>();
+    for (CteContext cte : node.cte()) {
+      List<String> columns = Names.distinct(cte.names(), sql);
+      ctes.add(new Query.Cte(Names.lower(cte.word()), columns, query(cte.query()), sql.place(cte)));
+    }
+    Query body = ordered(union(node), node);
+    return ctes.isEmpty() ? body : new Query.With(List.copyOf(ctes), body);
+  }
+
+  private Query ordered(Query query, QueryContext node) {
+    if (node.orderBy() == null && node.limit == null && node.offset == null) {
+      return query;
+    }
+    List<SortKey> keys = List.of();
+    if (node.orderBy() != null) {
+      keys = expressions.calls().sortKeys(node.orderBy());
+      if (keys.size() == 1 && isAll(node.orderBy().sortKey(0).expression())) {
+        keys = List.of(keys.get(0).map(name -> Expr.Star.ALL));
+      }
+    }
+    Expr limit = node.limit == null || isAll(node.limit) ? null : expression(node.limit);
+    return new Query.Ordered(query, keys, limit, optional(node.offset), sql.place(node));
+  }
+
+  private static boolean isAll(ExpressionContext node) {
+    return node.getStart().getType() == SqlParser.ALL && node.getStart() == node.getStop();
+  }
+
+  private Query union(QueryContext node) {
+    List<SetOperatorContext> operators = node.setOperator();
+    boolean associative = operators.stream().allMatch(op -> op.UNION() != null && op.ALL() != null);
+    List<Query> operands =
+        sql.beneath(
+            associative ? Balanced.height(operators.size() + 1) : operators.size(),
+            node,
+            () -> node.intersection().stream().map(this::intersection).toList());
+    if (associative) {
+      return Balanced.join(
+          operands,
+          (a, b) -> new Query.SetOperation(Query.SetKind.UNION, true, a, b, sql.place(node)));
+    }
+    Query query = operands.get(0);
+    for (int i = 0; i < operators.size(); i++) {
+      SetOperatorContext op = operators.get(i);
+      Query.SetKind kind = op.UNION() != null ? Query.SetKind.UNION : Query.SetKind.EXCEPT;
+      query =
+          new Query.SetOperation(kind, op.ALL() != null, query, operands.get(i + 1), sql.place(op));
+    }
+    return query;
+  }
+
+  private Query intersection(IntersectionContext node) {
+    List<IntersectOperatorContext> operators = node.intersectOperator();
+    List<Query> operands =
+        sql.beneath(
+            operators.size(), node, () -> node.simpleQuery().stream().map(this::simple).toList());
+    Query query = operands.get(0);
+    for (int i = 0; i < operators.size(); i++) {
+      IntersectOperatorContext op = operators.get(i);
+      query =
+          new Query.SetOperation(
+              Query.SetKind.INTERSECT, op.ALL() != null, query, operands.get(i + 1), sql.place(op));
+    }
+    return query;
+  }
+
+  private Query simple(SimpleQueryContext node) {
+    if (node.select() != null) {
+      return expressions.calls().withWindows(node.select().windows(), () -> select(node.select()));
+    } else if (node.path() != null) {
+      return Query.selectAll(relations.table(node.path()));
+    } else if (node.query() != null) {
+      return query(node.query());
+    }
+    return node.values().tableAlias() == null
+        ? values(node.values())
+        : Query.selectAll(relations.values(node.values()));
+  }
+
+  Query values(ValuesContext node) {
+    List<List<Expr>> rows = new ArrayList<>();
+    for (ExpressionContext row : node.expression()) {
+      Expr value = expression(row);
+      List<Expr> values =
+          row.getStart().getText().equals("(") ? Expressions.columns(value) : List.of(value);
+      if (!rows.isEmpty() && values.size() != rows.get(0).size()) {
+        throw sql.error(
+            row,
+            "The row %s has %d values, but the first row of VALUES has %d."
+                .formatted(sql.text(row), values.size(), rows.get(0).size()));
+      }
+      rows.add(values);
+    }
+    return new Query.Values(List.copyOf(rows), sql.place(node));
+  }
+
+  private Query select(SelectContext node) {
+    return new Query.Select(
+        node.DISTINCT() != null,
+        node.item().stream().map(this::item).toList(),
+        node.from() == null ? null : relations.from(node.from()),
+        where(node.where()),
+        node.groupBy() == null ? null : groupBy(node.groupBy()),
+        optional(node.having),
+        optional(node.qualify),
+        sql.place(node));
+  }
+
+  private Query.Item item(ItemContext node) {
+    if (node.star() != null) {
+      return new Query.Item(expressions.calls().star(node.star()));
+    }
+    ParserRuleContext alias = node.word() != null ? node.word() : node.alias();
+    return new Query.Item(
+        expression(node.expression()),
+        alias != null ? List.of(Names.of(alias)) : Names.distinct(node.names(), sql));
+  }
+
+  private Query.GroupBy groupBy(GroupByContext node) {
+    if (node.SETS() != null) {
+      return groupingSets(node);
+    } else if (node.WITH() == null && node.expression().size() == 1 && isAll(node.expression(0))) {
+      return new Query.GroupBy(true, List.of(), List.of());
+    }
+    List<Expr> keys = expressions(node.expression());
+    if (node.WITH() != null) {
+      return subtotals(keys, node.CUBE() != null, node);
+    }
+    for (Expr key : keys) {
+      if (key instanceof Expr.Call call && Set.of("rollup", "cube").contains(call.name())) {
+        if (keys.size() > 1) {
+          throw sql.error(
+              node, "ROLLUP or CUBE beside other keys is not supported. Use GROUPING SETS.");
+        }
+        return subtotals(call.args(), call.name().equals("cube"), node);
+      }
+    }
+    return new Query.GroupBy(false, keys, List.of());
+  }
+
+  /** ROLLUP or CUBE of some elements, each one key or several in brackets. */
+  private Query.GroupBy subtotals(List<Expr> elements, boolean cube, GroupByContext node) {
+    int count = elements.size();
+    if (count == 0 || count > (cube ? MOST_CUBE_KEYS : Limits.NESTING)) {
+      throw sql.error(
+          node,
+          "CUBE takes 1 to %d keys, and ROLLUP 1 to %d.".formatted(MOST_CUBE_KEYS, Limits.NESTING));
+    }
+    List<List<Expr>> sets = new ArrayList<>();
+    for (int set = cube ? (1 << count) - 1 : count; set >= 0; set--) {
+      List<Expr> members = new ArrayList<>();
+      for (int i = 0; i < count; i++) {
+        if (cube ? (set >> (count - 1 - i) & 1) == 1 : i < set) {
+          members.addAll(Expressions.columns(elements.get(i)));
+        }
+      }
+      sql.grow(members.size(), node);
+      sets.add(members);
+    }
+    return numbered(sets);
+  }
+
+  private Query.GroupBy groupingSets(GroupByContext node) {
+    List<List<Expr>> sets = new ArrayList<>();
+    for (GroupingSetContext set : node.groupingSet()) {
+      sets.add(
+          set.expression() == null ? List.of() : Expressions.columns(expression(set.expression())));
+    }
+    return numbered(sets);
+  }
+
+  private static Query.GroupBy numbered(List<List<Expr>> sets) {
+    Map<Expr, Integer> keys = new LinkedHashMap<>();
+    List<List<Integer>> indexes = new ArrayList<>();
+    for (List<Expr> set : sets) {
+      set.forEach(key -> keys.putIfAbsent(key, keys.size()));
+      indexes.add(set.stream().distinct().map(keys::get).toList());
+    }
+    return new Query.GroupBy(false, List.copyOf(keys.keySet()), List.copyOf(indexes));
+  }
+}

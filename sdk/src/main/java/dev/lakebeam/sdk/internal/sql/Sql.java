@@ -1,0 +1,138 @@
+package dev.lakebeam.sdk.internal.sql;
+
+import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.definition.PipelineBuilder;
+import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
+import dev.lakebeam.sdk.internal.definition.Statement;
+import dev.lakebeam.sdk.internal.sql.ast.Expr;
+import dev.lakebeam.sdk.internal.sql.ast.Query;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.HintContext;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.WholeTypeOrFieldsContext;
+import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.StructType;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Parses SQL. Every mistake is a {@link DefinitionException} that starts with its place. */
+public final class Sql {
+  private Sql() {}
+
+  public static Expr expression(String text) {
+    return expression(text, Place.NOWHERE);
+  }
+
+  /** Parses an expression whose first line is at {@code place}. */
+  public static Expr expression(String text, Place place) {
+    Fragment sql = Fragment.of(text, place);
+    return new Queries(sql).expression(sql.parse(SqlParser::wholeExpression).expression());
+  }
+
+  public static Query query(String text) {
+    return query(text, Place.NOWHERE);
+  }
+
+  public static Query query(String text, Place place) {
+    Fragment sql = Fragment.of(text, place);
+    return new Queries(sql).query(sql.parse(SqlParser::wholeQuery).query());
+  }
+
+  public static DataType type(String text) {
+    return type(text, Place.NOWHERE);
+  }
+
+  public static DataType type(String text, Place place) {
+    Fragment sql = Fragment.of(text, place);
+    return new Types(sql).type(sql.parse(SqlParser::wholeType).type());
+  }
+
+  public static StructType columns(String text) {
+    return columns(text, Place.NOWHERE);
+  }
+
+  /** Parses {@code id INT, name STRING}, or the same inside {@code STRUCT<>}. */
+  public static StructType columns(String text, Place place) {
+    Fragment sql = Fragment.of(text, place);
+    return new Types(sql).struct(sql.parse(SqlParser::wholeSchema).fields());
+  }
+
+  /** Parses what {@code from_json} takes: a type, or a list of columns. */
+  public static DataType typeOrColumns(String text, Place place) {
+    Fragment sql = Fragment.of(text, place);
+    WholeTypeOrFieldsContext parsed = sql.parse(SqlParser::wholeTypeOrFields);
+    Types types = new Types(sql);
+    return parsed.type() != null ? types.type(parsed.type()) : types.struct(parsed.fields());
+  }
+
+  /** Parses {@code id INT, user.born DATE} into types by path, in the order written. */
+  public static Map<List<String>, DataType> hints(String text, Place place) {
+    Fragment sql = Fragment.of(text, place);
+    Map<List<String>, DataType> hints = new LinkedHashMap<>();
+    for (HintContext hint : sql.parse(SqlParser::wholeHints).hint()) {
+      if (hints.put(Names.parts(hint.path()), new Types(sql).type(hint.type())) != null) {
+        throw sql.error(hint, "There are two hints for " + sql.text(hint.path()) + ". Remove one.");
+      }
+    }
+    return hints;
+  }
+
+  /** Parses {@code 7 days} or {@code interval 1 hour 30 minutes}. */
+  public static Expr.Interval interval(String text) {
+    return Intervals.parse(text, Place.NOWHERE);
+  }
+
+  /** Parses an interval of fixed length: one with no months or years. */
+  public static Duration duration(String text, Place place) {
+    return Intervals.duration(Intervals.parse(text, place), place);
+  }
+
+  /** Parses a dotted name into the form that definitions use. */
+  public static String tableName(String text, Place place) {
+    Fragment sql = Fragment.of(text, place);
+    return Names.table(sql.parse(SqlParser::wholePath).path(), sql);
+  }
+
+  /** Parses and checks a whole pipeline that uses no settings. */
+  public static PipelineDefinition pipeline(String text) {
+    PipelineBuilder pipeline = new PipelineBuilder("pipeline");
+    declare(SqlFile.inline("pipeline.sql", text), Map.of(), LoopRows.NONE, pipeline);
+    return pipeline.build();
+  }
+
+  /** Adds a file's statements to a pipeline. */
+  public static void declare(
+      SqlFile file, Map<String, Setting> settings, LoopRows loopRows, PipelineBuilder pipeline) {
+    Script.Handler handler =
+        new Script.Handler() {
+          @Override
+          public void statement(Fragment sql) {
+            new Declarations(sql, pipeline)
+                .declare(sql.parse(SqlParser::wholeDeclaration).declaration());
+          }
+
+          @Override
+          public void set(String name, String value, Place place) {
+            pipeline.setting(name, value, place);
+          }
+        };
+    new Script(file, query -> loopRows.of(pipeline.resolve(query)), handler).run(settings);
+  }
+
+  public static List<Statement> statements(String text) {
+    return statements(SqlFile.inline("sql", text), Map.of(), LoopRows.NONE);
+  }
+
+  /** Parses the statements of the {@code sql} command. */
+  public static List<Statement> statements(
+      SqlFile file, Map<String, Setting> settings, LoopRows loopRows) {
+    List<Statement> statements = new ArrayList<>();
+    Script.Handler handler =
+        sql ->
+            statements.add(new Commands(sql).visit(sql.parse(SqlParser::wholeCommand).command()));
+    new Script(file, loopRows, handler).run(settings);
+    return statements;
+  }
+}

@@ -1,0 +1,97 @@
+package dev.lakebeam.sdk.internal.sql;
+
+import dev.lakebeam.sdk.internal.NearestName;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.FieldContext;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.FieldsContext;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.TypeContext;
+import dev.lakebeam.sdk.internal.types.ArrayType;
+import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.DecimalType;
+import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.MapType;
+import dev.lakebeam.sdk.internal.types.Primitive;
+import dev.lakebeam.sdk.internal.types.StructType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Reads types. */
+final class Types {
+  private static final Map<String, Primitive> OTHER_SPELLINGS =
+      Map.of(
+          "BYTE", Primitive.TINYINT,
+          "SHORT", Primitive.SMALLINT,
+          "INTEGER", Primitive.INT,
+          "LONG", Primitive.BIGINT,
+          "REAL", Primitive.FLOAT,
+          "TIMESTAMP_LTZ", Primitive.TIMESTAMP);
+
+  private final Fragment sql;
+
+  Types(Fragment sql) {
+    this.sql = sql;
+  }
+
+  DataType type(TypeContext type) {
+    return sql.beneath(
+        Limits.HEIGHT / Limits.NESTING,
+        type,
+        () ->
+            switch (type.getStart().getType()) {
+              case SqlParser.ARRAY -> new ArrayType(type(type.type(0)));
+              case SqlParser.MAP -> new MapType(type(type.type(0)), type(type.type(1)));
+              case SqlParser.STRUCT -> struct(type.fields());
+              default -> simple(type);
+            });
+  }
+
+  StructType struct(@Nullable FieldsContext fields) {
+    if (fields == null) {
+      return StructType.EMPTY;
+    }
+    Names.distinct(fields.field().stream().map(FieldContext::word).toList(), sql);
+    return new StructType(
+        fields.field().stream()
+            .map(it -> new Field(Names.of(it.word()), type(it.type())))
+            .toList());
+  }
+
+  private DataType simple(TypeContext type) {
+    String name = Tokens.upper(type.getStart());
+    int sizes = type.INTEGER().size();
+    if (name.equals("DECIMAL") || name.equals("DEC") || name.equals("NUMERIC")) {
+      return decimal(type);
+    } else if (sizes < 2 && (name.equals("VARCHAR") || name.equals("CHAR"))) {
+      return Primitive.STRING;
+    }
+    Map<String, Primitive> known = new TreeMap<>(OTHER_SPELLINGS);
+    for (Primitive primitive : Primitive.values()) {
+      known.put(primitive.name(), primitive);
+    }
+    Primitive primitive = known.get(name);
+    if (primitive != null && sizes == 0) {
+      return primitive;
+    }
+    List<String> valid = new ArrayList<>(known.keySet());
+    valid.add("DECIMAL");
+    String remedy =
+        name.equals("VARIANT")
+            ? " Keep the JSON in a STRING, and read it with column:path."
+            : NearestName.hint(name, valid);
+    throw sql.error(type, "The type " + sql.text(type) + " is not supported." + remedy);
+  }
+
+  private DataType decimal(TypeContext type) {
+    int precision = type.INTEGER(0) == null ? 10 : Literals.integer(type.INTEGER(0), type, sql);
+    int scale = type.INTEGER(1) == null ? 0 : Literals.integer(type.INTEGER(1), type, sql);
+    if (precision < 1 || precision > DecimalType.MAX_PRECISION || scale > precision) {
+      throw sql.error(
+          type,
+          sql.text(type) + " needs a precision from 1 to 38, and a scale no greater than that.");
+    }
+    return new DecimalType(precision, scale);
+  }
+}
