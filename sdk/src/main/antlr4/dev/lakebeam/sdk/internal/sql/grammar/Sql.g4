@@ -277,7 +277,7 @@ when : WHEN expression THEN expression;
 intervalPart : (signedNumber | STRING) TIME_UNIT;
 
 call
-  : identifier '(' (ALL | DISTINCT)? (argument (',' argument)*)? nulls? ')'
+  : identifier '(' ((ALL | DISTINCT)? argument (',' argument)*)? nulls? ')'
     (FILTER '(' where ')')? nulls? (OVER window)?
   ;
 
