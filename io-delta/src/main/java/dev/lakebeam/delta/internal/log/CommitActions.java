@@ -4,10 +4,8 @@ import dev.lakebeam.delta.internal.parquet.ParquetFile;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -73,22 +71,17 @@ final class CommitActions {
   private List<Action> fileActions(long now) throws IOException {
     FileChanges files = change.files();
     boolean dataChange = change.changesRows();
-    Map<AddFile, RoaringBitmap> deleted = new LinkedHashMap<>();
-    for (FileChanges.Deletion deletion : files.deletions()) {
-      deleted
-          .computeIfAbsent(deletion.file(), file -> new RoaringBitmap())
-          .or(deletion.positions());
-    }
+
     List<Action> actions = new ArrayList<>();
     for (AddFile file : new LinkedHashSet<>(files.removes())) {
-      deleted.remove(file);
+
       actions.add(file.removal(now, dataChange));
     }
     try (DeletionVectorFile vectors = new DeletionVectorFile(change.table())) {
-      for (Map.Entry<AddFile, RoaringBitmap> entry : deleted.entrySet()) {
-        AddFile file = entry.getKey();
+      for (FileChanges.Deletion deletion : files.unitedDeletions()) {
+        AddFile file = deletion.file();
         RoaringBitmap positions =
-            RoaringBitmap.or(entry.getValue(), file.deletedPositions(change.table()));
+            RoaringBitmap.or(deletion.positions(), file.deletedPositions(change.table()));
         long rows = physicalRows(file);
         if (Integer.toUnsignedLong(positions.last()) >= rows) {
           throw new IllegalArgumentException(

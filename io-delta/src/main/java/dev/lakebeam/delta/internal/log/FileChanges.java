@@ -1,7 +1,9 @@
 package dev.lakebeam.delta.internal.log;
 
 import java.io.Serializable;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -55,6 +57,17 @@ public record FileChanges(
 
   public FileChanges plus(FileChanges other) {
     return sum(List.of(this, other));
+  }
+
+  /** One deletion for each file that is not removed whole. */
+  public List<Deletion> unitedDeletions() {
+    Map<AddFile, RoaringBitmap> united = new LinkedHashMap<>();
+    deletions.forEach(
+        one -> united.computeIfAbsent(one.file(), file -> new RoaringBitmap()).or(one.positions()));
+    removes.forEach(united::remove);
+    return united.entrySet().stream()
+        .map(file -> new Deletion(file.getKey(), file.getValue()))
+        .toList();
   }
 
   public boolean isEmpty() {

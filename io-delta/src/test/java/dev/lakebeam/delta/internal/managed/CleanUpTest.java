@@ -1,0 +1,165 @@
+package dev.lakebeam.delta.internal.managed;
+
+import static dev.lakebeam.delta.internal.log.TestTables.SHAPE;
+import static dev.lakebeam.delta.internal.log.TestTables.append;
+import static dev.lakebeam.delta.internal.log.TestTables.change;
+import static dev.lakebeam.delta.internal.log.TestTables.commitFile;
+import static dev.lakebeam.delta.internal.log.TestTables.file;
+import static dev.lakebeam.delta.internal.log.TestTables.ids;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lakebeam.delta.internal.log.AddFile;
+import dev.lakebeam.delta.internal.log.ConflictException;
+import dev.lakebeam.delta.internal.log.FileChanges;
+import dev.lakebeam.delta.internal.log.Snapshot;
+import dev.lakebeam.delta.internal.log.TableChange;
+import dev.lakebeam.delta.internal.log.TableProperties;
+import dev.lakebeam.delta.internal.log.TestTables;
+import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.delta.internal.storage.Storage;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.roaringbitmap.RoaringBitmap;
+
+/** Time passes by telling the clean-up a later hour. */
+class CleanUpTest {
+  @TempDir Path folder;
+  private Location table;
+
+  @BeforeEach
+  void locate() {
+    table = Location.of(folder.resolve("t"));
+  }
+
+  private void cleanAfterDays(int days) throws IOException {
+    CleanUp.cleanTable(table, System.currentTimeMillis() + Duration.ofDays(days).toMillis());
+  }
+
+  private Location touch(String path) throws IOException {
+    table.resolve(path).put(new byte[] {1});
+    return table.resolve(path);
+  }
+
+  private void commitState(String... names) throws IOException {
+    ManagedTable managed = ManagedTable.open(table);
+    touch("_lakebeam/state/" + names[names.length - 1]);
+    managed.commit(
+        managed.change().withShape(SHAPE), Map.of("s", new Section("", List.of(names))), List.of());
+  }
+
+  private List<String> names(String path) throws IOException {
+    return table.resolve(path).list().stream().map(Storage.Entry::name).sorted().toList();
+  }
+
+  @Test
+  void stateThatOnlyOldBatchesNameGoesWithEachCommit() throws IOException {
+    touch("_lakebeam/state/being-written");
+    commitState("kept");
+    for (String name : List.of("a", "b", "c", "d")) {
+      commitState("kept", name);
+    }
+    assertThat(names("_lakebeam/state")).containsExactly("being-written", "c", "d", "kept");
+    assertThat(names("_lakebeam/manifests")).hasSize(2);
+
+    cleanAfterDays(8);
+
+    assertThat(names("_lakebeam/state")).containsExactly("d", "kept");
+    assertThat(ManagedTable.open(table).batch()).isEqualTo(5);
+  }
+
+  @Test
+  void removedAndAbandonedFilesStayForTheRetentionPeriod() throws IOException {
+    AddFile removed = append(table, 1).commit().files().get(0);
+    AddFile holed = file(table, 2, 3);
+    change(table)
+        .withShape(SHAPE.withUpdates())
+        .with(FileChanges.replacing(List.of(removed), List.of(holed)))
+        .commit();
+    change(table).with(FileChanges.deleting(holed, RoaringBitmap.bitmapOf(0))).commit();
+    List<Location> expiring =
+        List.of(
+            removed.location(table),
+            touch("day=1/abandoned.parquet"),
+            touch("_change_data/old.parquet"),
+            touch("_lakebeam/scratch/run/part"));
+
+    cleanAfterDays(6);
+    assertThat(expiring).allMatch(file -> Files.exists(Path.of(file.path())));
+    cleanAfterDays(8);
+
+    assertThat(expiring).noneMatch(file -> Files.exists(Path.of(file.path())));
+    assertThat(table.resolve("day=1").exists()).isFalse();
+    assertThat(TestTables.idsByKernel(table)).containsExactly(3L);
+  }
+
+  @Test
+  void whatIsNotTheTablesStays() throws IOException {
+    append(table, 1).commit();
+    append(table.resolve("inner"), 2).commit();
+    List<Location> others = List.of(touch("notes.txt"), touch("_checkpoints/x.parquet"));
+
+    cleanAfterDays(100);
+
+    assertThat(others).allMatch(file -> Files.exists(Path.of(file.path())));
+    assertThat(ids(table.resolve("inner"))).containsExactly(2L);
+  }
+
+  @Test
+  void noRetentionAtAllStillSparesARunningWritersFiles() throws IOException {
+    Map<String, String> none =
+        Map.of(TableProperties.FILE_RETENTION, "0 hours", TableProperties.CHECKPOINT_INTERVAL, "1");
+    AddFile old = append(table, 1).withShape(SHAPE.withProperties(none)).commit().files().get(0);
+    Snapshot overwritten = append(table, 2).overwriting().commit();
+    TableChange running = append(table, 3);
+
+    CleanUp.vacuum(overwritten, Duration.ZERO);
+    running.commit();
+
+    assertThat(old.location(table).exists()).isFalse();
+    assertThat(ids(table)).containsExactly(2L, 3L);
+  }
+
+  @Test
+  void theLogIsCutAtACheckpointButNotPastWhatTheNextRefreshReads() throws IOException {
+    for (int version = 0; version < 13; version++) {
+      commitState("s" + version);
+    }
+    for (int version = 13; version < 25; version++) {
+      append(table, version).commit();
+    }
+
+    cleanAfterDays(29);
+    assertThat(commitFile(table, 0).exists()).isTrue();
+    cleanAfterDays(31);
+
+    assertThat(commitFile(table, 9).exists()).isFalse();
+    assertThat(commitFile(table, 10).exists()).isTrue();
+    assertThat(ManagedTable.open(table).foreignChange()).isEqualTo(ForeignChange.APPENDED);
+    assertThat(TestTables.idsByKernel(table)).hasSize(12);
+  }
+
+  @Test
+  void aPausedFlowCannotDecideABatchWhoseDecisionWasCleanedUp() throws IOException {
+    Location record = Location.of(folder.resolve("flow"));
+    FlowRecord paused = FlowRecord.open(record);
+    for (int batch = 1; batch <= 3; batch++) {
+      FlowRecord.open(record).commit(Map.of("s", Section.of("" + batch)), List.of());
+    }
+    Files.setLastModifiedTime(folder.resolve("flow/decisions/1.json"), FileTime.fromMillis(0));
+    CleanUp.cleanFlow(record, Long.MAX_VALUE);
+    assertThat(record.resolve("decisions").list()).hasSize(2);
+
+    assertThatThrownBy(() -> paused.commit(Map.of(), List.of(append(table, 1))))
+        .isInstanceOf(ConflictException.class);
+    assertThat(FlowRecord.open(record).batch()).isEqualTo(3);
+  }
+}
