@@ -1,0 +1,112 @@
+package dev.lakebeam.delta.internal.data;
+
+import dev.lakebeam.delta.internal.log.AddFile;
+import dev.lakebeam.delta.internal.log.Commit;
+import dev.lakebeam.delta.internal.log.DeletionVector;
+import dev.lakebeam.delta.internal.log.FileAction;
+import dev.lakebeam.delta.internal.log.LogPaths;
+import dev.lakebeam.delta.internal.log.RemoveFile;
+import dev.lakebeam.delta.internal.log.Snapshot;
+import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.Primitive;
+import dev.lakebeam.sdk.internal.types.StructType;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Reads commits as the rows that they inserted, updated and deleted. */
+public final class ChangeFeed {
+  private static final Field VERSION = new Field("_commit_version", Primitive.BIGINT);
+  private static final Field TIMESTAMP = new Field("_commit_timestamp", Primitive.TIMESTAMP);
+
+  /** The columns that the feed has after the table's. */
+  public static final StructType COLUMNS =
+      StructType.of(ChangeWriter.CHANGE_TYPE, VERSION, TIMESTAMP);
+
+  private ChangeFeed() {}
+
+  /** A whole version, as if its commit had inserted every row. */
+  public static List<FileRows> of(Snapshot snapshot) throws IOException {
+    Map<String, Object> inserted =
+        constants(snapshot.version(), snapshot.timestamp(), ChangeWriter.INSERT);
+    return snapshot.files().stream().map(file -> new FileRows(file, null, inserted)).toList();
+  }
+
+  /**
+   * A commit's change files. Where it has none, the rows that left the table as deletes and then
+   * those that came as inserts, so that a row that was replaced ends up present.
+   */
+  public static List<FileRows> of(Commit commit) {
+    List<FileRows> changes = new ArrayList<>();
+    if (!commit.changeFiles().isEmpty()) {
+      Map<String, Object> constants = constants(commit.version(), commit.timestamp(), null);
+      commit
+          .changeFiles()
+          .forEach(file -> changes.add(new FileRows(readable(file, null), null, constants)));
+      return changes;
+    }
+    Map<String, AddFile> before = new LinkedHashMap<>();
+    Map<String, AddFile> after = new LinkedHashMap<>();
+    commit.removes().stream()
+        .filter(RemoveFile::dataChange)
+        .forEach(
+            file ->
+                before.put(LogPaths.decode(file.path()), readable(file, file.deletionVector())));
+    commit.adds().stream()
+        .filter(AddFile::dataChange)
+        .forEach(file -> after.put(LogPaths.decode(file.path()), file));
+    addDifference(
+        before,
+        after,
+        constants(commit.version(), commit.timestamp(), ChangeWriter.DELETE),
+        changes);
+    addDifference(
+        after,
+        before,
+        constants(commit.version(), commit.timestamp(), ChangeWriter.INSERT),
+        changes);
+    return changes;
+  }
+
+  /** Adds the rows of some files, less those that the same files have on the other side. */
+  private static void addDifference(
+      Map<String, AddFile> files,
+      Map<String, AddFile> others,
+      Map<String, Object> constants,
+      List<FileRows> into) {
+    files.forEach(
+        (path, file) -> {
+          AddFile other = others.get(path);
+          if (other == null || other.deletedRows() > 0) {
+            into.add(new FileRows(file, other, constants));
+          }
+        });
+  }
+
+  private static AddFile readable(FileAction file, @Nullable DeletionVector deleted) {
+    return new AddFile(
+        file.path(),
+        file.partitionValues(),
+        Math.max(0, file.size()),
+        0,
+        true,
+        null,
+        deleted,
+        Map.of());
+  }
+
+  private static Map<String, Object> constants(long version, long millis, @Nullable String type) {
+    return type == null
+        ? Map.of(VERSION.name(), version, TIMESTAMP.name(), millis * 1000)
+        : Map.of(
+            VERSION.name(),
+            version,
+            TIMESTAMP.name(),
+            millis * 1000,
+            ChangeWriter.CHANGE_TYPE.name(),
+            type);
+  }
+}

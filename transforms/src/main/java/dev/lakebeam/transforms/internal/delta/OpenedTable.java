@@ -1,0 +1,20 @@
+package dev.lakebeam.transforms.internal.delta;
+
+import dev.lakebeam.sdk.internal.source.Source;
+import dev.lakebeam.transforms.internal.source.OpenedSource;
+import dev.lakebeam.transforms.internal.source.Progress;
+import dev.lakebeam.transforms.internal.source.SourceContext;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** What one refresh reads of a table. */
+record OpenedTable(@Nullable Source source, boolean hasNews, Progress save, List<String> losses)
+    implements OpenedSource {
+  /** A table that does not exist yet. */
+  static OpenedTable waiting(SourceContext context) {
+    Progress none = new TablePosition("", -1, -1, false).toProgress();
+    return new OpenedTable(
+        null, false, Objects.requireNonNullElse(context.stored(), none), List.of());
+  }
+}

@@ -1,0 +1,58 @@
+package dev.lakebeam.transforms.internal.delta;
+
+import dev.lakebeam.delta.internal.log.JsonObject;
+import dev.lakebeam.delta.internal.log.Metadata;
+import dev.lakebeam.delta.internal.log.Snapshot;
+import dev.lakebeam.sdk.DataException;
+import dev.lakebeam.transforms.internal.source.Progress;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How far a table has been read.
+ *
+ * @param version the last version that was read
+ * @param start the first version of a stream that did not start with the whole table, else -1
+ * @param hadFeed whether the table recorded its changes as of that version
+ */
+record TablePosition(String tableId, long version, long start, boolean hadFeed) {
+  private static final long FORMAT = 1;
+
+  static TablePosition at(Snapshot snapshot, long start) {
+    Metadata metadata = snapshot.metadata();
+    return new TablePosition(metadata.id(), snapshot.version(), start, metadata.hasChangeFeed());
+  }
+
+  static @Nullable TablePosition of(@Nullable Progress progress) {
+    if (progress == null) {
+      return null;
+    }
+    JsonObject json = JsonObject.parse(progress.json());
+    if (json.number("format") != FORMAT) {
+      throw new DataException(
+          "the stored position in a Delta source has format "
+              + json.number("format")
+              + ", which needs a newer Lakebeam");
+    }
+    return new TablePosition(
+        json.string("tableId"),
+        json.number("version"),
+        json.number("start"),
+        json.flag("hadFeed", false));
+  }
+
+  boolean isIn(Snapshot snapshot) {
+    return tableId.equals(snapshot.metadata().id()) && version <= snapshot.version();
+  }
+
+  Progress toProgress() {
+    JsonObject json =
+        new JsonObject()
+            .put("format", FORMAT)
+            .put("tableId", tableId)
+            .put("version", version)
+            .put("start", start)
+            .put("hadFeed", hadFeed);
+    return new Progress(json.toString(), List.of());
+  }
+}
