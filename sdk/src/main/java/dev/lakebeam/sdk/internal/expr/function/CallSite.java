@@ -98,11 +98,27 @@ record CallSite(
         name, signature, others, lambdas, optionalSession, ignoreNulls, mode, place);
   }
 
-  /** This call with one argument cast. */
-  CallSite casting(int index, DataType type) {
+  CallSite replacing(int index, Expression other) {
     List<Expression> others = new ArrayList<>(arguments);
-    others.set(index, Casts.cast(argument(index), type, place));
+    others.set(index, other);
     return with(others);
+  }
+
+  CallSite casting(int index, DataType type) {
+    return replacing(index, Casts.cast(argument(index), type, place));
+  }
+
+  /** Like {@link #casting}, but refuses what needs a CAST written out. */
+  CallSite assigning(int index, DataType type) {
+    if (!Casts.canAssign(type(index), type)) {
+      throw refuse("%s is %s, where %s is needed".formatted(argument(index), type(index), type));
+    }
+    return casting(index, type);
+  }
+
+  /** This call with all arguments cast to their common type. */
+  CallSite unified() {
+    return with(Expressions.unify(arguments, name, place));
   }
 
   CallSite lenient() {

@@ -115,6 +115,15 @@ final class Cursor {
     return new ArrayList<>((List<?>) requireNonNull(get(index)));
   }
 
+  /** The elements of all the arguments. */
+  List<@Nullable Object> concatenated() {
+    List<@Nullable Object> all = new ArrayList<>();
+    for (int i = 0; i < arguments.length; i++) {
+      all.addAll(list(i));
+    }
+    return all;
+  }
+
   /** Text such as a pattern, compiled anew only when it differs from the previous row's. */
   @SuppressWarnings("unchecked")
   <T> T compiled(int index, Function<String, T> compiler) {

@@ -1,6 +1,7 @@
 package dev.lakebeam.sdk.internal.expr.function;
 
 import dev.lakebeam.sdk.internal.expr.Aggregate;
+import dev.lakebeam.sdk.internal.expr.Call;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Kernel;
 import java.util.ArrayList;
@@ -33,9 +34,9 @@ final class Family {
     custom(signature, doc, call -> call.perRow(call.resultType(), function));
   }
 
-  /** A function with a loop of its own. */
-  void vector(String signature, String doc, Kernel kernel) {
-    custom(signature, doc, call -> call.kernel(call.resultType(), kernel));
+  /** A function with a loop of its own, which has a result for every row. */
+  void total(String signature, String doc, Kernel kernel) {
+    custom(signature, doc, call -> call.in(Call.Mode.TOTAL).kernel(call.resultType(), kernel));
   }
 
   /** A function whose type or form depends on its arguments. */

@@ -33,6 +33,9 @@ public final class Functions {
     CONDITIONS("Conditions and NULLs"),
     TEXT("Text"),
     TIME("Dates and times"),
+    MATH("Numbers and casts"),
+    PATTERNS("Patterns"),
+    MAPS("Maps and structs"),
     AGGREGATES("Aggregates");
 
     final String title;
@@ -50,6 +53,9 @@ public final class Functions {
           case CONDITIONS -> ConditionFunctions.declare(table);
           case TEXT -> TextFunctions.declare(table);
           case TIME -> TimeFunctions.declare(table);
+          case MATH -> MathFunctions.declare(table);
+          case PATTERNS -> PatternFunctions.declare(table);
+          case MAPS -> MapFunctions.declare(table);
           case AGGREGATES -> AggregateFunctions.declare(table);
         }
         family = table;

@@ -30,10 +30,15 @@ final class Loops {
 
   /** Maps the first argument. */
   static Expression longs(CallSite call, DataType type, OfLong function) {
+    return longs(call, 0, type, function);
+  }
+
+  /** Maps one argument. The others must be constants. */
+  static Expression longs(CallSite call, int argument, DataType type, OfLong function) {
     return call.kernel(
         type,
         (arguments, size) -> {
-          LongVector in = (LongVector) arguments.get(0);
+          LongVector in = (LongVector) arguments.get(argument);
           long[] values = in.values();
           long[] out = new long[size];
           for (int i = 0; i < size; i++) {
