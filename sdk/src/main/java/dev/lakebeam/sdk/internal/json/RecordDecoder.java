@@ -52,10 +52,6 @@ public final class RecordDecoder {
     return leftovers.otherField;
   }
 
-  public void removeLast() {
-    rows.truncate(rows.size() - 1);
-  }
-
   public int size() {
     return rows.size();
   }

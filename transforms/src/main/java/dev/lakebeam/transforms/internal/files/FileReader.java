@@ -1,0 +1,222 @@
+package dev.lakebeam.transforms.internal.files;
+
+import dev.lakebeam.delta.internal.parquet.ParquetFile;
+import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.sdk.DataException;
+import dev.lakebeam.sdk.internal.json.Inference;
+import dev.lakebeam.sdk.internal.json.Tokens;
+import dev.lakebeam.sdk.internal.types.StructType;
+import dev.lakebeam.transforms.internal.decode.AvroFile;
+import dev.lakebeam.transforms.internal.decode.CsvFormat;
+import dev.lakebeam.transforms.internal.decode.JsonFormat;
+import dev.lakebeam.transforms.internal.decode.LineFormat;
+import dev.lakebeam.transforms.internal.decode.RecordSink;
+import dev.lakebeam.transforms.internal.decode.TextFile;
+import dev.lakebeam.transforms.internal.decode.TextFormat;
+import dev.lakebeam.transforms.internal.decode.TextRange;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.Serializable;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.zip.ZipException;
+
+/**
+ * Cuts, samples and reads the files of one folder and format.
+ *
+ * @param known the columns that files were known to have before this refresh
+ */
+record FileReader(FileOptions options, FileFormat format, Location folder, List<String> known)
+    implements Serializable {
+  /** Input up to this size is inferred whole when it is opened. */
+  private static final long SMALL_BYTES = 4 << 20;
+
+  private static final long SAMPLE_BYTES = 1 << 20;
+  private static final int COMPRESSION = 4;
+  private static final List<String> OTHER_CONTAINERS =
+      List.of(".zip", ".bz2", ".zst", ".xz", ".lz4", ".snappy", ".tgz", ".tar.gz", ".xlsx");
+
+  /** Something done with a file. */
+  @FunctionalInterface
+  interface Access {
+    void run() throws IOException;
+  }
+
+  Inference.Rules rules(boolean addsColumns) {
+    Inference.Rules rules = options.rules(addsColumns);
+    return format.isTyped()
+        ? new Inference.Rules(true, addsColumns, rules.hints(), rules.formats())
+        : rules;
+  }
+
+  Location locate(InputFile file) {
+    return folder.resolve(file.path());
+  }
+
+  /** Turns the failures that are the file's fault, which no retry would mend, into messages. */
+  void access(InputFile file, Access access) throws IOException {
+    try {
+      access.run();
+    } catch (NoSuchFileException | EOFException | ZipException e) {
+      throw new DataException(
+          ("%s is damaged, or was changed or removed while it was read (%s). Run again; if it is"
+                  + " damaged, replace or remove it, or leave it out with pathGlobFilter.")
+              .formatted(locate(file), e.getMessage()),
+          e);
+    } catch (CharacterCodingException e) {
+      throw new DataException(
+          locate(file) + " has bytes that its character set lacks. Check the option encoding.", e);
+    }
+  }
+
+  void readText(Piece piece, RecordSink sink) throws IOException {
+    TextRange range = new TextRange(piece.from(), piece.to(), piece.firstLine());
+    textFormat().read(textFile(piece.file()), range, sink);
+  }
+
+  private TextFormat textFormat() {
+    return switch (format) {
+      case JSON -> new JsonFormat(options.multiLine());
+      case CSV -> new CsvFormat(options.csv(), known, options.schema() != null);
+      default -> new LineFormat(known.get(0));
+    };
+  }
+
+  private TextFile textFile(InputFile file) {
+    if (OTHER_CONTAINERS.stream().anyMatch(file.name().toLowerCase(Locale.ROOT)::endsWith)) {
+      throw new DataException(
+          ("%s is packed in a way that read_files does not open; it opens only gzip. Unpack the"
+                  + " file, or leave it out with pathGlobFilter.")
+              .formatted(locate(file)));
+    }
+    return new TextFile(locate(file), file.size(), options.charset());
+  }
+
+  /** Cuts the large files, and leaves the others whole. */
+  List<Piece> cut(List<InputFile> files) throws IOException {
+    List<Piece> pieces = new ArrayList<>();
+    for (InputFile file : files) {
+      Piece whole = whole(file, pieces.size());
+      if (whole.bytes() <= Piece.TARGET_BYTES * 3 / 2 || format == FileFormat.AVRO) {
+        pieces.add(whole);
+      } else if (format == FileFormat.PARQUET) {
+        access(file, () -> cutRowGroups(file, pieces));
+      } else {
+        access(file, () -> cutText(file, pieces));
+      }
+    }
+    return pieces;
+  }
+
+  private Piece whole(InputFile file, int rank) {
+    boolean compressed = format.isTyped() || file.path().endsWith(".gz");
+    long to = format == FileFormat.PARQUET ? Integer.MAX_VALUE : file.size();
+    return new Piece(file, rank, 0, to, 1, file.size() * (compressed ? COMPRESSION : 1));
+  }
+
+  private void cutText(InputFile file, List<Piece> pieces) throws IOException {
+    List<TextRange> ranges = textFormat().split(textFile(file), Piece.TARGET_BYTES);
+    long bytes = whole(file, 0).bytes() / ranges.size();
+    for (TextRange range : ranges) {
+      pieces.add(
+          new Piece(file, pieces.size(), range.from(), range.to(), range.firstLine(), bytes));
+    }
+  }
+
+  private void cutRowGroups(InputFile file, List<Piece> pieces) throws IOException {
+    try (ParquetFile parquet = ParquetFile.open(locate(file))) {
+      List<ParquetFile.Group> groups = parquet.groups();
+      int from = 0;
+      long bytes = 0;
+      for (int to = 1; to <= groups.size(); to++) {
+        bytes += groups.get(to - 1).bytes();
+        if (bytes >= Piece.TARGET_BYTES || to == groups.size()) {
+          pieces.add(new Piece(file, pieces.size(), from, to, 1, bytes));
+          from = to;
+          bytes = 0;
+        }
+      }
+    }
+  }
+
+  /** Observes small input whole and otherwise its start. Returns whether that was all of it. */
+  boolean sample(List<InputFile> files, Inference inference) throws IOException {
+    long size = files.stream().mapToLong(InputFile::size).sum();
+    Observer observer =
+        new Observer(inference, size <= SMALL_BYTES ? 2 * SMALL_BYTES : SAMPLE_BYTES);
+    for (InputFile file : files) {
+      if (observer.isFull()) {
+        return false;
+      }
+      observe(whole(file, 0), observer);
+    }
+    return format.isTyped() || !observer.isFull();
+  }
+
+  /** Observes every record, and returns the inference. */
+  Inference observe(List<Piece> pieces, Inference inference) throws IOException {
+    Observer observer = new Observer(inference, Long.MAX_VALUE);
+    for (Piece piece : pieces) {
+      observe(piece, observer);
+    }
+    return inference;
+  }
+
+  private void observe(Piece piece, Observer observer) throws IOException {
+    access(
+        piece.file(),
+        () -> {
+          if (format.isTyped()) {
+            observer.inference.observe(schemaOf(piece.file()));
+          } else {
+            readText(piece, observer);
+          }
+        });
+    observer.budget -= Piece.OPENING_BYTES;
+  }
+
+  private StructType schemaOf(InputFile file) throws IOException {
+    if (format == FileFormat.AVRO) {
+      try (AvroFile avro = new AvroFile(locate(file), file.size())) {
+        return avro.schema();
+      }
+    }
+    try (ParquetFile parquet = ParquetFile.open(locate(file))) {
+      return parquet.schema();
+    }
+  }
+
+  private static final class Observer implements RecordSink {
+    private final Inference inference;
+    private long budget;
+
+    Observer(Inference inference, long budget) {
+      this.inference = inference;
+      this.budget = budget;
+    }
+
+    @Override
+    public void header(Tokens columns) {
+      inference.observe(columns);
+    }
+
+    @Override
+    public void record(Tokens record, byte[] text, int from, int to, long line) {
+      inference.observe(record);
+      budget -= to - from;
+    }
+
+    @Override
+    public void malformed(byte[] text, int from, int to, long line) {
+      budget -= to - from;
+    }
+
+    @Override
+    public boolean isFull() {
+      return budget <= 0;
+    }
+  }
+}

@@ -1,0 +1,104 @@
+package dev.lakebeam.transforms.internal.files;
+
+import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.transforms.internal.files.FileMemory.Entry;
+import dev.lakebeam.transforms.internal.source.OpenedSource;
+import dev.lakebeam.transforms.internal.source.SourceContext;
+import dev.lakebeam.transforms.internal.source.SourceSpec;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** {@code STREAM read_files}: takes each file once, remembering it by its path. */
+record FileStream(FileInput input) implements SourceSpec {
+  private static final int NAMED_IN_A_NOTICE = 10;
+
+  /** It leaves out any glob, so that a wider one does not read the same files again. */
+  @Override
+  public String identity() {
+    return "files " + input.pattern().root();
+  }
+
+  @Override
+  public boolean mayGuess() {
+    return input.mayGuess();
+  }
+
+  @Override
+  public OpenedSource open(SourceContext context) throws IOException {
+    StoredProgress stored = StoredProgress.parse(context.stored());
+    FileMemory memory = new FileMemory(context.stateFolder(), stored.segments());
+    Map<String, Entry> remembered = memory.load();
+    FilePattern.Listing listing = input.pattern().list();
+    Location folder = listing == null ? input.pattern().root() : listing.folder();
+    List<String> notices = input.noticesFor(listing);
+    boolean passesOver = !input.intake().includesExisting();
+    List<Entry> added = new ArrayList<>();
+    List<InputFile> waiting = new ArrayList<>();
+    List<InputFile> changed = new ArrayList<>();
+    for (InputFile file : input.admitted(listing)) {
+      Entry entry = remembered.get(file.path());
+      boolean differs = entry != null && !entry.file().equals(file);
+      if (context.stored() == null && passesOver) {
+        added.add(new Entry(file, false));
+      } else if (entry == null || (differs && input.intake().allowsOverwrites())) {
+        waiting.add(file);
+      } else if (context.fromStart() && (entry.read() || !passesOver)) {
+        waiting.add(file);
+      } else if (context.fromStart()) {
+        added.add(entry);
+      } else if (differs && entry.read()) {
+        changed.add(file);
+      }
+    }
+    if (!changed.isEmpty()) {
+      notices.add(changeNotice(folder, changed));
+    }
+    // A full refresh replaces the table in one commit, so it cannot leave files for later.
+    List<InputFile> taken = context.fromStart() ? waiting : input.intake().limit(waiting);
+    taken.forEach(file -> added.add(new Entry(file, true)));
+    KnownColumns known =
+        context.fromStart() && !taken.isEmpty() ? KnownColumns.NONE : stored.columns();
+    FileMemory base = context.fromStart() ? new FileMemory(memory.folder(), List.of()) : memory;
+    return new OpenedFiles(
+        FileSet.open(input.options(), folder, taken, known),
+        !taken.isEmpty(),
+        columns -> new StoredProgress(columns, "", base.plus(added)).toProgress(),
+        context.fromStart() ? losses(folder, remembered, taken) : List.of(),
+        notices,
+        waiting.size() - taken.size());
+  }
+
+  /** A file that is still there was left out on purpose, by a changed glob or filter. */
+  private static List<String> losses(
+      Location folder, Map<String, Entry> remembered, List<InputFile> taken) throws IOException {
+    Set<String> present = taken.stream().map(InputFile::path).collect(Collectors.toSet());
+    List<String> losses = new ArrayList<>();
+    for (Entry entry : remembered.values()) {
+      Location file = folder.resolve(entry.file().path());
+      if (entry.read()
+          && !present.contains(entry.file().path())
+          && (!file.exists() || file.describe().size() == 0)) {
+        losses.add("the file " + file + " is gone");
+      }
+    }
+    losses.sort(null);
+    return losses;
+  }
+
+  private static String changeNotice(Location folder, List<InputFile> changed) {
+    String names =
+        changed.stream()
+            .limit(NAMED_IN_A_NOTICE)
+            .map(file -> folder.resolve(file.path()).toString())
+            .collect(Collectors.joining(", "));
+    int more = changed.size() - NAMED_IN_A_NOTICE;
+    return names
+        + (more > 0 ? " and " + more + " more" : "")
+        + " changed after being read. The table does not have the changes: run with"
+        + " --full-refresh, or set allowOverwrites => true to read changed files again.";
+  }
+}

@@ -1,0 +1,160 @@
+package dev.lakebeam.transforms.internal.files;
+
+import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.NearestName;
+import dev.lakebeam.sdk.internal.expr.text.ValueText;
+import dev.lakebeam.sdk.internal.sql.ast.Expr;
+import dev.lakebeam.sdk.internal.sql.ast.Relation;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The options of a call, as text under their proper names. */
+final class OptionValues {
+  static final List<String> CSV_ONLY =
+      List.of("header", "sep", "quote", "escape", "skipRows", "nullValue");
+  static final List<String> CSV_AND_JSON = List.of("multiLine", "dateFormat", "timestampFormat");
+  static final List<String> STREAM_ONLY =
+      List.of(
+          "includeExistingFiles", "allowOverwrites", "maxFilesPerTrigger", "maxBytesPerTrigger");
+
+  private static final String AUTO_LOADER_PREFIX = "cloudFiles.";
+  private static final List<String> GENERAL =
+      List.of(
+          "format",
+          "schema",
+          "schemaHints",
+          "schemaEvolutionMode",
+          "inferColumnTypes",
+          "pathGlobFilter",
+          "modifiedAfter",
+          "encoding");
+  private static final Map<String, String> ALIASES =
+      Map.of(
+          "delimiter", "sep",
+          "charset", "encoding",
+          "inferSchema", "inferColumnTypes",
+          "fileNamePattern", "pathGlobFilter");
+
+  /** These set up Databricks' own storage of schemas and its notification services. */
+  private static final List<String> SERVICE_ONLY =
+      List.of(
+          "schemaLocation",
+          "useNotifications",
+          "useManagedFileEvents",
+          "useIncrementalListing",
+          "backfillInterval",
+          "fetchParallelism",
+          "validateOptions",
+          "region",
+          "queueUrl");
+
+  private final Map<String, String> values = new LinkedHashMap<>();
+  private final List<String> ignored = new ArrayList<>();
+  private final Place place;
+  private boolean autoLoader;
+
+  OptionValues(Relation.TableFunction call) {
+    place = call.place();
+    call.options().forEach(this::add);
+  }
+
+  private void add(String written, Expr value) {
+    boolean prefixed =
+        written.regionMatches(true, 0, AUTO_LOADER_PREFIX, 0, AUTO_LOADER_PREFIX.length());
+    String bare = prefixed ? written.substring(AUTO_LOADER_PREFIX.length()) : written;
+    List<String> known =
+        Stream.of(GENERAL, STREAM_ONLY, CSV_ONLY, CSV_AND_JSON).flatMap(List::stream).toList();
+    if (SERVICE_ONLY.stream().anyMatch(bare::equalsIgnoreCase)) {
+      ignored.add(written);
+      return;
+    }
+    String name =
+        Stream.concat(known.stream(), ALIASES.keySet().stream())
+            .filter(bare::equalsIgnoreCase)
+            .map(found -> ALIASES.getOrDefault(found, found))
+            .findFirst()
+            .orElseThrow(
+                () ->
+                    problem(
+                        "read_files has no option "
+                            + written
+                            + "."
+                            + NearestName.hint(bare, known)));
+    autoLoader |= prefixed && name.equals("format");
+    String text = constant(value, "the option " + written, place);
+    String earlier = values.put(name, text);
+    if (earlier != null && !earlier.equals(text)) {
+      throw problem(
+          "read_files has the option %s twice, as '%s' and '%s'. Keep one."
+              .formatted(name, earlier, text));
+    }
+  }
+
+  static String constant(Expr value, String what, Place place) {
+    if (value instanceof Expr.Literal literal && literal.value() != null) {
+      return ValueText.of(literal.type(), literal.value());
+    }
+    throw new DefinitionException(
+        place, "%s of read_files must be a literal, not %s.".formatted(what, value.sql()));
+  }
+
+  /** Whether the call was {@code cloud_files}, which infers no types unless asked to. */
+  boolean isAutoLoader() {
+    return autoLoader;
+  }
+
+  List<String> ignored() {
+    return List.copyOf(ignored);
+  }
+
+  List<String> names() {
+    return List.copyOf(values.keySet());
+  }
+
+  /** All the options as one text, which changes when any of them does. */
+  String describe() {
+    return values + (autoLoader ? " cloud_files" : "");
+  }
+
+  @Nullable String text(String name) {
+    return values.get(name);
+  }
+
+  /** The parsed value, or null. The parser refuses a value by IllegalArgumentException. */
+  <T> @Nullable T get(String name, Function<String, T> parser) {
+    String text = values.get(name);
+    try {
+      return text == null ? null : parser.apply(text);
+    } catch (IllegalArgumentException e) {
+      throw problem(
+          "the option %s of read_files cannot be '%s': %s.".formatted(name, text, e.getMessage()));
+    }
+  }
+
+  <T> T get(String name, T otherwise, Function<String, T> parser) {
+    T value = get(name, parser);
+    return value == null ? otherwise : value;
+  }
+
+  boolean flag(String name, boolean otherwise) {
+    return get(name, otherwise, text -> oneOf(text, new Boolean[] {true, false}));
+  }
+
+  static <T> T oneOf(String text, T[] choices) {
+    List<String> names = Stream.of(choices).map(Object::toString).toList();
+    return Stream.of(choices)
+        .filter(choice -> choice.toString().equalsIgnoreCase(text))
+        .findFirst()
+        .orElseThrow(() -> new IllegalArgumentException("use one of " + String.join(", ", names)));
+  }
+
+  DefinitionException problem(String message) {
+    return new DefinitionException(place, message);
+  }
+}

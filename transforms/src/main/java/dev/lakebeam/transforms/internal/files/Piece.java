@@ -1,0 +1,40 @@
+package dev.lakebeam.transforms.internal.files;
+
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * A file, or a part of one, that is read in one go.
+ *
+ * @param rank its place among the pieces of the refresh
+ * @param from the first byte, or for Parquet the first row group
+ * @param bytes roughly what reading it gives
+ */
+record Piece(InputFile file, int rank, long from, long to, long firstLine, long bytes)
+    implements Serializable {
+  static final long TARGET_BYTES = 64L << 20;
+
+  /** Opening a file costs about as much as reading this many bytes. */
+  static final long OPENING_BYTES = 32 << 10;
+
+  /** The part of its rows' origins. It leaves room to order the records that share a line. */
+  long part() {
+    return (long) rank << Integer.SIZE;
+  }
+
+  /** Groups neighbouring pieces into the work of one slice. */
+  static List<List<Piece>> pack(List<Piece> pieces) {
+    List<List<Piece>> groups = new ArrayList<>();
+    long cost = TARGET_BYTES;
+    for (Piece piece : pieces) {
+      cost += piece.bytes + OPENING_BYTES;
+      if (cost > TARGET_BYTES) {
+        groups.add(new ArrayList<>());
+        cost = piece.bytes + OPENING_BYTES;
+      }
+      groups.get(groups.size() - 1).add(piece);
+    }
+    return groups;
+  }
+}

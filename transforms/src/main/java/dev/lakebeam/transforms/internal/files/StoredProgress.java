@@ -1,0 +1,43 @@
+package dev.lakebeam.transforms.internal.files;
+
+import dev.lakebeam.delta.internal.log.JsonObject;
+import dev.lakebeam.sdk.DataException;
+import dev.lakebeam.transforms.internal.source.Progress;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The progress of {@code read_files}.
+ *
+ * @param fingerprint for a read that does not stream, a digest of its options and files
+ * @param segments for a stream, the state files of its {@link FileMemory}, oldest first
+ */
+record StoredProgress(KnownColumns columns, String fingerprint, List<String> segments) {
+  private static final long VERSION = 1;
+
+  static StoredProgress parse(@Nullable Progress progress) {
+    if (progress == null) {
+      return new StoredProgress(KnownColumns.NONE, "", List.of());
+    }
+    JsonObject json = JsonObject.parse(progress.json());
+    if (json.number("version") != VERSION) {
+      throw new DataException(
+          "the progress of read_files has format version %d. Use the Lakebeam that wrote it, or a newer one."
+              .formatted(json.number("version")));
+    }
+    return new StoredProgress(
+        KnownColumns.parse(json.object("columns")),
+        json.string("fingerprint"),
+        json.list("segments", String.class));
+  }
+
+  Progress toProgress() {
+    JsonObject json =
+        new JsonObject()
+            .put("version", VERSION)
+            .put("columns", columns.toJson())
+            .put("fingerprint", fingerprint)
+            .put("segments", segments);
+    return new Progress(json.toString(), segments);
+  }
+}
