@@ -26,9 +26,9 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -56,6 +56,9 @@ final class Descriptions {
 
   /** A name has at most a catalog, a schema and a table, after the pipeline's target. */
   private static final int DEEPEST_NAME = 5;
+
+  private static final Set<String> NOT_SCHEMAS =
+      Set.of("_lakebeam", "_shares", "_delta_log", ChangeFile.FOLDER);
 
   private Descriptions() {}
 
@@ -108,34 +111,36 @@ final class Descriptions {
     return Batch.of(HISTORY, rows);
   }
 
-  /** The tables of a schema and of those below it. Private tables are not shown. */
+  /** The tables of a schema and of those below it. */
   static Batch tables(Location storage, @Nullable String schema) throws IOException {
+    String prefix = schema == null ? "" : schema.toLowerCase(Locale.ROOT) + ".";
     List<List<Object>> rows = new ArrayList<>();
-    String database = Objects.requireNonNullElse(schema, "").toLowerCase(Locale.ROOT);
-    addTables(storage, "", DEEPEST_NAME, rows);
-    rows.removeIf(row -> !database.isEmpty() && !(row.get(0) + ".").startsWith(database + "."));
+    for (String name : tableNames(storage)) {
+      int dot = name.lastIndexOf('.');
+      if (name.startsWith(prefix)) {
+        rows.add(List.of(name.substring(0, Math.max(dot, 0)), name.substring(dot + 1), false));
+      }
+    }
     return Batch.of(TABLES, rows);
   }
 
-  private static void addTables(
-      Location folder, String database, int depth, List<List<Object>> rows) throws IOException {
-    List<String> names =
-        folder.list().stream()
-            .filter(entry -> entry.folder() && entry.name().matches("[^.=]+"))
-            .map(Storage.Entry::name)
-            .filter(
-                name ->
-                    !Set.of("_lakebeam", "_shares", "_delta_log", ChangeFile.FOLDER).contains(name))
-            .sorted()
-            .toList();
-    for (String name : names) {
-      if (new DeltaLog(folder.resolve(name)).exists()) {
-        rows.add(List.of(database, name, false));
+  /** The names of all tables but the private ones, in order. */
+  static Set<String> tableNames(Location storage) throws IOException {
+    Set<String> names = new TreeSet<>();
+    addNames(storage, "", DEEPEST_NAME, names);
+    return names;
+  }
+
+  private static void addNames(Location folder, String prefix, int depth, Set<String> names)
+      throws IOException {
+    for (Storage.Entry entry : depth == 0 ? List.<Storage.Entry>of() : folder.list()) {
+      String name = entry.name();
+      if (entry.folder() && name.matches("[^.=]+") && !NOT_SCHEMAS.contains(name)) {
+        if (new DeltaLog(folder.resolve(name)).exists()) {
+          names.add(prefix + name);
+        }
+        addNames(folder.resolve(name), prefix + name + ".", depth - 1, names);
       }
-    }
-    for (String name : depth > 1 ? names : List.<String>of()) {
-      addTables(
-          folder.resolve(name), database.isEmpty() ? name : database + "." + name, depth - 1, rows);
     }
   }
 

@@ -1,0 +1,100 @@
+package dev.lakebeam.delta.internal.upkeep;
+
+import dev.lakebeam.delta.internal.log.DeltaLog;
+import dev.lakebeam.delta.internal.log.Snapshot;
+import dev.lakebeam.delta.internal.log.TableProperties;
+import dev.lakebeam.delta.internal.managed.CleanUp;
+import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.internal.NearestName;
+import dev.lakebeam.sdk.internal.batch.Batch;
+import dev.lakebeam.sdk.internal.definition.Statement;
+import dev.lakebeam.sdk.internal.expr.bind.Environment;
+import dev.lakebeam.sdk.internal.sql.ast.Relation;
+import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.Primitive;
+import dev.lakebeam.sdk.internal.types.StructType;
+import dev.lakebeam.sdk.internal.work.Work;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs the statements that look after tables.
+ *
+ * @param storage the folder whose tables SHOW TABLES lists
+ * @param locate gives the folder of a table that a statement names
+ */
+public record Upkeep(
+    Location storage, Function<Relation.Table, Location> locate, Environment environment) {
+  private static final StructType PATHS = StructType.of(new Field("path", Primitive.STRING));
+
+  /** The most rounds that a statement's work takes. With none, the work comes back done. */
+  public static int rounds(Statement statement) {
+    return statement instanceof Statement.Delete || statement instanceof Statement.Update
+        ? RowEdit.ROUNDS
+        : 0;
+  }
+
+  /** Plans a statement against the table as it is now. The work gives the rows to show. */
+  public Work<Batch> run(Statement statement) throws IOException {
+    if (statement instanceof Statement.Delete delete) {
+      return edits(delete.table(), delete.alias()).delete(delete.where());
+    } else if (statement instanceof Statement.Update update) {
+      return edits(update.table(), update.alias()).update(update.assignments(), update.where());
+    } else if (statement instanceof Statement.Vacuum vacuum) {
+      return Work.done(vacuum(vacuum));
+    } else if (statement instanceof Statement.Describe describe) {
+      Relation.Table table = describe.table();
+      return Work.done(Descriptions.table(open(table), table.name(), describe.extended()));
+    } else if (statement instanceof Statement.History history) {
+      return Work.done(Descriptions.history(open(history.table()), history.limit()));
+    } else if (statement instanceof Statement.ShowTables show) {
+      return Work.done(Descriptions.tables(storage, show.schema()));
+    }
+    throw new IllegalArgumentException("not a statement of upkeep: " + statement);
+  }
+
+  private EditStatements edits(Relation.Table table, @Nullable String alias) throws IOException {
+    return new EditStatements(open(table), table, alias, environment);
+  }
+
+  /** Gives the table's path, or for a dry run those of the files that would go. */
+  private Batch vacuum(Statement.Vacuum statement) throws IOException {
+    Snapshot snapshot = open(statement.table());
+    Duration least = snapshot.metadata().fileRetention();
+    Duration period = Objects.requireNonNullElse(statement.retain(), least);
+    if (period.compareTo(least) < 0) {
+      throw new DefinitionException(
+          statement.table().place(),
+          "VACUUM cannot retain only %d hours of %s: its %s is %d hours, and readers of older versions count on that. Lower the property first."
+              .formatted(
+                  period.toHours(),
+                  statement.table().name(),
+                  TableProperties.FILE_RETENTION,
+                  least.toHours()));
+    }
+    List<Location> shown = List.of(snapshot.table());
+    if (statement.dryRun()) {
+      shown = CleanUp.expired(snapshot, period);
+    } else {
+      CleanUp.vacuum(snapshot, period);
+    }
+    return Batch.of(PATHS, shown.stream().map(file -> List.of(file.path())).toList());
+  }
+
+  private Snapshot open(Relation.Table table) throws IOException {
+    Location location = locate.apply(table);
+    Snapshot snapshot = new DeltaLog(location).latest();
+    if (snapshot == null) {
+      String hint =
+          table.byPath() ? "" : NearestName.hint(table.name(), Descriptions.tableNames(storage));
+      throw new DefinitionException(
+          table.place(), "There is no table " + table.name() + " at " + location + "." + hint);
+    }
+    return snapshot;
+  }
+}
