@@ -32,7 +32,7 @@ public final class ChangeJson {
         .put("operation", change.operation())
         .put("parameters", JsonObject.of(change.parameters()))
         .put("metrics", JsonObject.of(change.metrics()))
-        .put("schema", SchemaJson.format(new TableSchema(shape.schema(), Set.of(), Map.of())))
+        .put("schema", TableSchema.toJson(shape.schema()))
         .put("partitionColumns", shape.partitionColumns())
         .put("notNull", shape.notNull())
         .put("columnComments", JsonObject.of(shape.columnComments()))
@@ -60,7 +60,7 @@ public final class ChangeJson {
                 0);
     TableShape shape =
         new TableShape(
-            SchemaJson.parse(json.string("schema")).type(),
+            TableSchema.typeFromJson(json.string("schema")),
             json.list("partitionColumns", String.class),
             Set.copyOf(json.list("notNull", String.class)),
             json.object("columnComments").asStrings(),

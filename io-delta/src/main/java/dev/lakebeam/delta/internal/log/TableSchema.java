@@ -29,6 +29,15 @@ public record TableSchema(
   static final String FIELD_ID = "delta.columnMapping.id";
   static final String PHYSICAL_NAME = "delta.columnMapping.physicalName";
 
+  /** Delta's spelling of a type, which any stored state may use. */
+  public static String toJson(StructType type) {
+    return SchemaJson.format(new TableSchema(type, Set.of(), Map.of()));
+  }
+
+  public static StructType typeFromJson(String json) {
+    return SchemaJson.parse(json).type();
+  }
+
   public boolean isRequired(List<String> path) {
     return required.contains(path);
   }
