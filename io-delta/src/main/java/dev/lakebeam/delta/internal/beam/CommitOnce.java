@@ -45,8 +45,8 @@ final class CommitOnce<PartT extends Serializable>
         .apply(Impulse.create())
         .apply(
             "Plan",
-            ParDo.of(new PlanFn<>(destination, WriterId.random()))
-                .withSideInput(PlanFn.PARTS, allParts))
+            ParDo.of(new PlanFn<>(allParts, destination, WriterId.random()))
+                .withSideInputs(allParts))
         .setCoder(RunWork.coder())
         .apply(RunWork.inRounds(destination.rounds()))
         .apply("Report", ParDo.of(new ReportFn()));
@@ -54,26 +54,23 @@ final class CommitOnce<PartT extends Serializable>
 
   static final class PlanFn<PartT extends Serializable>
       extends DoFn<byte[], KV<String, Work<Counts>>> {
-    static final String PARTS = "parts";
-
+    private final PCollectionView<Iterable<PartT>> written;
     private final Destination<PartT> destination;
     private final WriterId writer;
 
-    PlanFn(Destination<PartT> destination, WriterId writer) {
+    PlanFn(
+        PCollectionView<Iterable<PartT>> written, Destination<PartT> destination, WriterId writer) {
+      this.written = written;
       this.destination = destination;
       this.writer = writer;
     }
 
     @ProcessElement
-    public void process(
-        @SideInput(PARTS) Iterable<PartT> written,
-        PipelineOptions options,
-        OutputReceiver<KV<String, Work<Counts>>> out)
-        throws IOException {
+    public void process(ProcessContext context) throws IOException {
       List<PartT> parts = new ArrayList<>();
-      written.forEach(parts::add);
-      Load<PartT> load = new Load<>(Ticket.only(writer.in(options)), parts);
-      out.output(KV.of(destination.name(), commitAndRelease(load, destination)));
+      context.sideInput(written).forEach(parts::add);
+      Load<PartT> load = new Load<>(Ticket.only(writer.in(context.getPipelineOptions())), parts);
+      context.output(KV.of(destination.name(), commitAndRelease(load, destination)));
     }
 
     private static <PartT extends Serializable> Work<Counts> commitAndRelease(

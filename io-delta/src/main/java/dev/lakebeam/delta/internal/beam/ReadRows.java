@@ -1,12 +1,8 @@
 package dev.lakebeam.delta.internal.beam;
 
-import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.rows.BadRecords;
-import dev.lakebeam.sdk.internal.rows.BeamRows;
 import dev.lakebeam.sdk.internal.rows.BeamSchemas;
 import dev.lakebeam.sdk.internal.rows.RowConverter;
-import dev.lakebeam.sdk.internal.source.Rejects;
-import dev.lakebeam.sdk.internal.source.RowSink;
 import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.source.Source;
@@ -85,22 +81,9 @@ public final class ReadRows extends PTransform<PBegin, PCollection<Row>> {
     @ProcessElement
     public void process(@Element Slice slice, MultiOutputReceiver out) throws IOException {
       slice.read(
-          new RowSink() {
-            @Override
-            public void accept(Batch batch) {
-              converter.unpack(batch).forEach(out.get(ROWS)::output);
-            }
-
-            @Override
-            public void reject(Rejects rejects) {
-              badRecords.route(rejects, out.get(BadRecords.TAG)::output);
-            }
-
-            @Override
-            public void count(String name, long amount) {
-              BeamRows.count(name, amount);
-            }
-          });
+          badRecords.sink(
+              batch -> converter.unpack(batch).forEach(out.get(ROWS)::output),
+              out.get(BadRecords.TAG)::output));
     }
   }
 }

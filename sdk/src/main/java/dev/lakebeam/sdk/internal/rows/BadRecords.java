@@ -3,10 +3,14 @@ package dev.lakebeam.sdk.internal.rows;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakebeam.sdk.DataException;
+import dev.lakebeam.sdk.internal.batch.Batch;
+import dev.lakebeam.sdk.internal.batch.BatchSink;
 import dev.lakebeam.sdk.internal.batch.Origins;
 import dev.lakebeam.sdk.internal.expr.text.JsonText;
 import dev.lakebeam.sdk.internal.source.Counts;
 import dev.lakebeam.sdk.internal.source.Rejects;
+import dev.lakebeam.sdk.internal.source.RowSink;
+import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;
 import java.util.function.Consumer;
@@ -36,8 +40,27 @@ public record BadRecords(boolean handled) implements Serializable {
     }
   }
 
-  /** Sends and counts each record. */
-  public void route(Rejects rejects, Consumer<BadRecord> out) {
+  /** A sink for use within a DoFn. Its counts become Beam metrics. */
+  public RowSink sink(BatchSink rows, Consumer<BadRecord> out) {
+    return new RowSink() {
+      @Override
+      public void accept(Batch batch) throws IOException {
+        rows.accept(batch);
+      }
+
+      @Override
+      public void reject(Rejects rejects) {
+        route(rejects, out);
+      }
+
+      @Override
+      public void count(String name, long amount) {
+        BeamRows.count(name, amount);
+      }
+    };
+  }
+
+  private void route(Rejects rejects, Consumer<BadRecord> out) {
     for (int row = 0; row < rejects.rows().size(); row++) {
       BadRecord record = of(rejects, row);
       if (!handled) {

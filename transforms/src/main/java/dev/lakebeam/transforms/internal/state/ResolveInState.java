@@ -1,0 +1,58 @@
+package dev.lakebeam.transforms.internal.state;
+
+import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.cdc.EventReader;
+import dev.lakebeam.sdk.internal.definition.FlowMode;
+import dev.lakebeam.sdk.internal.expr.bind.Environment;
+import dev.lakebeam.sdk.internal.rows.BadRecords;
+import dev.lakebeam.sdk.internal.rows.BeamRows;
+import dev.lakebeam.sdk.internal.rows.RowConverter;
+import org.apache.beam.sdk.coders.ByteArrayCoder;
+import org.apache.beam.sdk.coders.KvCoder;
+import org.apache.beam.sdk.coders.VarIntCoder;
+import org.apache.beam.sdk.transforms.PTransform;
+import org.apache.beam.sdk.transforms.ParDo;
+import org.apache.beam.sdk.values.PCollection;
+import org.apache.beam.sdk.values.PCollectionTuple;
+import org.apache.beam.sdk.values.Row;
+import org.apache.beam.sdk.values.TupleTagList;
+
+/**
+ * A keyed flow with Beam state in place of a table. State is held by shard and not by key, so that
+ * events travel as batches and a truncate can reach every key.
+ */
+public final class ResolveInState extends PTransform<PCollection<Row>, PCollection<Row>> {
+  private final FlowMode mode;
+  private final StateSettings settings;
+
+  public ResolveInState(FlowMode mode, StateSettings settings) {
+    this.mode = mode;
+    this.settings = settings;
+  }
+
+  @Override
+  public PCollection<Row> expand(PCollection<Row> rows) {
+    RowConverter input = new RowConverter(BeamRows.schemaOf(rows));
+    EventReader reader = EventReader.bind(mode, input.type(), Environment.current(), Place.NOWHERE);
+    ChangeRows output = ChangeRows.of(reader.rules(), input);
+    BadRecords badRecords = new BadRecords(settings.errorHandler() != null);
+
+    PCollectionTuple sharded =
+        rows.apply("Unwindow", BeamRows.intoGlobalWindow())
+            .apply(
+                "Shard",
+                ParDo.of(new ShardFn(input, reader, settings.shardCount(), badRecords))
+                    .withOutputTags(ShardFn.EVENTS, TupleTagList.of(BadRecords.TAG)));
+    BadRecords.connect(sharded, settings.errorHandler());
+
+    ResolveFn resolve =
+        rows.isBounded() == PCollection.IsBounded.BOUNDED
+            ? new ResolveFn.Bounded(output)
+            : new ResolveFn.Unbounded(output, settings.deleteRetention());
+    return sharded
+        .get(ShardFn.EVENTS)
+        .setCoder(KvCoder.of(VarIntCoder.of(), ByteArrayCoder.of()))
+        .apply("Resolve", ParDo.of(resolve))
+        .setRowSchema(output.converter().schema());
+  }
+}

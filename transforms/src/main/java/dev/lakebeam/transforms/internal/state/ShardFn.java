@@ -1,0 +1,94 @@
+package dev.lakebeam.transforms.internal.state;
+
+import dev.lakebeam.sdk.internal.batch.Batch;
+import dev.lakebeam.sdk.internal.batch.BatchCodec;
+import dev.lakebeam.sdk.internal.cdc.EventReader;
+import dev.lakebeam.sdk.internal.cdc.Events;
+import dev.lakebeam.sdk.internal.keys.SortKeys;
+import dev.lakebeam.sdk.internal.rows.BadRecords;
+import dev.lakebeam.sdk.internal.rows.RowBuffer;
+import dev.lakebeam.sdk.internal.rows.RowConverter;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.apache.beam.sdk.transforms.DoFn;
+import org.apache.beam.sdk.transforms.errorhandling.BadRecord;
+import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import org.apache.beam.sdk.transforms.windowing.GlobalWindow;
+import org.apache.beam.sdk.values.KV;
+import org.apache.beam.sdk.values.Row;
+import org.apache.beam.sdk.values.TupleTag;
+import org.joda.time.Instant;
+
+/**
+ * Sends globally windowed rows, as batches of events, to the shards of their keys, and truncates to
+ * every shard. A batch has the latest timestamp of the rows that were gathered with it.
+ */
+final class ShardFn extends DoFn<Row, KV<Integer, byte[]>> {
+  static final TupleTag<KV<Integer, byte[]>> EVENTS = new TupleTag<>("events");
+
+  private final RowConverter converter;
+  private final EventReader reader;
+  private final int shards;
+  private final BadRecords badRecords;
+
+  @SuppressWarnings("NullAway.Init")
+  private transient RowBuffer buffer;
+
+  private Instant latest = BoundedWindow.TIMESTAMP_MIN_VALUE;
+
+  ShardFn(RowConverter converter, EventReader reader, int shards, BadRecords badRecords) {
+    this.converter = converter;
+    this.reader = reader;
+    this.shards = shards;
+    this.badRecords = badRecords;
+  }
+
+  @Setup
+  public void setUp() {
+    buffer = new RowBuffer(converter);
+  }
+
+  @ProcessElement
+  public void process(@Element Row row, @Timestamp Instant timestamp, MultiOutputReceiver out)
+      throws IOException {
+    latest = buffer.isEmpty() || timestamp.isAfter(latest) ? timestamp : latest;
+    buffer.add(row);
+    if (buffer.isFull()) {
+      send(
+          events -> out.get(EVENTS).outputWithTimestamp(events, latest),
+          bad -> out.get(BadRecords.TAG).outputWithTimestamp(bad, latest));
+    }
+  }
+
+  @FinishBundle
+  public void finishBundle(FinishBundleContext out) throws IOException {
+    if (!buffer.isEmpty()) {
+      send(
+          events -> out.output(events, latest, GlobalWindow.INSTANCE),
+          bad -> out.output(BadRecords.TAG, bad, latest, GlobalWindow.INSTANCE));
+    }
+  }
+
+  private void send(Consumer<KV<Integer, byte[]>> out, Consumer<BadRecord> bad) throws IOException {
+    Events events = reader.read(buffer.take(), badRecords.sink(unused -> {}, bad));
+
+    Batch truncates = events.batch().take(events.rowsWhere(true));
+    if (truncates.size() > 0) {
+      byte[] encoded = BatchCodec.encode(truncates);
+      IntStream.range(0, shards).forEach(shard -> out.accept(KV.of(shard, encoded)));
+    }
+
+    Batch keyed = events.batch().take(events.rowsWhere(false));
+    int[] shardOfRow = SortKeys.hashPartitions(KeyStates.keysOf(reader.rules(), keyed), shards);
+    Map<Integer, IntStream.Builder> rowsOfShard = new HashMap<>();
+    for (int row = 0; row < keyed.size(); row++) {
+      rowsOfShard.computeIfAbsent(shardOfRow[row], shard -> IntStream.builder()).add(row);
+    }
+    rowsOfShard.forEach(
+        (shard, rows) ->
+            out.accept(KV.of(shard, BatchCodec.encode(keyed.take(rows.build().toArray())))));
+  }
+}
