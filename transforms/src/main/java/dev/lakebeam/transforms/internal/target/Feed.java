@@ -1,0 +1,14 @@
+package dev.lakebeam.transforms.internal.target;
+
+import dev.lakebeam.sdk.internal.definition.FlowDefinition;
+import dev.lakebeam.sdk.internal.source.Source;
+import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one flow's query gave in this refresh, before the table's expectations.
+ *
+ * @param version the result of a snapshot's WITH VERSION query
+ */
+public record Feed(FlowDefinition flow, Source rows, @Nullable Source version)
+    implements Serializable {}

@@ -1,0 +1,144 @@
+package dev.lakebeam.transforms.internal.target;
+
+import dev.lakebeam.delta.internal.log.DeltaLog;
+import dev.lakebeam.delta.internal.log.Metadata;
+import dev.lakebeam.delta.internal.log.Snapshot;
+import dev.lakebeam.delta.internal.log.TableChange;
+import dev.lakebeam.delta.internal.log.TableShape;
+import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.sdk.internal.batch.Batch;
+import dev.lakebeam.sdk.internal.batch.Origins;
+import dev.lakebeam.sdk.internal.batch.Vector;
+import dev.lakebeam.sdk.internal.batch.VectorBuilder;
+import dev.lakebeam.sdk.internal.definition.TableDefinition;
+import dev.lakebeam.sdk.internal.expr.text.JsonText;
+import dev.lakebeam.sdk.internal.source.Rejects;
+import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.Primitive;
+import dev.lakebeam.sdk.internal.types.StructType;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * The table beside a table that takes what was kept out of it. It has the rows' columns, then why,
+ * whence and when. A record with a column that it cannot hold is also kept whole as JSON.
+ */
+public final class Quarantine implements Serializable {
+  private static final String VIOLATIONS = "_violations";
+  private static final String RAW = "_raw";
+  private static final String SOURCE = "_source";
+  private static final String QUARANTINED_AT = "_quarantined_at";
+  private static final StructType OWN_COLUMNS =
+      StructType.of(
+          new Field(VIOLATIONS, Rejects.VIOLATIONS_TYPE),
+          new Field(RAW, Primitive.STRING),
+          new Field(SOURCE, Primitive.STRING),
+          new Field(QUARANTINED_AT, Primitive.TIMESTAMP));
+
+  private final TableChange change;
+  private final long nowMicros;
+
+  private Quarantine(TableChange change, long nowMicros) {
+    this.change = change;
+    this.nowMicros = nowMicros;
+  }
+
+  /** Plans to add to the quarantine, or to replace its rows whenever the table's are replaced. */
+  public static Quarantine plan(Destination destination, StructType rows) throws IOException {
+    TableDefinition table = destination.definition();
+    Location location = destination.lake().table(Lake.quarantineOf(table.name()));
+    Snapshot base = new DeltaLog(location).latest();
+    boolean replaced =
+        destination.rebuild() || table.kind() == TableDefinition.Kind.MATERIALIZED_VIEW;
+    StructType schema = base == null || replaced ? StructType.EMPTY : base.schema();
+    for (Field field : Fitting.typed(clearOfOwnNames(rows)).plus(OWN_COLUMNS).fields()) {
+      if (Fitting.union(schema, StructType.of(field)) instanceof StructType grown) {
+        schema = grown;
+      }
+    }
+    TableChange change = TableChange.to(location, base).withShape(TableShape.of(schema));
+    return new Quarantine(
+        replaced ? change.overwriting() : change, destination.environment().now());
+  }
+
+  /** Starts one task's part. */
+  public Ledger open() {
+    return new Ledger(this);
+  }
+
+  /** The change to commit with the table's, if there is one. */
+  public List<TableChange> changes(Tally tally) {
+    Snapshot base = change.base();
+    boolean emptied = change.overwrites() && base != null && base.fileCount() > 0;
+    return tally.quarantined().isEmpty() && !emptied
+        ? List.of()
+        : List.of(change.adding(tally.quarantined()));
+  }
+
+  public Location location() {
+    return change.table();
+  }
+
+  Metadata metadata() {
+    return change.metadata();
+  }
+
+  /** The records as rows of the quarantine, whose schema is given. */
+  Batch rowsOf(Rejects rejects, StructType schema) {
+    Batch given = rejects.rows();
+    Batch rows = given.withColumns(clearOfOwnNames(given.schema()), given.columns());
+    int[] held =
+        IntStream.range(0, rows.schema().size())
+            .filter(i -> holds(schema, rows.schema().field(i)))
+            .toArray();
+    Vector raw = held.length == rows.schema().size() ? rejects.raw() : rawOrJson(rejects);
+    return Fitting.fit(
+        rows.select(held)
+            .plus(VIOLATIONS, rejects.violations())
+            .plus(RAW, raw)
+            .plus(SOURCE, sources(rows))
+            .plus(QUARANTINED_AT, Vector.constant(Primitive.TIMESTAMP, nowMicros, rows.size())),
+        schema);
+  }
+
+  private static boolean holds(StructType schema, Field field) {
+    DataType union = Fitting.union(schema, Fitting.typed(StructType.of(field)));
+    return schema.equals(union);
+  }
+
+  private static StructType clearOfOwnNames(StructType rows) {
+    return new StructType(
+        rows.fields().stream()
+            .map(
+                field ->
+                    OWN_COLUMNS.has(field.name())
+                        ? new Field("row" + field.name(), field.type())
+                        : field)
+            .toList());
+  }
+
+  private static Vector rawOrJson(Rejects rejects) {
+    Batch rows = rejects.rows();
+    VectorBuilder texts = VectorBuilder.of(Primitive.STRING, rows.size());
+    for (int row = 0; row < rows.size(); row++) {
+      if (rejects.raw().isNull(row)) {
+        texts.append(JsonText.of(rows.schema(), rows.row(row), true));
+      } else {
+        texts.appendFrom(rejects.raw(), row);
+      }
+    }
+    return texts.build();
+  }
+
+  private static Vector sources(Batch rows) {
+    Origins origins = rows.origins();
+    VectorBuilder places = VectorBuilder.of(Primitive.STRING, rows.size());
+    for (int row = 0; row < rows.size(); row++) {
+      places.append(origins == null ? null : origins.describe(row));
+    }
+    return places.build();
+  }
+}

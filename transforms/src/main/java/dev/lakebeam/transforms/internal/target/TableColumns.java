@@ -1,0 +1,225 @@
+package dev.lakebeam.transforms.internal.target;
+
+import dev.lakebeam.delta.internal.log.Snapshot;
+import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.internal.NearestName;
+import dev.lakebeam.sdk.internal.batch.Batch;
+import dev.lakebeam.sdk.internal.definition.ColumnDefinition;
+import dev.lakebeam.sdk.internal.definition.TableDefinition;
+import dev.lakebeam.sdk.internal.expr.Casts;
+import dev.lakebeam.sdk.internal.expr.ColumnRef;
+import dev.lakebeam.sdk.internal.expr.Expression;
+import dev.lakebeam.sdk.internal.expr.Literal;
+import dev.lakebeam.sdk.internal.expr.TypeRules;
+import dev.lakebeam.sdk.internal.expr.bind.Binder;
+import dev.lakebeam.sdk.internal.expr.bind.Scope;
+import dev.lakebeam.sdk.internal.sql.ast.Expr;
+import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.DecimalType;
+import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.Primitive;
+import dev.lakebeam.sdk.internal.types.StructType;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns a flow's columns into its table's: the declared names, order and types, with defaults and
+ * generated values. A table that declares no columns takes the flow's as they are.
+ */
+public final class TableColumns implements Serializable {
+  /** Need not be declared: a record that has a value for it is quarantined instead. */
+  private static final String RESCUED_DATA = "_rescued_data";
+
+  private final StructType schema;
+  private final StructType stored;
+  private final List<Expression> values;
+
+  private TableColumns(StructType schema, StructType stored, List<Expression> values) {
+    this.schema = schema;
+    this.stored = stored;
+    this.values = values;
+  }
+
+  /**
+   * Binds the table's columns to a flow's.
+   *
+   * @param reserved declared columns that the target fills itself, and so are left out here
+   * @throws DefinitionException if they do not match, or a stored column's type would change
+   */
+  public static TableColumns bind(Destination destination, StructType given, Set<String> reserved) {
+    TableDefinition table = destination.definition();
+    for (int i = 0; i < given.size(); i++) {
+      if (given.indexOf(given.field(i).name()) != i) {
+        throw mistake(
+            table, "has two columns named " + given.field(i).name() + ". Rename one with AS.");
+      }
+    }
+    List<ColumnDefinition> declared =
+        table.columns().stream()
+            .filter(column -> reserved.stream().noneMatch(column.name()::equalsIgnoreCase))
+            .toList();
+    List<Expression> values = new ArrayList<>();
+    StructType schema = given;
+    if (declared.isEmpty()) {
+      for (int i = 0; i < given.size(); i++) {
+        values.add(ColumnRef.of(given, i));
+      }
+    } else {
+      refuseUndeclared(table, declared, given);
+      declared.forEach(column -> values.add(supplied(destination, column, given)));
+      generate(destination, declared, values);
+      schema = schemaOf(declared, values);
+    }
+    return new TableColumns(schema, storedSchema(destination, List.of(schema)), values);
+  }
+
+  /**
+   * The columns that a table needs to hold rows of all these schemas: its present ones, then the
+   * new ones that have a type. Numbers from different flows meet in the wider type.
+   */
+  public static StructType storedSchema(Destination destination, List<StructType> schemas) {
+    TableDefinition table = destination.definition();
+    Snapshot current = destination.current();
+    boolean replaced = table.kind() == TableDefinition.Kind.MATERIALIZED_VIEW;
+    StructType present = current == null || replaced ? StructType.EMPTY : current.schema();
+    StructType all = StructType.EMPTY;
+    for (StructType schema : schemas) {
+      for (Field field : schema.fields()) {
+        StructType one = StructType.of(field);
+        if (Fitting.union(present, one, (old, added) -> kept(table, old, added)) == null) {
+          throw mistake(
+              table,
+              "holds "
+                  + field.name()
+                  + " as "
+                  + present.field(present.indexOf(field.name())).type()
+                  + ", but its query now gives "
+                  + field.type()
+                  + ". Cast it, or rebuild the table with --full-refresh.");
+        }
+        StructType grown = (StructType) Fitting.union(all, one, TableColumns::wider);
+        if (grown == null) {
+          throw mistake(
+              table,
+              "gets "
+                  + field.name()
+                  + " as both "
+                  + all.field(all.indexOf(field.name())).type()
+                  + " and "
+                  + field.type()
+                  + ". Cast one, or declare the column's type.");
+        }
+        all = grown;
+      }
+    }
+    // What is replaced whole can take one type for now, and another later.
+    StructType added = replaced ? all : Fitting.typed(all);
+    return (StructType) Objects.requireNonNull(Fitting.union(present, added, (old, given) -> old));
+  }
+
+  /** Whether a flow's column of this name has a place in the table. */
+  public static boolean takes(TableDefinition table, String name) {
+    return table.columns().isEmpty()
+        || table.columns().stream().anyMatch(column -> column.name().equalsIgnoreCase(name));
+  }
+
+  /** The columns that {@link #apply} gives. Some may have no type yet. */
+  public StructType schema() {
+    return schema;
+  }
+
+  /** The columns that the table needs for these rows. */
+  public StructType stored() {
+    return stored;
+  }
+
+  public Batch apply(Batch batch) {
+    return batch.withColumns(schema, values.stream().map(value -> value.evaluate(batch)).toList());
+  }
+
+  /** Where several flows feed a table, one may give a narrower number than another did. */
+  private static @Nullable DataType kept(TableDefinition table, DataType old, DataType added) {
+    return table.flows().size() > 1 && old.equals(wider(old, added)) ? old : null;
+  }
+
+  private static @Nullable DataType wider(DataType a, DataType b) {
+    return isNumber(a) && isNumber(b) ? TypeRules.common(a, b) : null;
+  }
+
+  private static boolean isNumber(DataType type) {
+    return type instanceof DecimalType
+        || (type instanceof Primitive simple && (simple.isIntegral() || simple.isFloatingPoint()));
+  }
+
+  private static void refuseUndeclared(
+      TableDefinition table, List<ColumnDefinition> declared, StructType given) {
+    List<String> names = declared.stream().map(ColumnDefinition::name).toList();
+    for (String name : given.names()) {
+      if (!name.equals(RESCUED_DATA) && names.stream().noneMatch(name::equalsIgnoreCase)) {
+        throw mistake(
+            table,
+            "does not declare the column "
+                + name
+                + " that its query gives. Declare it or leave it out."
+                + NearestName.hint(name, names));
+      }
+    }
+  }
+
+  private static Expression supplied(
+      Destination destination, ColumnDefinition column, StructType given) {
+    int at = given.indexOf(column.name());
+    if (at >= 0 && column.generated() != null) {
+      throw new DefinitionException(
+          column.place(), column.name() + " is generated, so the query must leave it out");
+    } else if (at >= 0) {
+      return assigned(ColumnRef.of(given, at), column);
+    }
+    Expr otherwise = column.defaultValue();
+    return assigned(
+        otherwise == null
+            ? new Literal(Primitive.VOID, null)
+            : new Binder(destination.environment(), Scope.of(StructType.EMPTY)).bind(otherwise),
+        column);
+  }
+
+  /** A generated value is written over the table's columns, and evaluated over the flow's. */
+  private static void generate(
+      Destination destination, List<ColumnDefinition> declared, List<Expression> values) {
+    for (int i = 0; i < declared.size(); i++) {
+      Expr generated = declared.get(i).generated();
+      if (generated != null) {
+        Expression overTable =
+            new Binder(destination.environment(), Scope.of(schemaOf(declared, values)))
+                .bind(generated);
+        Expression overFlow =
+            overTable.rewrite(
+                node -> node instanceof ColumnRef ref ? values.get(ref.index()) : node);
+        values.set(i, assigned(overFlow, declared.get(i)));
+      }
+    }
+  }
+
+  private static Expression assigned(Expression value, ColumnDefinition column) {
+    DataType type = column.type();
+    return type == null
+        ? value
+        : Casts.assign(value, new Field(column.name(), type), column.place());
+  }
+
+  private static StructType schemaOf(List<ColumnDefinition> declared, List<Expression> values) {
+    List<Field> fields = new ArrayList<>();
+    for (int i = 0; i < declared.size(); i++) {
+      fields.add(new Field(declared.get(i).name(), values.get(i).type()));
+    }
+    return new StructType(fields);
+  }
+
+  private static DefinitionException mistake(TableDefinition table, String rest) {
+    return new DefinitionException(table.place(), table.name() + " " + rest);
+  }
+}
