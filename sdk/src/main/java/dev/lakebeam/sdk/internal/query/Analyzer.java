@@ -1,0 +1,177 @@
+package dev.lakebeam.sdk.internal.query;
+
+import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.definition.Rule;
+import dev.lakebeam.sdk.internal.definition.ViewDefinition;
+import dev.lakebeam.sdk.internal.expr.ColumnRef;
+import dev.lakebeam.sdk.internal.expr.Expression;
+import dev.lakebeam.sdk.internal.expr.Expressions;
+import dev.lakebeam.sdk.internal.expr.Literal;
+import dev.lakebeam.sdk.internal.expr.TypeRules;
+import dev.lakebeam.sdk.internal.expr.bind.Binder;
+import dev.lakebeam.sdk.internal.expr.bind.Environment;
+import dev.lakebeam.sdk.internal.expr.bind.Scope;
+import dev.lakebeam.sdk.internal.query.plan.Plan;
+import dev.lakebeam.sdk.internal.query.plan.RowCheck;
+import dev.lakebeam.sdk.internal.source.Source;
+import dev.lakebeam.sdk.internal.sql.ast.Expr;
+import dev.lakebeam.sdk.internal.sql.ast.Query;
+import dev.lakebeam.sdk.internal.sql.ast.Relation;
+import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.StructType;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** Turns one query's syntax into a plan. Holds what its parts share. */
+final class Analyzer {
+  private final QueryOutline outline;
+  private final List<Source> inputs;
+  private final Environment environment;
+  private final ViewRules rules;
+  private final Set<Integer> inputsRead = new HashSet<>();
+  private final Set<String> viewsChecked = new HashSet<>();
+  private int columnCount;
+
+  Analyzer(QueryOutline outline, List<Source> inputs, Environment environment, ViewRules rules) {
+    this.outline = outline;
+    this.inputs = inputs;
+    this.environment = environment;
+    this.rules = rules;
+  }
+
+  ColumnRef newColumn(String name, DataType type) {
+    return new ColumnRef(columnCount++, name, type);
+  }
+
+  Binder binder(Scope scope) {
+    return new Binder(environment, scope);
+  }
+
+  /** The value of an integer that may not depend on any row. */
+  long constant(Expr expr, String what, long least, Place place) {
+    return constant(binder(Namespace.of(List.of())).bind(expr), what, least, place);
+  }
+
+  static long constant(Expression bound, String what, long least, Place place) {
+    if (bound instanceof Literal literal
+        && TypeRules.isIntegral(bound.type())
+        && literal.value() instanceof Long value
+        && value >= least) {
+      return value;
+    }
+    String range = least == Long.MIN_VALUE ? "" : " of at least " + least;
+    throw new DefinitionException(
+        place, "%s must be a constant whole number%s, but is %s.".formatted(what, range, bound));
+  }
+
+  AnalyzedQuery query(Query query, Context context) {
+    if (query instanceof Query.With with) {
+      return query(with.body(), new Context(context.names().with(with.ctes()), context.outer()));
+    } else if (query instanceof Query.Select select) {
+      return new SelectBlock(this, select, List.of(), context).analyze();
+    } else if (query instanceof Query.SetOperation set) {
+      return new SetOperations(this, context.nested()).analyze(set);
+    } else if (query instanceof Query.Values values) {
+      return values(values);
+    }
+    return ordered((Query.Ordered) query, context.nested());
+  }
+
+  private AnalyzedQuery ordered(Query.Ordered ordered, Context context) {
+    Query.Select select =
+        ordered.query() instanceof Query.Select own
+            ? own
+            : Query.selectAll(new Relation.Derived(ordered.query()));
+    AnalyzedQuery sorted = new SelectBlock(this, select, ordered.orderBy(), context).analyze();
+    if (ordered.limit() == null && ordered.offset() == null) {
+      return sorted;
+    }
+    Place place = ordered.place();
+    long from = ordered.offset() == null ? 0 : constant(ordered.offset(), "OFFSET", 0, place);
+    long count =
+        ordered.limit() == null ? Long.MAX_VALUE : constant(ordered.limit(), "LIMIT", 0, place);
+    long to = from + Math.min(count, Long.MAX_VALUE - from);
+    Plan plan = sorted.plan();
+    if (plan instanceof Plan.Sort sort) {
+      plan = new Plan.Sort(sort.input(), sort.ordering(), Math.min(to, sort.top()));
+    }
+    return sorted.withPlan(new Plan.Limit(plan, from, to));
+  }
+
+  private AnalyzedQuery values(Query.Values values) {
+    Binder binder = binder(Namespace.of(List.of()));
+    int width = values.rows().get(0).size();
+    for (List<Expr> row : values.rows()) {
+      if (row.size() != width) {
+        throw new DefinitionException(
+            values.place(),
+            "Each row of VALUES needs as many values as the first, %d, but one has %d."
+                .formatted(width, row.size()));
+      }
+    }
+    List<List<Expression>> columns = new ArrayList<>();
+    List<Field> fields = new ArrayList<>();
+    for (int i = 0; i < width; i++) {
+      int column = i;
+      List<Expression> cells =
+          values.rows().stream().map(row -> binder.bind(row.get(column))).toList();
+      columns.add(Expressions.unify(cells, "Column " + (i + 1) + " of VALUES", values.place()));
+      Expr first = values.rows().get(0).get(i);
+      String name = first instanceof Expr.Named named ? named.name() : "col" + (i + 1);
+      fields.add(new Field(name, columns.get(i).get(0).type()));
+    }
+    return read(new ValuesSource(new StructType(fields), columns, values.rows().size()), false);
+  }
+
+  /** A table of one row and no columns. */
+  Plan oneRow() {
+    return read(new ValuesSource(StructType.EMPTY, List.of(), 1), false).plan();
+  }
+
+  AnalyzedQuery read(Source source, boolean stream) {
+    List<ColumnRef> columns =
+        source.schema().fields().stream().map(f -> newColumn(f.name(), f.type())).toList();
+    return new AnalyzedQuery(new Plan.Read(source, columns, stream), columns);
+  }
+
+  /** One of the query's inputs. */
+  FromClause.Table input(Relation.Read read) {
+    int index = outline.indexOf(read);
+    Source source = inputs.get(index);
+    AnalyzedQuery all = read(source, read.stream());
+    int visible = all.columns().size() - source.hiddenColumns();
+    List<Namespace.Entry> entries = new ArrayList<>();
+    for (ColumnRef column : all.columns()) {
+      Namespace.Reach reach =
+          entries.size() < visible ? Namespace.Reach.ANY : Namespace.Reach.BY_NAME;
+      entries.add(new Namespace.Entry(column, List.of(), reach));
+    }
+    Plan plan = inputsRead.add(index) ? all.plan() : new Plan.Again(all.plan());
+    return new FromClause.Table(plan, new Namespace(entries));
+  }
+
+  /** A view's query with the view's rules after it. */
+  AnalyzedQuery checked(AnalyzedQuery query, ViewDefinition view) {
+    RowCheck check = rules.bind(view, query.schema());
+    if (check == null) {
+      return query;
+    }
+    Set<String> named = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    for (Expr expr : Calls.nodes(view.rules().stream().map(Rule::condition).toList())) {
+      if (expr instanceof Expr.Name name) {
+        named.addAll(name.parts());
+      }
+    }
+    List<ColumnRef> tested =
+        query.columns().stream()
+            .filter(column -> named.contains(column.name()) || !view.ruleSources().isEmpty())
+            .toList();
+    Plan plan = new Plan.Checked(query.plan(), view, query.columns(), tested, check, Literal.FALSE);
+    return query.withPlan(viewsChecked.add(view.name()) ? plan : new Plan.Again(plan));
+  }
+}

@@ -1,0 +1,126 @@
+package dev.lakebeam.sdk.internal.query;
+
+import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.expr.Expression;
+import dev.lakebeam.sdk.internal.expr.bind.Binder;
+import dev.lakebeam.sdk.internal.expr.bind.Scope;
+import dev.lakebeam.sdk.internal.query.plan.Columns;
+import dev.lakebeam.sdk.internal.sql.ast.Expr;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The scope of one clause: how it finds names, and whether it may hold aggregates, window functions
+ * and subqueries. Each of those becomes a column that an operator beneath the clause computes.
+ */
+final class Clause implements Scope {
+  /** Finds a name. */
+  @FunctionalInterface
+  interface Lookup {
+    @Nullable Expression find(List<String> parts, Place place, Clause clause);
+  }
+
+  private final Analyzer analyzer;
+  private final String title;
+  private final Namespace from;
+  private final Context context;
+  private Lookup lookup;
+  private List<String> aliases = List.of();
+  private @Nullable Subqueries subqueries;
+  private @Nullable Grouping grouping;
+  private @Nullable Windows windows;
+
+  /**
+   * @param title the clause's name in messages
+   */
+  Clause(Analyzer analyzer, String title, Namespace from, Context context) {
+    this.analyzer = analyzer;
+    this.title = title;
+    this.from = from;
+    this.context = context;
+    this.lookup = (parts, place, clause) -> from.column(parts, place);
+  }
+
+  /** Finds names otherwise than in FROM alone, which may find the aliases too. */
+  Clause withLookup(Lookup other, List<String> knownAliases) {
+    lookup = other;
+    aliases = knownAliases;
+    return this;
+  }
+
+  Clause withSubqueries(Subqueries allowed) {
+    subqueries = allowed;
+    return this;
+  }
+
+  Clause withGrouping(@Nullable Grouping allowed) {
+    grouping = allowed;
+    return this;
+  }
+
+  Clause withWindows(Windows allowed) {
+    windows = allowed;
+    return this;
+  }
+
+  Clause copy() {
+    Clause copy = new Clause(analyzer, title, from, context);
+    copy.subqueries = subqueries;
+    copy.grouping = grouping;
+    copy.windows = windows;
+    return copy;
+  }
+
+  @Override
+  public @Nullable Expression column(List<String> parts, Place place) {
+    Expression own = lookup.find(parts, place, this);
+    return own != null || context.outer() == null ? own : context.outer().column(parts, place);
+  }
+
+  @Override
+  public List<String> names() {
+    return Columns.concat(from.names(), aliases);
+  }
+
+  @Override
+  public List<Expression> star(Expr.Star star) {
+    return Stars.expand(star, from, analyzer.binder(this), star.place()).stream()
+        .map(Stars.Column::value)
+        .toList();
+  }
+
+  @Override
+  public @Nullable Expression replace(Expr expr, Binder binder) {
+    Expression key = grouping == null ? null : grouping.keyWritten(expr);
+    if (key != null) {
+      return key;
+    } else if (Calls.subquery(expr) != null) {
+      return allowed(subqueries, "A subquery", expr).bind(expr, this, binder);
+    } else if (expr instanceof Expr.Call call) {
+      if (call.over() != null) {
+        return allowed(windows, "The window function " + call.name(), expr).bind(call, binder);
+      } else if (Calls.isAggregate(call) || Grouping.isSetFunction(call)) {
+        return allowed(grouping, "The aggregate " + call.sql(), expr).bind(call);
+      } else if (Calls.isGenerator(call.name())) {
+        throw new DefinitionException(
+            call.place(),
+            "%s makes rows, so it must be a whole entry of a select list, or follow LATERAL VIEW."
+                .formatted(call.name()));
+      } else if (Windows.needsWindow(call.name())) {
+        throw new DefinitionException(call.place(), call.name() + " needs an OVER clause.");
+      }
+    }
+    return null;
+  }
+
+  private <T> T allowed(@Nullable T handler, String what, Expr expr) {
+    if (handler == null) {
+      throw new DefinitionException(
+          expr.place(),
+          "%s is not allowed in %s. Compute it in a WITH entry or a subquery in FROM, or filter with HAVING or QUALIFY."
+              .formatted(what, title));
+    }
+    return handler;
+  }
+}

@@ -1,0 +1,234 @@
+package dev.lakebeam.sdk.internal.query;
+
+import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.NearestName;
+import dev.lakebeam.sdk.internal.expr.ColumnRef;
+import dev.lakebeam.sdk.internal.expr.Comparison;
+import dev.lakebeam.sdk.internal.expr.Expression;
+import dev.lakebeam.sdk.internal.expr.Expressions;
+import dev.lakebeam.sdk.internal.expr.Literal;
+import dev.lakebeam.sdk.internal.expr.bind.Binder;
+import dev.lakebeam.sdk.internal.query.plan.Columns;
+import dev.lakebeam.sdk.internal.query.plan.Plan;
+import dev.lakebeam.sdk.internal.sql.ast.Expr;
+import dev.lakebeam.sdk.internal.sql.ast.Relation;
+import dev.lakebeam.sdk.internal.types.StructType;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Analyzes tables, joins and lateral views. */
+final class FromClause {
+  /** Rows, and the names of their columns. */
+  record Table(Plan plan, Namespace names) {
+    static Table of(AnalyzedQuery query) {
+      return new Table(query.plan(), Namespace.of(query.columns()));
+    }
+  }
+
+  private final Analyzer analyzer;
+  private final Context context;
+
+  FromClause(Analyzer analyzer, Context context) {
+    this.analyzer = analyzer;
+    this.context = context.nested();
+  }
+
+  Table analyze(@Nullable Relation relation, Place place) {
+    if (relation == null) {
+      return new Table(analyzer.oneRow(), Namespace.of(List.of()));
+    } else if (relation instanceof Relation.Derived derived) {
+      return Table.of(analyzer.query(derived.query(), context));
+    } else if (relation instanceof Relation.Aliased as) {
+      return alias(analyze(as.relation(), place), as.alias(), as.columns(), place);
+    } else if (relation instanceof Relation.Join join) {
+      return join(join);
+    } else if (relation instanceof Relation.LateralView view) {
+      Table input = analyze(view.input(), place);
+      return lateral(input, view.generator(), view.outer(), view.alias(), view.columns());
+    } else if (relation instanceof Relation.Table table) {
+      return table(table);
+    }
+    Relation.TableFunction call = (Relation.TableFunction) relation;
+    if (Calls.isGenerator(call.name())) {
+      return lateral(analyze(null, place), generator(call), false, null, List.of());
+    }
+    return Calls.makesRows(call.name())
+        ? Table.of(analyzer.read(RangeSource.of(call, analyzer), false))
+        : analyzer.input(call);
+  }
+
+  private Table table(Relation.Table reference) {
+    NamedQueries.Entry entry = context.names().find(reference);
+    Table table;
+    if (entry == null) {
+      table = analyzer.input(reference);
+    } else {
+      AnalyzedQuery query =
+          analyzer
+              .query(entry.query(), new Context(entry.scope(), null))
+              .renamed(entry.columns(), reference.name(), reference.place());
+      table = Table.of(entry.view() == null ? query : analyzer.checked(query, entry.view()));
+    }
+    List<String> name =
+        reference.byPath() ? List.of(reference.name()) : List.of(reference.name().split("\\.", -1));
+    return new Table(table.plan(), table.names().as(name));
+  }
+
+  private static Table alias(
+      Table table, @Nullable String alias, List<String> columns, Place place) {
+    Namespace names = table.names();
+    if (!columns.isEmpty()) {
+      AnalyzedQuery visible = new AnalyzedQuery(table.plan(), names.visible());
+      names =
+          Namespace.of(
+              visible.renamed(columns, alias == null ? "The generator" : alias, place).columns());
+    }
+    return new Table(table.plan(), alias == null ? names : names.as(List.of(alias)));
+  }
+
+  private static Expr.Call generator(Relation.TableFunction call) {
+    List<Expr> args = new ArrayList<>(call.args());
+    args.addAll(call.options().values());
+    return new Expr.Call(call.name(), args, call.place());
+  }
+
+  private Table lateral(
+      Table input, Expr.Call call, boolean outer, @Nullable String alias, List<String> columns) {
+    Steps steps = new Steps(analyzer);
+    Binder binder = analyzer.binder(new Clause(analyzer, "a generator", input.names(), context));
+    List<Expression> args = call.args().stream().map(binder::bind).toList();
+    List<ColumnRef> made = Generators.add(analyzer, steps, call, args, outer);
+    Table table =
+        alias(
+            new Table(steps.applyTo(input.plan()), Namespace.of(made)),
+            alias,
+            columns,
+            call.place());
+    return new Table(table.plan(), input.names().plus(table.names()));
+  }
+
+  private Table lateralJoin(Relation.Join join, Table left, Relation.TableFunction call) {
+    boolean outer = join.kind() == Relation.JoinKind.LEFT;
+    boolean inner =
+        join.kind() == Relation.JoinKind.INNER || join.kind() == Relation.JoinKind.CROSS;
+    if (!(outer || inner)
+        || join.natural()
+        || !join.using().isEmpty()
+        || !(join.on() == null || join.on().equals(Expr.TRUE))) {
+      throw new DefinitionException(
+          join.place(),
+          "This kind of join with %s() is not supported. Use a comma or LATERAL VIEW [OUTER], and put conditions in WHERE."
+              .formatted(call.name()));
+    }
+    return join.right() instanceof Relation.Aliased as
+        ? lateral(left, generator(call), outer, as.alias(), as.columns())
+        : lateral(left, generator(call), outer, null, List.of());
+  }
+
+  private Table join(Relation.Join join) {
+    Table left = analyze(join.left(), join.place());
+    Relation.TableFunction generator = Calls.lateralGenerator(join);
+    if (generator != null) {
+      return lateralJoin(join, left, generator);
+    }
+    Table right = analyze(join.right(), join.place());
+    if (join.natural() || !join.using().isEmpty()) {
+      return using(join, left, right);
+    }
+    Namespace both = left.names().plus(right.names());
+    Steps leftSteps = new Steps(analyzer);
+    Steps rightSteps = new Steps(analyzer);
+    BitSet leftColumns = Columns.ids(left.plan().output());
+    BitSet rightColumns = Columns.ids(right.plan().output());
+    Subqueries.Host host =
+        (values, column, step) -> {
+          BitSet used = Columns.ids(values);
+          if (used.intersects(leftColumns) && used.intersects(rightColumns)) {
+            throw new DefinitionException(
+                join.place(),
+                "A subquery in ON that refers to both sides of the join is not supported. Move it to WHERE.");
+          }
+          boolean onRight = used.intersects(rightColumns);
+          (onRight ? rightSteps : leftSteps).add(step);
+          (onRight ? rightColumns : leftColumns).set(column.index());
+        };
+    Clause on =
+        new Clause(analyzer, "ON", both, context)
+            .withSubqueries(new Subqueries(analyzer, context, host));
+    Expression condition =
+        join.on() == null ? Literal.TRUE : analyzer.binder(on).condition(join.on());
+    Plan plan =
+        plan(join, leftSteps.applyTo(left.plan()), rightSteps.applyTo(right.plan()), condition);
+    return new Table(plan, keepsRight(join) ? both : left.names());
+  }
+
+  private static boolean keepsRight(Relation.Join join) {
+    return join.kind() != Relation.JoinKind.SEMI && join.kind() != Relation.JoinKind.ANTI;
+  }
+
+  private static Plan plan(Relation.Join join, Plan left, Plan right, Expression condition) {
+    Plan.JoinKind kind =
+        switch (join.kind()) {
+          case INNER, CROSS -> Plan.JoinKind.INNER;
+          case LEFT, RIGHT -> Plan.JoinKind.LEFT;
+          case FULL -> Plan.JoinKind.FULL;
+          case SEMI -> Plan.JoinKind.SEMI;
+          case ANTI -> Plan.JoinKind.ANTI;
+        };
+    return join.kind() == Relation.JoinKind.RIGHT || right.streams()
+        ? new Plan.Join(kind, right, left, condition, join.place())
+        : new Plan.Join(kind, left, right, condition, join.place());
+  }
+
+  private Table using(Relation.Join join, Table left, Table right) {
+    Place place = join.place();
+    StructType rightSchema = Columns.schema(right.names().visible());
+    List<String> names =
+        join.natural()
+            ? left.names().visible().stream().map(ColumnRef::name).filter(rightSchema::has).toList()
+            : join.using();
+    List<Expression> equalities = new ArrayList<>();
+    List<ColumnRef> shared = new ArrayList<>();
+    List<ColumnRef> replaced = new ArrayList<>();
+    Steps after = new Steps(analyzer);
+    for (String name : names) {
+      ColumnRef a = usingColumn(left, name, "left", place);
+      ColumnRef b = usingColumn(right, name, "right", place);
+      equalities.add(Expressions.compare(Comparison.Operator.EQUAL, a, b, place));
+      replaced.addAll(List.of(a, b));
+      shared.add(
+          switch (join.kind()) {
+            case RIGHT -> b;
+            case FULL -> after.compute(Expressions.coalesce(List.of(a, b), place), a.name());
+            default -> a;
+          });
+    }
+    List<Namespace.Entry> entries = new ArrayList<>(Namespace.of(shared).entries());
+    Namespace sides = keepsRight(join) ? left.names().plus(right.names()) : left.names();
+    for (Namespace.Entry entry : sides.entries()) {
+      boolean isShared =
+          replaced.stream()
+              .anyMatch(c -> c.equals(entry.column()) && c.name().equals(entry.column().name()));
+      entries.add(
+          isShared
+              ? new Namespace.Entry(entry.column(), entry.table(), Namespace.Reach.QUALIFIED)
+              : entry);
+    }
+    Plan joined = plan(join, left.plan(), right.plan(), Expressions.and(equalities));
+    return new Table(after.applyTo(joined), new Namespace(entries));
+  }
+
+  private static ColumnRef usingColumn(Table table, String name, String side, Place place) {
+    ColumnRef column = table.names().column(List.of(name), place);
+    if (column == null) {
+      throw new DefinitionException(
+          place,
+          "USING names %s, but the %s side of the join has no such column.%s"
+              .formatted(name, side, NearestName.hint(name, table.names().names())));
+    }
+    return column;
+  }
+}

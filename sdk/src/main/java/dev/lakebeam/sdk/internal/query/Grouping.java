@@ -1,0 +1,195 @@
+package dev.lakebeam.sdk.internal.query;
+
+import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.expr.Aggregate;
+import dev.lakebeam.sdk.internal.expr.ColumnRef;
+import dev.lakebeam.sdk.internal.expr.Expression;
+import dev.lakebeam.sdk.internal.expr.Literal;
+import dev.lakebeam.sdk.internal.expr.TypeRules;
+import dev.lakebeam.sdk.internal.expr.bind.Binder;
+import dev.lakebeam.sdk.internal.expr.function.Functions;
+import dev.lakebeam.sdk.internal.query.plan.Columns;
+import dev.lakebeam.sdk.internal.query.plan.Plan;
+import dev.lakebeam.sdk.internal.sql.ast.Expr;
+import dev.lakebeam.sdk.internal.sql.ast.Query;
+import dev.lakebeam.sdk.internal.types.Primitive;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntFunction;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The keys and aggregates of one SELECT, gathered while its clauses are bound. */
+final class Grouping {
+  /** A call, apart from the column that it fills. */
+  private record Use(
+      Aggregate function, Expression filter, boolean distinct, boolean ignoreNulls) {}
+
+  private final Analyzer analyzer;
+  private final Steps before;
+  private final BitSet inputColumns;
+  private final Binder arguments;
+  private final List<List<Integer>> sets;
+  private final Place place;
+
+  private final List<Expression> keyValues = new ArrayList<>();
+  private final List<ColumnRef> keyInputs = new ArrayList<>();
+  private final List<ColumnRef> keys = new ArrayList<>();
+  private final Map<Expr, ColumnRef> keysByText = new HashMap<>();
+  private final Map<Use, ColumnRef> uses = new LinkedHashMap<>();
+
+  /** For ROLLUP and its kin: columns whose value depends on the grouping set. */
+  private final Map<ColumnRef, IntFunction<Expression>> perSet = new LinkedHashMap<>();
+
+  /**
+   * @param before the steps that run before the rows are grouped
+   * @param arguments binds what runs there
+   */
+  Grouping(Analyzer analyzer, Query.Select select, Plan input, Steps before, Binder arguments) {
+    this.analyzer = analyzer;
+    this.before = before;
+    this.inputColumns = Columns.ids(input.output());
+    this.arguments = arguments;
+    this.sets = select.groupBy() == null ? List.of() : select.groupBy().sets();
+    this.place = select.place();
+  }
+
+  static boolean isSetFunction(Expr.Call call) {
+    return call.name().equals("grouping") || call.name().equals("grouping_id");
+  }
+
+  /** Adds the next key, and returns its column in the grouped rows. */
+  ColumnRef addKey(Expression value, @Nullable Expr text) {
+    TypeRules.requireOrdered(value, "GROUP BY", place);
+    int earlier = keyValues.indexOf(value);
+    ColumnRef input = earlier >= 0 ? keyInputs.get(earlier) : before.compute(value);
+    ColumnRef key = earlier >= 0 ? keys.get(earlier) : input;
+    if (earlier < 0 && !sets.isEmpty()) {
+      key = analyzer.newColumn(input.name(), input.type());
+      ColumnRef own = key;
+      perSet.put(key, set -> isIn(own, set) ? input : new Literal(input.type(), null));
+    }
+    keyValues.add(value);
+    keyInputs.add(input);
+    keys.add(key);
+    if (text != null && text.contains(part -> Calls.subquery(part) != null)) {
+      keysByText.put(text, key);
+    }
+    return key;
+  }
+
+  private boolean isIn(ColumnRef key, int set) {
+    return sets.get(set).stream().anyMatch(index -> keys.get(index).equals(key));
+  }
+
+  /** The key that is written this way, if it holds a subquery, which would bind anew each time. */
+  @Nullable ColumnRef keyWritten(Expr expr) {
+    return keysByText.isEmpty() ? null : keysByText.get(expr);
+  }
+
+  /** Whether some key reads the column. */
+  boolean isInKeys(Expression column) {
+    return Columns.cover(Columns.ids(keyValues), column);
+  }
+
+  /** The expression over the grouped rows. */
+  Expression lift(Expression expression) {
+    Expression lifted = Columns.substitute(expression, keyValues, keys);
+    lifted.visit(
+        node -> {
+          if (node instanceof ColumnRef column
+              && inputColumns.get(column.index())
+              && !keys.contains(column)) {
+            throw new DefinitionException(
+                place,
+                "%s is neither in GROUP BY nor inside an aggregate. Add it to GROUP BY, or write any_value(%s)."
+                    .formatted(column, column));
+          }
+        });
+    return lifted;
+  }
+
+  /** The column that holds an aggregate's result. */
+  ColumnRef bind(Expr.Call call) {
+    if (isSetFunction(call)) {
+      return setFunction(call);
+    }
+    Expression filter = call.filter() == null ? Literal.TRUE : arguments.condition(call.filter());
+    Aggregate function = aggregate(call, arguments, UnaryOperator.identity());
+    if (call.distinct()) {
+      function.arguments().forEach(arg -> TypeRules.requireOrdered(arg, "DISTINCT", call.place()));
+    }
+    return uses.computeIfAbsent(
+        new Use(function, filter, call.distinct(), call.ignoreNulls()),
+        use -> analyzer.newColumn(call.columnName(), function.type()));
+  }
+
+  static Aggregate aggregate(Expr.Call call, Binder binder, UnaryOperator<Expression> adopt) {
+    boolean countsRows = call.args().equals(List.of(Expr.Star.ALL)) && !call.distinct();
+    List<Expression> args = new ArrayList<>();
+    for (Expr arg : countsRows && call.name().equals("count") ? List.<Expr>of() : call.args()) {
+      if (arg instanceof Expr.Star) {
+        args.addAll(binder.bind(new Expr.Call("struct", List.of(arg), call.place())).children());
+      } else {
+        args.add(binder.bind(arg));
+      }
+    }
+    args.replaceAll(adopt);
+    return Functions.aggregate(call.name(), args, call.ignoreNulls(), call.place());
+  }
+
+  private ColumnRef setFunction(Expr.Call call) {
+    List<Expression> asked =
+        call.args().isEmpty()
+            ? keyValues.stream().distinct().toList()
+            : call.args().stream().map(arguments::bind).toList();
+    boolean single = call.name().equals("grouping");
+    if (sets.isEmpty() || !keyValues.containsAll(asked) || (single && call.args().size() != 1)) {
+      throw new DefinitionException(
+          call.place(), call.sql() + " needs ROLLUP, CUBE or GROUPING SETS, and takes their keys.");
+    }
+    ColumnRef column =
+        analyzer.newColumn(call.columnName(), single ? Primitive.TINYINT : Primitive.BIGINT);
+    perSet.put(
+        column,
+        set -> {
+          long bits = 0;
+          for (Expression value : asked) {
+            bits = bits << 1 | (isIn(keys.get(keyValues.indexOf(value)), set) ? 0 : 1);
+          }
+          return new Literal(column.type(), bits);
+        });
+    return column;
+  }
+
+  /** Groups the rows. Call it once every clause is bound. */
+  Plan applyTo(Plan input) {
+    Plan plan = input;
+    List<ColumnRef> allKeys = keys.stream().distinct().toList();
+    if (!sets.isEmpty()) {
+      perSet.put(
+          analyzer.newColumn("set", Primitive.INT), set -> new Literal(Primitive.INT, (long) set));
+      allKeys = List.copyOf(perSet.keySet());
+      List<List<Expression>> variants =
+          IntStream.range(0, sets.size())
+              .mapToObj(set -> perSet.values().stream().map(value -> value.apply(set)).toList())
+              .toList();
+      plan = new Plan.Expand(plan, allKeys, variants);
+    }
+    List<Plan.Measure> plain = new ArrayList<>();
+    List<Plan.Measure> distinct = new ArrayList<>();
+    uses.forEach(
+        (use, column) ->
+            (use.distinct() ? distinct : plain)
+                .add(new Plan.Measure(column, use.function(), use.filter())));
+    return distinct.isEmpty()
+        ? new Plan.Group(plan, allKeys, plain)
+        : new DistinctAggregates(analyzer, place).plan(plan, allKeys, plain, distinct);
+  }
+}

@@ -1,0 +1,68 @@
+package dev.lakebeam.sdk.internal.query;
+
+import dev.lakebeam.sdk.internal.definition.ViewDefinition;
+import dev.lakebeam.sdk.internal.sql.ast.Query;
+import dev.lakebeam.sdk.internal.sql.ast.Relation;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
+
+/** What a query's text alone tells: what it reads, and how many rounds it can take. */
+public final class QueryOutline implements Serializable {
+  private final Query query;
+  private final Map<String, ViewDefinition> views;
+  private final List<Relation.Read> inputs;
+  private final boolean streaming;
+  private final int rounds;
+
+  private QueryOutline(Query query, Survey survey, Survey.Shape shape) {
+    this.query = query;
+    this.views = survey.views();
+    this.inputs = survey.inputs();
+    this.streaming = shape.streaming();
+    this.rounds = shape.settled();
+  }
+
+  /**
+   * @param views the pipeline's temporary views, by name
+   * @throws DefinitionException if the query reads a stream and would be wrong batch by batch
+   */
+  public static QueryOutline of(Query query, Map<String, ViewDefinition> views) {
+    Survey survey = new Survey();
+    return new QueryOutline(query, survey, survey.query(query, new NamedQueries(views)));
+  }
+
+  public Query query() {
+    return query;
+  }
+
+  /** The tables and table functions that it reads, through views too, each once. */
+  public List<Relation.Read> inputs() {
+    return inputs;
+  }
+
+  /** The views that it reads, directly or not, by name. */
+  public Map<String, ViewDefinition> views() {
+    return views;
+  }
+
+  /** Whether any input is read as a stream. */
+  public boolean streaming() {
+    return streaming;
+  }
+
+  /** The most rounds that pass before the result can be read. */
+  public int rounds() {
+    return rounds;
+  }
+
+  /** The most rounds that pass before the result is in scratch files. */
+  public int roundsToStage() {
+    return rounds + 1;
+  }
+
+  /** The position in {@link #inputs} of something that the query reads. */
+  int indexOf(Relation.Read read) {
+    return inputs.stream().map(Survey::identity).toList().indexOf(Survey.identity(read));
+  }
+}

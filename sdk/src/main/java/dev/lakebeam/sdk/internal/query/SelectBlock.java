@@ -1,0 +1,307 @@
+package dev.lakebeam.sdk.internal.query;
+
+import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.expr.ColumnRef;
+import dev.lakebeam.sdk.internal.expr.Expression;
+import dev.lakebeam.sdk.internal.expr.Expressions;
+import dev.lakebeam.sdk.internal.expr.Literal;
+import dev.lakebeam.sdk.internal.expr.TypeRules;
+import dev.lakebeam.sdk.internal.expr.bind.Binder;
+import dev.lakebeam.sdk.internal.keys.SortKeys;
+import dev.lakebeam.sdk.internal.query.plan.Columns;
+import dev.lakebeam.sdk.internal.query.plan.Plan;
+import dev.lakebeam.sdk.internal.sql.ast.Expr;
+import dev.lakebeam.sdk.internal.sql.ast.Query;
+import dev.lakebeam.sdk.internal.sql.ast.SortKey;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Analyzes one SELECT with its ORDER BY. The plan runs FROM, the steps before grouping, the
+ * grouping, the steps before windows, the windows, the steps after them, DISTINCT and the sort.
+ */
+final class SelectBlock {
+  private final Analyzer analyzer;
+  private final Query.Select select;
+  private final List<SortKey> orderBy;
+  private final Context context;
+  private final Context nested;
+  private final Place place;
+  private final FromClause.Table from;
+  private final SelectList list;
+
+  private final Steps beforeGrouping;
+  private final Steps beforeWindows;
+  private final Steps afterWindows;
+
+  /** The columns that exist only after the windows. */
+  private final BitSet late = new BitSet();
+
+  private final Subqueries rowSubqueries;
+  private final Subqueries subqueries;
+  private final @Nullable Grouping grouping;
+  private final Windows windows;
+
+  private final List<ColumnRef> columns = new ArrayList<>();
+  private final List<Expression> values = new ArrayList<>();
+
+  SelectBlock(Analyzer analyzer, Query.Select select, List<SortKey> orderBy, Context context) {
+    this.analyzer = analyzer;
+    this.select = select;
+    this.orderBy = orderBy;
+    this.nested = context.nested();
+    this.context = keepsRowsApart(select) ? context : nested;
+    place = select.place();
+    from = new FromClause(analyzer, nested).analyze(select.from(), place);
+    Clause plain = new Clause(analyzer, "a select list", from.names(), nested);
+    list = new SelectList(select, from.names(), analyzer.binder(plain));
+    beforeGrouping = new Steps(analyzer);
+    beforeWindows = new Steps(analyzer);
+    afterWindows = new Steps(analyzer);
+    rowSubqueries = new Subqueries(analyzer, this.context, beforeGrouping);
+    Binder arguments = analyzer.binder(overRows("another aggregate"));
+    grouping =
+        Calls.groups(select)
+            ? new Grouping(analyzer, select, from.plan(), beforeGrouping, arguments)
+            : null;
+    subqueries = new Subqueries(analyzer, nested, new ResultRows());
+    windows = new Windows(analyzer, beforeWindows, this::adopt, late, place);
+  }
+
+  /** Whether a condition of the WHERE could as well be tested on the result. */
+  private static boolean keepsRowsApart(Query.Select select) {
+    return !Calls.groups(select)
+        && !select.distinct()
+        && select.qualify() == null
+        && Calls.nodes(select.items().stream().map(Query.Item::value).toList()).stream()
+            .noneMatch(expr -> expr instanceof Expr.Call call && call.over() != null);
+  }
+
+  AnalyzedQuery analyze() {
+    if (select.where() != null) {
+      where(select.where());
+    }
+    if (grouping != null && select.groupBy() != null) {
+      groupBy(select.groupBy(), grouping);
+    }
+    if (select.having() != null) {
+      Clause having = overResults("HAVING").withLookup(this::keyOrAlias, list.names());
+      beforeWindows.filter(adopt(analyzer.binder(having).condition(select.having())));
+    }
+    items();
+    if (select.qualify() != null) {
+      Binder binder = analyzer.binder(withWindows("QUALIFY", this::inputOrOutput));
+      afterWindows.filter(adopt(binder.condition(select.qualify())));
+    }
+    Plan.Ordering ordering = ordering();
+    Plan plan = beforeGrouping.applyTo(from.plan());
+    plan = grouping == null ? plan : grouping.applyTo(plan);
+    plan = afterWindows.applyTo(windows.applyTo(beforeWindows.applyTo(plan)));
+    if (select.distinct()) {
+      columns.forEach(column -> TypeRules.requireOrdered(column, "DISTINCT", place));
+      List<ColumnRef> keys = Columns.concat(columns, ordering.keys());
+      plan = new Plan.Group(plan, keys.stream().distinct().toList(), List.of());
+    }
+    plan = orderBy.isEmpty() ? plan : new Plan.Sort(plan, ordering, Long.MAX_VALUE);
+    return new AnalyzedQuery(plan, List.copyOf(columns));
+  }
+
+  private void where(Expr where) {
+    Clause clause =
+        new Clause(analyzer, "WHERE", from.names(), context).withSubqueries(rowSubqueries);
+    List<Expression> conditions = Expressions.conjuncts(analyzer.binder(clause).condition(where));
+    Correlation outer = context.outer();
+    beforeGrouping.filter(Expressions.and(outer == null ? conditions : outer.take(conditions)));
+  }
+
+  private void groupBy(Query.GroupBy groupBy, Grouping groups) {
+    Binder binder = analyzer.binder(overRows("GROUP BY"));
+    for (SelectList.Item item : groupBy.all() ? list.items() : List.<SelectList.Item>of()) {
+      if (item.text() == null || !isAggregated(item.text(), new HashSet<>(Set.of(item)))) {
+        Expression value = list.rebind(item, binder);
+        item.key = value instanceof Literal ? null : groups.addKey(value, item.text());
+      }
+    }
+    Map<SelectList.Item, ColumnRef> named = new HashMap<>();
+    for (Expr key : groupBy.keys()) {
+      int position = SelectList.position(key, list.items().size(), "GROUP BY", place);
+      SelectList.Item item = position < 0 ? aliasNamed(key) : list.items().get(position);
+      if (item == null) {
+        groups.addKey(binder.bind(key), key);
+      } else {
+        named.put(item, groups.addKey(list.rebind(item, binder), item.text()));
+      }
+    }
+    named.forEach((item, key) -> item.key = key);
+  }
+
+  private SelectList.@Nullable Item aliasNamed(Expr expr) {
+    return expr instanceof Expr.Name name && from.names().column(name.parts(), name.place()) == null
+        ? list.named(name.parts(), name.place())
+        : null;
+  }
+
+  /** Whether the expression holds an aggregate or a window function, perhaps through an alias. */
+  private boolean isAggregated(Expr expr, Set<SelectList.Item> seen) {
+    return expr.contains(
+        part -> {
+          SelectList.Item alias = aliasNamed(part);
+          return Calls.isAggregate(part)
+              || (part instanceof Expr.Call call && call.over() != null)
+              || (alias != null
+                  && alias.text() != null
+                  && seen.add(alias)
+                  && isAggregated(alias.text(), seen));
+        });
+  }
+
+  private void items() {
+    Binder binder = analyzer.binder(withWindows("a select list", this::inputOrOutput));
+    for (SelectList.Item item : list.items()) {
+      List<String> aliases = item.written == null ? List.of() : item.written.aliases();
+      if (item.text() instanceof Expr.Call call && Calls.isGenerator(call.name())) {
+        List<Expression> args = call.args().stream().map(binder::bind).map(this::adopt).toList();
+        Steps steps = stepsFor(args);
+        List<ColumnRef> made = Generators.add(analyzer, steps, call, args, false);
+        if (steps == afterWindows) {
+          late.or(Columns.ids(made));
+        }
+        columns.addAll(
+            new AnalyzedQuery(from.plan(), made).renamed(aliases, call.name(), place).columns());
+        values.addAll(made);
+      } else if (aliases.size() > 1) {
+        throw new DefinitionException(
+            place,
+            "Only a generator such as explode takes several aliases, as in " + aliases + ".");
+      } else {
+        Expression value = adopt(item.bind(binder));
+        columns.add(compute(value, item.name));
+        values.add(value);
+      }
+    }
+  }
+
+  private Plan.Ordering ordering() {
+    Binder binder = analyzer.binder(withWindows("ORDER BY", this::outputOrInput));
+    List<ColumnRef> keys = new ArrayList<>();
+    List<SortKeys.Order> orders = new ArrayList<>();
+    for (SortKey key : orderBy) {
+      int position = SelectList.position(key.value(), columns.size(), "ORDER BY", place);
+      if (key.value() instanceof Expr.Star) {
+        keys.addAll(columns);
+      } else {
+        keys.add(position >= 0 ? columns.get(position) : sortKey(binder.bind(key.value())));
+      }
+      SortKeys.Order order = new SortKeys.Order(key.descending(), key.nullsFirst());
+      orders.addAll(Collections.nCopies(keys.size() - orders.size(), order));
+    }
+    keys.forEach(key -> TypeRules.requireOrdered(key, "ORDER BY", place));
+    return new Plan.Ordering(keys, orders);
+  }
+
+  private ColumnRef sortKey(Expression bound) {
+    Expression key = adopt(bound);
+    if (select.distinct()) {
+      key = Columns.substitute(key, values, columns);
+      if (!Columns.cover(Columns.ids(columns), key) || !key.isDeterministic()) {
+        throw new DefinitionException(
+            place, "With DISTINCT, ORDER BY can use only what is selected, and not " + key + ".");
+      }
+    }
+    return compute(key, key.toString());
+  }
+
+  private ColumnRef compute(Expression value, String name) {
+    // A random value is drawn last, so that each row that a generator makes has its own.
+    boolean last = !value.isDeterministic() && hasGenerator();
+    Steps steps = last ? afterWindows : stepsFor(List.of(value));
+    ColumnRef column = steps.compute(value, name);
+    if (steps == afterWindows) {
+      late.set(column.index());
+    }
+    return column;
+  }
+
+  private boolean hasGenerator() {
+    return select.items().stream()
+        .anyMatch(item -> item.value() instanceof Expr.Call call && Calls.isGenerator(call.name()));
+  }
+
+  private Steps stepsFor(List<Expression> reads) {
+    return Columns.ids(reads).intersects(late) ? afterWindows : beforeWindows;
+  }
+
+  /** The expression over the grouped rows, if the SELECT groups. */
+  private Expression adopt(Expression expression) {
+    return grouping == null ? expression : grouping.lift(expression);
+  }
+
+  private Clause overRows(String title) {
+    return new Clause(analyzer, title, from.names(), nested)
+        .withSubqueries(rowSubqueries)
+        .withLookup(this::inputOrAlias, list.names());
+  }
+
+  private Clause overResults(String title) {
+    return new Clause(analyzer, title, from.names(), nested)
+        .withSubqueries(subqueries)
+        .withGrouping(grouping);
+  }
+
+  private Clause withWindows(String title, Clause.Lookup lookup) {
+    return overResults(title).withWindows(windows).withLookup(lookup, List.of());
+  }
+
+  private @Nullable Expression inputOrAlias(List<String> parts, Place at, Clause clause) {
+    Expression input = from.names().column(parts, at);
+    SelectList.Item item = input == null ? list.named(parts, at) : null;
+    return item == null ? input : list.rebind(item, analyzer.binder(clause));
+  }
+
+  private @Nullable Expression keyOrAlias(List<String> parts, Place at, Clause clause) {
+    Expression input = from.names().column(parts, at);
+    SelectList.Item item = isUsable(input) ? null : list.named(parts, at);
+    Clause own = clause.copy().withLookup(this::inputOrAlias, List.of());
+    return item == null ? input : list.rebind(item, analyzer.binder(own));
+  }
+
+  private @Nullable Expression inputOrOutput(List<String> parts, Place at, Clause clause) {
+    Expression input = from.names().column(parts, at);
+    Expression output = isUsable(input) ? null : Namespace.of(columns).column(parts, at);
+    return output == null ? input : output;
+  }
+
+  private @Nullable Expression outputOrInput(List<String> parts, Place at, Clause clause) {
+    Expression output = Namespace.of(columns).column(parts, at);
+    return output == null ? from.names().column(parts, at) : output;
+  }
+
+  /** Whether a column of FROM is there to be read once the rows are grouped. */
+  private boolean isUsable(@Nullable Expression input) {
+    return input != null && (grouping == null || grouping.isInKeys(input));
+  }
+
+  /** Joins subqueries to the rows that the select list sees. */
+  private final class ResultRows implements Subqueries.Host {
+    @Override
+    public void add(List<Expression> reads, ColumnRef column, UnaryOperator<Plan> step) {
+      Steps steps = stepsFor(reads);
+      steps.add(step);
+      late.set(column.index(), steps == afterWindows);
+    }
+
+    @Override
+    public Expression adopt(Expression expression) {
+      return SelectBlock.this.adopt(expression);
+    }
+  }
+}

@@ -1,0 +1,266 @@
+package dev.lakebeam.sdk.internal.query;
+
+import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.definition.ViewDefinition;
+import dev.lakebeam.sdk.internal.sql.ast.Expr;
+import dev.lakebeam.sdk.internal.sql.ast.Query;
+import dev.lakebeam.sdk.internal.sql.ast.Relation;
+import dev.lakebeam.sdk.internal.sql.ast.SortKey;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Walks a query's syntax to find its inputs, count its rounds and refuse what a stream forbids. */
+final class Survey {
+  /** A WITH entry is expanded at each use, so a short text can stand for a huge query. */
+  private static final int MAX_PARTS = 5_000;
+
+  private static final int MAX_DEPTH = 600;
+
+  /**
+   * @param inShuffle whether the rows may be waiting in a shuffle after these rounds. The next
+   *     round can pass them straight on to another shuffle, or else must stage them.
+   */
+  record Shape(int rounds, boolean inShuffle, boolean streaming) {
+    static final Shape STATIC = new Shape(0, false, false);
+
+    /** The rounds until the rows can be read again and again. */
+    int settled() {
+      return inShuffle ? rounds + 1 : rounds;
+    }
+
+    Shape shuffled(int times) {
+      return times == 0 ? this : new Shape(rounds + times, true, streaming);
+    }
+
+    /** The right side of a join settles first, so that its size is known. */
+    Shape joined(Shape right) {
+      return new Shape(right.settled() + rounds + 1, true, streaming || right.streaming);
+    }
+  }
+
+  private final Map<Relation.Read, Relation.Read> inputs = new LinkedHashMap<>();
+  private final Map<String, ViewDefinition> views = new LinkedHashMap<>();
+  private int parts;
+  private int depth;
+
+  /** The read without its place: reads of equal identity are one input. */
+  static Relation.Read identity(Relation.Read read) {
+    if (read instanceof Relation.Table table) {
+      return new Relation.Table(
+          table.name(),
+          table.byPath(),
+          table.stream(),
+          table.versionAsOf(),
+          table.timestampAsOf(),
+          table.options(),
+          Place.NOWHERE);
+    }
+    Relation.TableFunction call = (Relation.TableFunction) read;
+    return new Relation.TableFunction(
+        call.name(), call.args(), call.options(), call.stream(), Place.NOWHERE);
+  }
+
+  List<Relation.Read> inputs() {
+    return List.copyOf(inputs.values());
+  }
+
+  Map<String, ViewDefinition> views() {
+    return Collections.unmodifiableMap(views);
+  }
+
+  Shape query(Query query, NamedQueries names) {
+    if (query instanceof Query.With with) {
+      return query(with.body(), names.with(with.ctes()));
+    } else if (query instanceof Query.Values values) {
+      enter(values.place());
+      return leave(Shape.STATIC);
+    } else if (query instanceof Query.Select select) {
+      enter(select.place());
+      return leave(select(select, names));
+    } else if (query instanceof Query.SetOperation set) {
+      enter(set.place());
+      return leave(setOperation(set, names));
+    }
+    return ordered((Query.Ordered) query, names);
+  }
+
+  private void enter(Place place) {
+    if (++parts > MAX_PARTS || ++depth > MAX_DEPTH) {
+      throw new DefinitionException(
+          place,
+          "With its views and WITH entries expanded, the query has more than %d parts or %d levels. Store some of them as materialized views."
+              .formatted(MAX_PARTS, MAX_DEPTH));
+    }
+  }
+
+  private Shape leave(Shape shape) {
+    depth--;
+    return shape;
+  }
+
+  private Shape select(Query.Select select, NamedQueries names) {
+    Shape shape = select.from() == null ? Shape.STATIC : relation(select.from(), names);
+    Place place = select.place();
+    List<Expr> items = select.items().stream().map(Query.Item::value).toList();
+    List<Expr> later =
+        Stream.of(select.having(), select.qualify()).filter(Objects::nonNull).toList();
+    shape = subqueries(shape, Stream.ofNullable(select.where()).toList(), names, place);
+    shape = subqueries(shape, items, names, place);
+    shape = subqueries(shape, later, names, place);
+    if (Calls.groups(select)) {
+      refuseOverStream(shape, "An aggregate", place);
+      // A position or an alias makes an item a key, whose subqueries then run before the grouping.
+      shape = subqueries(shape, items, names, place);
+      if (select.groupBy() != null) {
+        shape = subqueries(shape, select.groupBy().keys(), names, place);
+      }
+      boolean distinct = Calls.anyDistinct(items) || Calls.anyDistinct(later);
+      shape = shape.shuffled(distinct ? 2 : 1);
+    }
+    shape = windows(windows(shape, items, place), later, place);
+    if (select.distinct()) {
+      refuseOverStream(shape, "DISTINCT", place);
+      shape = shape.shuffled(1);
+    }
+    return shape;
+  }
+
+  private static Shape windows(Shape shape, List<Expr> exprs, Place place) {
+    Set<List<?>> orders = new HashSet<>();
+    for (Expr expr : Calls.nodes(exprs)) {
+      if (expr instanceof Expr.Call call && call.over() != null) {
+        refuseOverStream(shape, "The window function " + call.name(), place);
+        orders.add(List.of(call.over().partitionBy(), call.over().orderBy()));
+      }
+    }
+    return shape.shuffled(orders.size());
+  }
+
+  private Shape subqueries(Shape shape, List<Expr> exprs, NamedQueries names, Place place) {
+    Shape result = shape;
+    for (Expr expr : Calls.nodes(exprs)) {
+      Query subquery = Calls.subquery(expr);
+      if (subquery != null) {
+        Shape inner = query(subquery, names);
+        refuseOverStream(inner, "A subquery in an expression", place);
+        result = result.joined(inner);
+      }
+    }
+    return result;
+  }
+
+  private Shape ordered(Query.Ordered ordered, NamedQueries names) {
+    Shape shape = query(ordered.query(), names);
+    boolean limited = ordered.limit() != null || ordered.offset() != null;
+    refuseOverStream(shape, limited ? "LIMIT or OFFSET" : "ORDER BY", ordered.place());
+    List<Expr> keys = ordered.orderBy().stream().map(SortKey::value).toList();
+    shape = windows(subqueries(shape, keys, names, ordered.place()), keys, ordered.place());
+    shape = shape.shuffled(Calls.anyDistinct(keys) ? 1 : 0).shuffled(keys.isEmpty() ? 0 : 2);
+    return limited ? new Shape(shape.rounds() + 1, false, false) : shape;
+  }
+
+  private Shape setOperation(Query.SetOperation set, NamedQueries names) {
+    Shape left = query(set.left(), names);
+    Shape right = query(set.right(), names);
+    int rounds = Math.max(left.settled(), right.settled());
+    Shape both = new Shape(rounds, false, left.streaming() || right.streaming());
+    if (set.kind() != Query.SetKind.UNION || !set.all()) {
+      String name = set.kind() == Query.SetKind.UNION ? "UNION without ALL" : set.kind().name();
+      refuseOverStream(both, name, set.place());
+      return both.shuffled(1);
+    } else if (left.streaming() != right.streaming()) {
+      throw new DefinitionException(
+          set.place(),
+          "UNION ALL of a STREAM and a query that is no stream would add that query's rows again at every refresh. Use a materialized view, or give those rows a flow of their own with INSERT INTO ONCE.");
+    }
+    return both;
+  }
+
+  private Shape relation(Relation relation, NamedQueries names) {
+    if (relation instanceof Relation.Derived derived) {
+      return query(derived.query(), names);
+    } else if (relation instanceof Relation.Aliased aliased) {
+      return relation(aliased.relation(), names);
+    } else if (relation instanceof Relation.LateralView view) {
+      return relation(view.input(), names);
+    } else if (relation instanceof Relation.Join join) {
+      enter(join.place());
+      return leave(join(join, names));
+    }
+    Relation.Read read = (Relation.Read) relation;
+    NamedQueries.Entry entry = read instanceof Relation.Table table ? names.find(table) : null;
+    if (entry != null) {
+      return namedQuery((Relation.Table) read, entry);
+    } else if (read instanceof Relation.TableFunction call && Calls.makesRows(call.name())) {
+      if (call.stream()) {
+        throw new DefinitionException(
+            call.place(), call.name() + "() cannot be read as a STREAM. Remove STREAM.");
+      }
+      return Shape.STATIC;
+    }
+    inputs.putIfAbsent(identity(read), read);
+    return new Shape(0, false, read.stream());
+  }
+
+  private Shape namedQuery(Relation.Table table, NamedQueries.Entry entry) {
+    if (entry.view() != null) {
+      views.put(table.name(), entry.view());
+    }
+    if (table.versionAsOf() != null
+        || table.timestampAsOf() != null
+        || !table.options().isEmpty()) {
+      throw new DefinitionException(
+          table.place(),
+          table.name()
+              + " is a query, not a table, so it takes no AS OF or WITH options. Put them on the table that it reads.");
+    }
+    Shape shape = query(entry.query(), entry.scope());
+    if (table.stream() && !shape.streaming()) {
+      throw new DefinitionException(
+          table.place(),
+          table.name()
+              + " cannot be read as a STREAM, because its own query reads no stream. Add STREAM there, or use a materialized view.");
+    }
+    return shape;
+  }
+
+  private Shape join(Relation.Join join, NamedQueries names) {
+    Shape left = relation(join.left(), names);
+    Shape right = relation(join.right(), names);
+    if (Calls.lateralGenerator(join) != null) {
+      return left;
+    }
+    Relation.JoinKind kind = join.kind();
+    if (left.streaming()) {
+      refuseOverStream(right, "A join with another stream", join.place());
+    }
+    if (kind == Relation.JoinKind.RIGHT || kind == Relation.JoinKind.FULL) {
+      refuseOverStream(left, "The left side of a " + kind + " JOIN", join.place());
+    }
+    if (!Set.of(Relation.JoinKind.INNER, Relation.JoinKind.CROSS, Relation.JoinKind.RIGHT)
+        .contains(kind)) {
+      refuseOverStream(right, "The right side of a " + kind + " JOIN", join.place());
+    }
+    boolean swapped = kind == Relation.JoinKind.RIGHT || right.streaming();
+    Shape joined = swapped ? right.joined(left) : left.joined(right);
+    Shape all = subqueries(joined, Stream.ofNullable(join.on()).toList(), names, join.place());
+    // A subquery may join the right side, which must then settle.
+    return all.shuffled(all.equals(joined) ? 0 : 1);
+  }
+
+  private static void refuseOverStream(Shape shape, String what, Place place) {
+    if (shape.streaming()) {
+      throw new DefinitionException(
+          place,
+          what
+              + " over a STREAM would see only the new rows of each refresh, and so be wrong. Use a materialized view, and read its input without STREAM.");
+    }
+  }
+}

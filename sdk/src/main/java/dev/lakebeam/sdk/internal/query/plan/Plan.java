@@ -1,0 +1,384 @@
+package dev.lakebeam.sdk.internal.query.plan;
+
+import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.definition.ViewDefinition;
+import dev.lakebeam.sdk.internal.expr.Aggregate;
+import dev.lakebeam.sdk.internal.expr.ColumnRef;
+import dev.lakebeam.sdk.internal.expr.Expression;
+import dev.lakebeam.sdk.internal.expr.Literal;
+import dev.lakebeam.sdk.internal.keys.SortKeys;
+import dev.lakebeam.sdk.internal.source.Source;
+import java.io.Serializable;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A relational operator over its inputs. A {@link ColumnRef}'s index is here a number that is
+ * unique in the whole plan, so columns have no order and operators only add them; what nothing
+ * reads is left out when the plan runs.
+ */
+public sealed interface Plan extends Serializable {
+  /** The columns that operators above may read. */
+  List<ColumnRef> output();
+
+  List<Plan> inputs();
+
+  Plan mapInputs(UnaryOperator<Plan> change);
+
+  /** The columns of the inputs that it takes to give the wanted ones. May name others as well. */
+  BitSet needs(BitSet wanted);
+
+  /** Whether the rows come from a stream. */
+  default boolean streams() {
+    return inputs().stream().anyMatch(Plan::streams);
+  }
+
+  /** An operator with one input. */
+  sealed interface Unary extends Plan {
+    Plan input();
+
+    @Override
+    default List<ColumnRef> output() {
+      return input().output();
+    }
+
+    @Override
+    default List<Plan> inputs() {
+      return List.of(input());
+    }
+  }
+
+  /** All columns of a source, in its order. */
+  record Read(Source source, List<ColumnRef> output, boolean streams) implements Plan {
+    @Override
+    public List<Plan> inputs() {
+      return List.of();
+    }
+
+    @Override
+    public Plan mapInputs(UnaryOperator<Plan> change) {
+      return this;
+    }
+
+    @Override
+    public BitSet needs(BitSet wanted) {
+      return wanted;
+    }
+  }
+
+  /** A second use of a table or view, whose rejects and counts come with the first. */
+  record Again(Plan input) implements Unary {
+    @Override
+    public Plan mapInputs(UnaryOperator<Plan> change) {
+      return new Again(change.apply(input));
+    }
+
+    @Override
+    public BitSet needs(BitSet wanted) {
+      return wanted;
+    }
+  }
+
+  /** Keeps the rows for which the condition is true. */
+  record Filter(Plan input, Expression condition) implements Unary {
+    @Override
+    public Plan mapInputs(UnaryOperator<Plan> change) {
+      return new Filter(change.apply(input), condition);
+    }
+
+    @Override
+    public BitSet needs(BitSet wanted) {
+      return Columns.union(wanted, List.of(condition));
+    }
+  }
+
+  /** Adds computed columns. A value may read the columns before it. */
+  record Extend(Plan input, List<ColumnRef> columns, List<Expression> values) implements Unary {
+    @Override
+    public List<ColumnRef> output() {
+      return Columns.concat(input.output(), columns);
+    }
+
+    @Override
+    public Plan mapInputs(UnaryOperator<Plan> change) {
+      return new Extend(change.apply(input), columns, values);
+    }
+
+    @Override
+    public BitSet needs(BitSet wanted) {
+      BitSet needed = (BitSet) wanted.clone();
+      for (int i = columns.size() - 1; i >= 0; i--) {
+        if (needed.get(columns.get(i).index())) {
+          needed.or(values.get(i).columns());
+        }
+      }
+      return needed;
+    }
+  }
+
+  /** Gives each row once for each list of values for the added columns. */
+  record Expand(Plan input, List<ColumnRef> columns, List<List<Expression>> variants)
+      implements Unary {
+    @Override
+    public List<ColumnRef> output() {
+      return Columns.concat(input.output(), columns);
+    }
+
+    @Override
+    public Plan mapInputs(UnaryOperator<Plan> change) {
+      return new Expand(change.apply(input), columns, variants);
+    }
+
+    @Override
+    public BitSet needs(BitSet wanted) {
+      return Columns.union(wanted, variants.stream().flatMap(List::stream).toList());
+    }
+  }
+
+  /**
+   * Gives each row once for each element of an array or entry of a map.
+   *
+   * @param collection may also be a BIGINT, which stands for that many NULLs
+   * @param outer whether a row with no elements is kept, with NULLs
+   */
+  record Explode(
+      Plan input, ColumnRef collection, boolean outer, ColumnRef position, ColumnRef element)
+      implements Unary {
+    @Override
+    public List<ColumnRef> output() {
+      return Columns.concat(input.output(), List.of(position, element));
+    }
+
+    @Override
+    public Plan mapInputs(UnaryOperator<Plan> change) {
+      return new Explode(change.apply(input), collection, outer, position, element);
+    }
+
+    @Override
+    public BitSet needs(BitSet wanted) {
+      return Columns.union(wanted, List.of(collection));
+    }
+  }
+
+  /**
+   * Applies a view's rules.
+   *
+   * @param output the view's columns, in order
+   * @param tested those of them that the rules may read
+   * @param exempt true for rows that skip the rules
+   */
+  record Checked(
+      Plan input,
+      ViewDefinition view,
+      List<ColumnRef> output,
+      List<ColumnRef> tested,
+      RowCheck check,
+      Expression exempt)
+      implements Unary {
+    @Override
+    public Plan mapInputs(UnaryOperator<Plan> change) {
+      return new Checked(change.apply(input), view, output, tested, check, exempt);
+    }
+
+    @Override
+    public BitSet needs(BitSet wanted) {
+      return Columns.union(Columns.ids(output), List.of(exempt));
+    }
+  }
+
+  /**
+   * Rejects the rows in which a value that the query uses was rescued.
+   *
+   * @param shown the columns of a rejected row
+   * @param used column names in lower case
+   */
+  record RescueGuard(Plan input, List<ColumnRef> shown, ColumnRef rescued, Set<String> used)
+      implements Unary {
+    @Override
+    public Plan mapInputs(UnaryOperator<Plan> change) {
+      return new RescueGuard(change.apply(input), shown, rescued, used);
+    }
+
+    @Override
+    public BitSet needs(BitSet wanted) {
+      return Columns.union(wanted, Columns.concat(shown, List.of(rescued)));
+    }
+  }
+
+  /** What a join gives. A RIGHT join is a LEFT one with its sides swapped. */
+  enum JoinKind {
+    INNER,
+    LEFT,
+    FULL,
+    SEMI,
+    ANTI,
+    /** As LEFT, but a second match is an error. */
+    SCALAR,
+    /** Each left row, marked with whether it has a match. */
+    EXISTS,
+    /** Each left row, marked with the OR of the test over its matches, which may be NULL. */
+    IN;
+
+    public boolean givesRight() {
+      return this == INNER || this == LEFT || this == FULL || this == SCALAR;
+    }
+  }
+
+  /**
+   * A join. Rows keep the origins of the left side, so a stream is always there.
+   *
+   * @param test TRUE unless the kind is IN
+   */
+  record Join(
+      JoinKind kind,
+      Plan left,
+      Plan right,
+      Expression condition,
+      Expression test,
+      @Nullable ColumnRef mark,
+      Place place)
+      implements Plan {
+    public Join(JoinKind kind, Plan left, Plan right, Expression condition, Place place) {
+      this(kind, left, right, condition, Literal.TRUE, null, place);
+    }
+
+    @Override
+    public List<ColumnRef> output() {
+      return Columns.concat(
+          left.output(), kind.givesRight() ? right.output() : Stream.ofNullable(mark).toList());
+    }
+
+    @Override
+    public List<Plan> inputs() {
+      return List.of(left, right);
+    }
+
+    @Override
+    public Plan mapInputs(UnaryOperator<Plan> change) {
+      return new Join(kind, change.apply(left), change.apply(right), condition, test, mark, place);
+    }
+
+    @Override
+    public BitSet needs(BitSet wanted) {
+      return Columns.union(wanted, List.of(condition, test));
+    }
+  }
+
+  /** An aggregate of the rows for which the filter is true. */
+  record Measure(ColumnRef column, Aggregate function, Expression filter) implements Serializable {
+    public List<Expression> reads() {
+      return Columns.concat(function.arguments(), List.of(filter));
+    }
+  }
+
+  /** One row for each value of the keys; with no keys, always one row. */
+  record Group(Plan input, List<ColumnRef> keys, List<Measure> measures) implements Unary {
+    @Override
+    public List<ColumnRef> output() {
+      return Columns.concat(keys, measures.stream().map(Measure::column).toList());
+    }
+
+    @Override
+    public Plan mapInputs(UnaryOperator<Plan> change) {
+      return new Group(change.apply(input), keys, measures);
+    }
+
+    public List<Measure> measuresIn(BitSet wanted) {
+      return measures.stream().filter(measure -> wanted.get(measure.column().index())).toList();
+    }
+
+    @Override
+    public BitSet needs(BitSet wanted) {
+      return Columns.union(
+          Columns.ids(keys), measuresIn(wanted).stream().flatMap(m -> m.reads().stream()).toList());
+    }
+  }
+
+  /** Columns to sort by, each with its direction. */
+  record Ordering(List<ColumnRef> keys, List<SortKeys.Order> orders) implements Serializable {}
+
+  /**
+   * Adds the window functions that share a partitioning and an order.
+   *
+   * @param topRanks only rows whose rank is at most this are needed
+   */
+  record Windowed(
+      Plan input,
+      List<ColumnRef> partition,
+      Ordering ordering,
+      List<ColumnRef> columns,
+      List<WindowFunction> functions,
+      long topRanks,
+      Place place)
+      implements Unary {
+    @Override
+    public List<ColumnRef> output() {
+      return Columns.concat(input.output(), columns);
+    }
+
+    @Override
+    public Plan mapInputs(UnaryOperator<Plan> change) {
+      return with(change.apply(input), topRanks);
+    }
+
+    Windowed with(Plan newInput, long newTopRanks) {
+      return new Windowed(newInput, partition, ordering, columns, functions, newTopRanks, place);
+    }
+
+    @Override
+    public BitSet needs(BitSet wanted) {
+      BitSet needed = Columns.union(wanted, Columns.concat(partition, ordering.keys()));
+      return Columns.union(needed, functions.stream().flatMap(f -> f.reads().stream()).toList());
+    }
+  }
+
+  /** Sorts the rows, of which only the first {@code top} are needed. */
+  record Sort(Plan input, Ordering ordering, long top) implements Unary {
+    @Override
+    public Plan mapInputs(UnaryOperator<Plan> change) {
+      return new Sort(change.apply(input), ordering, top);
+    }
+
+    @Override
+    public BitSet needs(BitSet wanted) {
+      return Columns.union(wanted, ordering.keys());
+    }
+  }
+
+  /** Keeps the rows from number {@code from} up to {@code to}. */
+  record Limit(Plan input, long from, long to) implements Unary {
+    @Override
+    public Plan mapInputs(UnaryOperator<Plan> change) {
+      return new Limit(change.apply(input), from, to);
+    }
+
+    @Override
+    public BitSet needs(BitSet wanted) {
+      return wanted;
+    }
+  }
+
+  /** UNION ALL. {@code columns} has, for each input, what stands for each output column. */
+  record Union(List<Plan> inputs, List<List<ColumnRef>> columns, List<ColumnRef> output)
+      implements Plan {
+    @Override
+    public Plan mapInputs(UnaryOperator<Plan> change) {
+      return new Union(inputs.stream().map(change).toList(), columns, output);
+    }
+
+    @Override
+    public BitSet needs(BitSet wanted) {
+      BitSet needed = new BitSet();
+      for (int i = 0; i < output.size(); i++) {
+        for (int input = 0; input < inputs.size() && wanted.get(output.get(i).index()); input++) {
+          needed.set(columns.get(input).get(i).index());
+        }
+      }
+      return needed;
+    }
+  }
+}

@@ -1,0 +1,132 @@
+package dev.lakebeam.transforms.internal.query;
+
+import dev.lakebeam.sdk.internal.batch.Batch;
+import dev.lakebeam.sdk.internal.batch.Vector;
+import dev.lakebeam.sdk.internal.expr.ColumnRef;
+import dev.lakebeam.sdk.internal.expr.Expression;
+import dev.lakebeam.sdk.internal.expr.Expressions;
+import dev.lakebeam.sdk.internal.expr.Literal;
+import dev.lakebeam.sdk.internal.expr.Vectors;
+import dev.lakebeam.sdk.internal.query.plan.Columns;
+import dev.lakebeam.sdk.internal.query.plan.Plan;
+import dev.lakebeam.sdk.internal.query.plan.RowCheck;
+import dev.lakebeam.sdk.internal.source.RowSink;
+import dev.lakebeam.sdk.internal.types.StructType;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+
+/** The operators that need no rows but those of one batch. */
+final class RowOperators {
+  /** How many rows a generator is expected to make of one. */
+  private static final double EXPLOSION = 8;
+
+  private RowOperators() {}
+
+  static Rows apply(Plan.Unary plan, Rows input, BitSet wanted) {
+    if (plan instanceof Plan.Filter filter) {
+      return filter(input, filter.condition(), wanted);
+    } else if (plan instanceof Plan.Extend extend) {
+      BitSet needed = extend.needs(wanted);
+      List<ColumnRef> columns = Columns.among(extend.columns(), needed);
+      List<Expression> values =
+          columns.stream().map(c -> extend.values().get(extend.columns().indexOf(c))).toList();
+      return extend(input, columns, values);
+    } else if (plan instanceof Plan.Expand expand) {
+      return expand(input, expand);
+    } else if (plan instanceof Plan.Explode explode) {
+      return explode(input, explode, wanted);
+    } else if (plan instanceof Plan.Checked checked) {
+      return checked(input, checked);
+    } else if (plan instanceof Plan.RescueGuard guard) {
+      int rescued = input.columns().indexOf(guard.rescued());
+      return input.map(
+          input.columns(),
+          1,
+          new RescueGuard(input.positions(guard.shown()), rescued, guard.used()));
+    }
+    return again(input);
+  }
+
+  static Rows again(Rows input) {
+    return new Rows(input.columns(), input.pieces(), List.of())
+        .through(input.columns(), 1, (rows, output) -> rows.into(RowSink.rowsOnly(output)));
+  }
+
+  static Rows filter(Rows input, Expression condition, BitSet wanted) {
+    Expression local = input.localize(condition);
+    List<ColumnRef> output = Columns.among(input.columns(), wanted);
+    int[] kept = input.positions(output);
+    return input.map(
+        output,
+        input.growthTo(output),
+        (batch, sink) -> {
+          Batch passed = batch.select(kept).filter(Expressions.test(local, batch));
+          if (passed.size() > 0) {
+            sink.accept(passed);
+          }
+        });
+  }
+
+  static Rows extend(Rows input, List<ColumnRef> columns, List<Expression> values) {
+    if (columns.isEmpty()) {
+      return input;
+    }
+    List<ColumnRef> output = Columns.concat(input.columns(), columns);
+    return input.map(output, input.growthTo(output), extension(output, values));
+  }
+
+  /** Computes the last columns of {@code output}, each from those before it. */
+  private static Rows.Operator extension(List<ColumnRef> output, List<Expression> values) {
+    StructType schema = Columns.schema(output);
+    List<Expression> local = values.stream().map(value -> Columns.localize(value, output)).toList();
+    int[] widths = local.stream().mapToInt(value -> value.columns().length()).toArray();
+    return (batch, sink) -> {
+      List<Vector> vectors = new ArrayList<>(batch.columns());
+      Batch known = batch;
+      for (int i = 0; i < widths.length; i++) {
+        if (widths[i] > known.columns().size()) {
+          known = batch.withColumns(schema.select(Vectors.range(0, vectors.size())), vectors);
+        }
+        vectors.add(local.get(i).evaluate(known));
+      }
+      sink.accept(batch.withColumns(schema, vectors));
+    };
+  }
+
+  private static Rows expand(Rows input, Plan.Expand expand) {
+    List<ColumnRef> output = Columns.concat(input.columns(), expand.columns());
+    List<Rows.Operator> variants =
+        expand.variants().stream().map(values -> extension(output, values)).toList();
+    return input.map(
+        output,
+        variants.size() * input.growthTo(output),
+        (batch, sink) -> {
+          for (Rows.Operator variant : variants) {
+            variant.apply(batch, sink);
+          }
+        });
+  }
+
+  private static Rows explode(Rows input, Plan.Explode explode, BitSet wanted) {
+    List<ColumnRef> kept = Columns.among(input.columns(), wanted);
+    List<ColumnRef> output = Columns.concat(kept, List.of(explode.position(), explode.element()));
+    int collection = input.columns().indexOf(explode.collection());
+    return input.map(
+        output,
+        EXPLOSION * input.growthTo(output),
+        new Explosion(input.positions(kept), collection, explode.outer(), Columns.schema(output)));
+  }
+
+  private static Rows checked(Rows input, Plan.Checked checked) {
+    Rows view = input.as(checked.output());
+    Expression exempt = view.localize(checked.exempt());
+    boolean anyExempt = !exempt.equals(Literal.FALSE);
+    RowCheck check = checked.check();
+    return view.map(
+        view.columns(),
+        1,
+        (batch, sink) ->
+            check.apply(batch, anyExempt ? Expressions.test(exempt, batch) : null, sink));
+  }
+}
