@@ -1,0 +1,180 @@
+package dev.lakebeam.transforms.internal.cdc;
+
+import dev.lakebeam.sdk.internal.batch.Batch;
+import dev.lakebeam.sdk.internal.batch.Vector;
+import dev.lakebeam.sdk.internal.cdc.ChangeRules;
+import dev.lakebeam.sdk.internal.cdc.Events;
+import dev.lakebeam.sdk.internal.cdc.Ints;
+import dev.lakebeam.sdk.internal.cdc.KeyGroups;
+import dev.lakebeam.sdk.internal.cdc.Resolution;
+import dev.lakebeam.sdk.internal.cdc.RowChanges;
+import dev.lakebeam.sdk.internal.cdc.RowOrder;
+import dev.lakebeam.sdk.internal.cdc.VisibleRows;
+import dev.lakebeam.sdk.internal.expr.Expression;
+import dev.lakebeam.sdk.internal.source.Counts;
+import dev.lakebeam.sdk.internal.types.StructType;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Resolves new events with what is stored for their keys, a chunk of keys at a time. */
+final class KeyMerge {
+  private final MergePlan plan;
+  private final ChangeRules rules;
+  private final List<TableFile> files;
+  private final List<StateFile> state;
+  private final MergeOutput output;
+  private final StructType valueColumns;
+
+  /** The columns that settle most changes, if there are such: else the rows are read whole. */
+  private final @Nullable StructType decidingColumns;
+
+  private final @Nullable Batch truncate;
+  private final Memory memoryAfter;
+
+  KeyMerge(MergePlan plan, List<TableFile> files, List<StateFile> state, MergeOutput output) {
+    this.plan = plan;
+    this.rules = plan.rules();
+    this.files = files;
+    this.state = state;
+    this.output = output;
+    Memory memory = plan.memory();
+    valueColumns = withoutKeys(IntStream.range(0, rules.rowSchema().size()));
+    boolean sequenceDecides =
+        !memory.sequenceColumns().isEmpty()
+            && rules.ignoreNulls().isEmpty()
+            && !plan.metadata().hasChangeFeed();
+    decidingColumns =
+        sequenceDecides ? withoutKeys(memory.sequenceColumns().stream().mapToInt(i -> i)) : null;
+    Batch newTruncate = plan.truncate();
+    Vector mark = memory.mark();
+    truncate =
+        newTruncate != null || mark == null
+            ? newTruncate
+            : Events.truncate(rules, mark, Memory.OLD_MARK_PART).batch();
+    memoryAfter =
+        newTruncate == null ? memory : memory.withMark(new Events(newTruncate).sequences());
+  }
+
+  private StructType withoutKeys(IntStream columns) {
+    return rules
+        .rowSchema()
+        .select(columns.distinct().filter(column -> !rules.keys().contains(column)).toArray());
+  }
+
+  /** Applies the events, and any new truncate, to the probe's keys. */
+  void apply(KeyProbe probe, Events events, int[] keyOfEvent) throws IOException {
+    StoredKeys stored = new StoredKeys(plan, probe, files, state);
+    KeyGroups groups = KeyGroups.of(keyOfEvent, events.size(), probe.size());
+    for (int from = 0, to = 0; from < probe.size(); from = to) {
+      Ints keys = new Ints();
+      for (long rows = 0; to < probe.size() && rows < plan.limits().chunkRows(); to++) {
+        rows += groups.to(to) - groups.from(to) + stored.countOf(to);
+        for (int i = groups.from(to); i < groups.to(to); i++) {
+          keys.add(to - from);
+        }
+      }
+      int[] chosen = Arrays.copyOfRange(groups.rows(), groups.from(from), groups.to(to - 1));
+      Keyed arrived = new Keyed(events.batch().take(chosen), keys);
+      Batch keyColumns = probe.keys().slice(from, to);
+      refuseRepeats(arrived, keyColumns);
+      StoredKeys.Rows rows =
+          stored.rows(from, to, Objects.requireNonNullElse(decidingColumns, valueColumns));
+      if (decidingColumns != null && mayBeEqual(arrived, rows.keyed(), to - from)) {
+        rows = stored.rows(from, to, valueColumns);
+      }
+      resolve(keyColumns, arrived, rows, stored.entries(from, to));
+    }
+  }
+
+  private void refuseRepeats(Keyed arrived, Batch keyColumns) {
+    MergePlan.UniqueKeys snapshot = plan.snapshot();
+    Events events = new Events(arrived.batch());
+    for (int event = 0, last = -1; snapshot != null && event < events.size(); event++) {
+      if (events.flow(event) == snapshot.channel()) {
+        if (arrived.keys().get(event) == last) {
+          throw snapshot.repeated(keyColumns, last);
+        }
+        last = arrived.keys().get(event);
+      }
+    }
+  }
+
+  /** Whether the deciding columns leave it open if some event differs from its key's row. */
+  private boolean mayBeEqual(Keyed arrived, Keyed rows, int keyCount) {
+    if (rules.mode() == ChangeRules.Mode.REPLACE_USING || rows.batch().size() == 0) {
+      return false;
+    }
+    List<Integer> columns = plan.memory().sequenceColumns();
+    RowOrder order =
+        RowOrder.of(
+            columns.stream().map(arrived.batch()::column).toList(),
+            columns.stream().map(rows.batch()::column).toList());
+    KeyGroups rowsOfKey = rows.groups(keyCount);
+    for (int key = 0; key < keyCount; key++) {
+      // An UPDATE of keys can leave two rows, and the one that stays may be written again.
+      if (rowsOfKey.to(key) - rowsOfKey.from(key) > 1) {
+        return true;
+      }
+    }
+    for (int event = 0; event < arrived.keys().size(); event++) {
+      int key = arrived.keys().get(event);
+      for (int i = rowsOfKey.from(key); i < rowsOfKey.to(key); i++) {
+        if (order.compare(event, rowsOfKey.row(i)) == 0) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  private void resolve(Batch keyColumns, Keyed arrived, StoredKeys.Rows rows, Keyed storedEntries)
+      throws IOException {
+    int keyCount = keyColumns.size();
+    Memory memory = plan.memory();
+    Vector starts = memory.sequencesOf(rows.keyed().batch());
+    KeyGroups rowsOfKey = rows.keyed().groups(keyCount).sortEach(RowOrder.of(starts, starts));
+    VisibleRows before = new VisibleRows(rows.keyed().batch(), rowsOfKey, starts);
+    Entries entries = new Entries(storedEntries.batch(), rules.keys().size());
+    KeyGroups entriesOfKey = storedEntries.groups(keyCount);
+    Keyed remembered = Recall.events(memory, keyColumns, before, entries, entriesOfKey);
+
+    Resolution resolution = resolveTogether(remembered, arrived, keyCount);
+    VisibleRows after = regenerated(resolution.visible());
+    output.count(Counts.TIES, resolution.ties());
+    output.change(RowChanges.between(rules, before, after), rows, after.rows());
+    if (memory.keepsState()) {
+      output.remember(
+          Retention.changedEntries(
+              memoryAfter, resolution, after.rows(), keyColumns, entries, entriesOfKey));
+    }
+  }
+
+  private Resolution resolveTogether(Keyed remembered, Keyed arrived, int keyCount) {
+    List<Batch> parts =
+        Stream.concat(Stream.of(remembered.batch(), arrived.batch()), Stream.ofNullable(truncate))
+            .filter(part -> part.size() > 0)
+            .toList();
+    Batch all = parts.size() == 1 ? parts.get(0) : Batch.concat(rules.eventSchema(), parts);
+    int[] keys = Arrays.copyOf(remembered.keys().toArray(), all.size());
+    int[] arrivedKeys = arrived.keys().toArray();
+    System.arraycopy(arrivedKeys, 0, keys, remembered.keys().size(), arrivedKeys.length);
+    return Resolution.of(rules, new Events(all), keys, keyCount);
+  }
+
+  private VisibleRows regenerated(VisibleRows visible) {
+    Batch rows = visible.rows();
+    for (Map.Entry<Integer, Expression> column : plan.generated().entrySet()) {
+      List<Vector> columns = new ArrayList<>(rows.columns());
+      columns.set(column.getKey(), column.getValue().evaluate(rows));
+      rows = rows.withColumns(rows.schema(), columns);
+    }
+    return new VisibleRows(rows, visible.groups(), visible.starts());
+  }
+}

@@ -1,0 +1,100 @@
+package dev.lakebeam.transforms.internal.cdc;
+
+import dev.lakebeam.delta.internal.parquet.PositionedSink;
+import dev.lakebeam.delta.internal.parquet.Selection;
+import dev.lakebeam.sdk.internal.batch.Batch;
+import dev.lakebeam.sdk.internal.batch.BatchBuilder;
+import dev.lakebeam.sdk.internal.batch.BytesVector;
+import dev.lakebeam.sdk.internal.cdc.ChangeRules;
+import dev.lakebeam.sdk.internal.cdc.Events;
+import dev.lakebeam.sdk.internal.cdc.Ints;
+import dev.lakebeam.sdk.internal.expr.Vectors;
+import dev.lakebeam.sdk.internal.keys.SortKeys;
+import dev.lakebeam.sdk.internal.source.Counts;
+import dev.lakebeam.sdk.internal.types.StructType;
+import dev.lakebeam.sdk.internal.work.Partition;
+import dev.lakebeam.sdk.internal.work.Shuffle;
+import dev.lakebeam.sdk.internal.work.Task;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+
+/** The task that applies one range's events to the files that may hold its keys. */
+record RangeMerge(
+    MergePlan plan, int index, KeyRange range, List<TableFile> files, List<StateFile> state)
+    implements Task<MergeOutput.Report> {
+
+  @Override
+  public Partition partition() {
+    return new Partition(FlowInput.EXCHANGE, index);
+  }
+
+  @Override
+  public MergeOutput.Report run(Shuffle shuffle) throws IOException {
+    try (MergeOutput output = new MergeOutput(plan)) {
+      KeyMerge merge = new KeyMerge(plan, files, state, output);
+      for (KeyRange rest = range; rest != null; ) {
+        EventBuffer buffer = new EventBuffer(plan, rest, rest == range);
+        for (int channel : plan.channels()) {
+          for (Batch batch : shuffle.received(channel)) {
+            buffer.add(batch);
+          }
+        }
+        Events events = buffer.take();
+        output.count(Counts.TIES, buffer.ties());
+        KeyProbe keys = new KeyProbe(events.batch().select(plan.rules().keyArray()));
+        merge.apply(keys, events, keys.keyOfRow());
+        if (plan.truncate() != null) {
+          truncateOthers(merge, buffer.range(), keys);
+        }
+        byte[] reached = buffer.range().to();
+        rest = Arrays.equals(reached, range.to()) ? null : new KeyRange(reached, range.to());
+      }
+      return output.finish();
+    }
+  }
+
+  /** Applies the truncate to the keys that have a current row and got no event. */
+  private void truncateOthers(KeyMerge merge, KeyRange within, KeyProbe done) throws IOException {
+    ChangeRules rules = plan.rules();
+    StructType keySchema = rules.columns().select(rules.keyArray());
+    boolean history = rules.mode() == ChangeRules.Mode.SCD_2;
+    Selection selection =
+        Selection.of(
+            history ? keySchema.plus(ChangeRules.END_AT, rules.sequenceType()) : keySchema);
+    Events none = new Events(Batch.concat(rules.eventSchema(), List.of()));
+    class Others implements PositionedSink {
+      BatchBuilder keys = new BatchBuilder(keySchema, 0);
+
+      @Override
+      public void accept(Batch batch, long[] positions) throws IOException {
+        Batch keyColumns = batch.select(Vectors.range(0, keySchema.size()));
+        BytesVector encoded = SortKeys.encode(keyColumns.columns(), batch.size());
+        int[] inRange = within.rowsOf(encoded);
+        int[] found = done.numbersOf(encoded.take(inRange, inRange.length));
+        Ints others = new Ints();
+        for (int i = 0; i < inRange.length; i++) {
+          if (found[i] < 0 && (!history || batch.column(keySchema.size()).isNull(inRange[i]))) {
+            others.add(inRange[i]);
+          }
+        }
+        keys.append(keyColumns.take(others.toArray()));
+        if (keys.size() >= 8L * plan.limits().chunkRows()) {
+          flush();
+        }
+      }
+
+      void flush() throws IOException {
+        merge.apply(new KeyProbe(keys.build()), none, new int[0]);
+        keys = new BatchBuilder(keySchema, 0);
+      }
+    }
+    Others others = new Others();
+    for (TableFile file : files) {
+      if (file.keys().overlaps(within)) {
+        plan.table().read(file.add(), selection, others);
+      }
+    }
+    others.flush();
+  }
+}
