@@ -1,10 +1,13 @@
 package dev.lakebeam.delta.internal.managed;
 
+import dev.lakebeam.delta.internal.log.Commit;
 import dev.lakebeam.delta.internal.log.ConflictException;
 import dev.lakebeam.delta.internal.log.DeltaLog;
 import dev.lakebeam.delta.internal.log.JsonObject;
+import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.log.TableChange;
 import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.sdk.DataException;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;
@@ -64,10 +67,13 @@ public final class FlowRecord implements Serializable {
    * worker may ask, and must before it writes files there.
    */
   public static boolean claim(Location table, String flow) throws IOException {
+    Ledger ledger = Ledger.ofTable(table);
+    if (!ledger.manifests().list().isEmpty()) {
+      return false; // It has a flow of its own, perhaps one that took it over.
+    }
     String owner = ownerOf(table);
     if (owner == null) {
-      Ledger ledger = Ledger.ofTable(table);
-      if (!new DeltaLog(table).exists() && ledger.lastDecision() == null) {
+      if (!new DeltaLog(table).exists()) {
         ledger.owner().putIfAbsent(Ledger.versioned(new JsonObject().put("flow", flow)));
       }
       owner = ownerOf(table);
@@ -113,6 +119,9 @@ public final class FlowRecord implements Serializable {
             new TreeMap<>(sections));
     BatchId id = BatchId.attemptAt(lastBatch + 1);
     List<TableChange> following = Followers.checked(changes, next, id);
+    for (TableChange change : following) {
+      refuseIfRestored(change);
+    }
     ledger.prepare(id, next, following);
     if (!ledger.decide(id)) {
       ledger.withdraw(id);
@@ -125,5 +134,19 @@ public final class FlowRecord implements Serializable {
     Followers.land(ledger, id, following);
     CleanUp.afterFlowCommit(ledger.folder());
     return new FlowRecord(ledger, id.batch(), next);
+  }
+
+  /** A restored table lacks rows that the flow's progress counts as written. */
+  private void refuseIfRestored(TableChange change) throws IOException {
+    Snapshot base = change.base();
+    Commit restore =
+        base == null || change.overwrites()
+            ? null
+            : ForeignCommits.restoreSince(manifest.followerMark(), base);
+    if (restore != null) {
+      throw new DataException(
+          "%s may lack rows since a %s; rebuild the flow's tables with --full-refresh"
+              .formatted(change.table(), restore.describe()));
+    }
   }
 }

@@ -52,6 +52,21 @@ record ForeignCommits(Set<ForeignChange> kinds, String gravestCommit) implements
     return found;
   }
 
+  /** The last RESTORE since a mark was last set, as far as the log tells. */
+  static @Nullable Commit restoreSince(String markName, Snapshot snapshot) throws IOException {
+    Commit commit =
+        snapshot.mark(markName) == Snapshot.NO_MARK
+            ? null
+            : snapshot.log().commit(snapshot.version());
+    while (commit != null && !sets(commit, markName)) {
+      if (kindOf(commit) == ForeignChange.RESTORED) {
+        return commit;
+      }
+      commit = snapshot.log().commit(commit.version() - 1);
+    }
+    return null;
+  }
+
   ForeignChange gravest() {
     return kinds.isEmpty() ? ForeignChange.NONE : Collections.max(kinds);
   }

@@ -9,7 +9,10 @@ import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.NearestName;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.definition.Statement;
+import dev.lakebeam.sdk.internal.expr.Expression;
+import dev.lakebeam.sdk.internal.expr.bind.Binder;
 import dev.lakebeam.sdk.internal.expr.bind.Environment;
+import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.Primitive;
@@ -32,8 +35,20 @@ public record Upkeep(
     Location storage, Function<Relation.Table, Location> locate, Environment environment) {
   private static final StructType PATHS = StructType.of(new Field("path", Primitive.STRING));
 
+  private static final StructType REWRITTEN =
+      PATHS.plus(
+          "metrics",
+          StructType.EMPTY
+              .plus("numFilesAdded", Primitive.BIGINT)
+              .plus("numFilesRemoved", Primitive.BIGINT)
+              .plus("bytesAdded", Primitive.BIGINT)
+              .plus("bytesRemoved", Primitive.BIGINT));
+
   /** The most rounds that a statement's work takes. With none, the work comes back done. */
   public static int rounds(Statement statement) {
+    if (statement instanceof Statement.Optimize || statement instanceof Statement.Reorg) {
+      return Optimize.ROUNDS;
+    }
     return statement instanceof Statement.Delete || statement instanceof Statement.Update
         ? RowEdit.ROUNDS
         : 0;
@@ -45,6 +60,16 @@ public record Upkeep(
       return edits(delete.table(), delete.alias()).delete(delete.where());
     } else if (statement instanceof Statement.Update update) {
       return edits(update.table(), update.alias()).update(update.assignments(), update.where());
+    } else if (statement instanceof Statement.Optimize optimize) {
+      Relation.Table table = optimize.table();
+      Snapshot snapshot = open(table);
+      Expression where = condition(snapshot, table, optimize.where());
+      return report(
+          snapshot.table(), Optimize.run(snapshot, optimize.zOrderBy(), where, table.place()));
+    } else if (statement instanceof Statement.Reorg reorg) {
+      Snapshot snapshot = open(reorg.table());
+      Expression where = condition(snapshot, reorg.table(), reorg.where());
+      return report(snapshot.table(), Optimize.purge(snapshot, where, reorg.table().place()));
     } else if (statement instanceof Statement.Vacuum vacuum) {
       return Work.done(vacuum(vacuum));
     } else if (statement instanceof Statement.Describe describe) {
@@ -60,6 +85,26 @@ public record Upkeep(
 
   private EditStatements edits(Relation.Table table, @Nullable String alias) throws IOException {
     return new EditStatements(open(table), table, alias, environment);
+  }
+
+  private @Nullable Expression condition(
+      Snapshot snapshot, Relation.Table table, @Nullable Expr where) {
+    Binder binder = new Binder(environment, new TableScope(snapshot.schema(), table.name()));
+    return where == null ? null : binder.at(table.place()).condition(where);
+  }
+
+  private static Work<Batch> report(Location table, Work<Optimize.Result> rewrite)
+      throws IOException {
+    return rewrite.map(
+        done -> {
+          List<Long> metrics =
+              List.of(
+                  (long) done.filesAdded(),
+                  (long) done.filesRemoved(),
+                  done.bytesAdded(),
+                  done.bytesRemoved());
+          return Batch.of(REWRITTEN, List.of(List.of(table.path(), metrics)));
+        });
   }
 
   /** Gives the table's path, or for a dry run those of the files that would go. */

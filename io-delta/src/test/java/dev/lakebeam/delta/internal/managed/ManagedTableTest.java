@@ -228,5 +228,24 @@ class ManagedTableTest {
     assertThat(FlowRecord.claim(routed, "b")).isFalse();
     assertThat(FlowRecord.claim(table, "a")).isFalse();
     assertThat(FlowRecord.claim(quarantine, "a")).isFalse();
+
+    ManagedTable takeover = ManagedTable.open(routed);
+    takeover.commit(takeover.change(), progress(1), List.of());
+    assertThat(FlowRecord.claim(routed, "a")).isFalse();
+  }
+
+  @Test
+  void aRestoredRouteTakesOnlyAnOverwrite() throws IOException {
+    FlowRecord flow =
+        FlowRecord.open(Location.of(folder.resolve("flow")))
+            .commit(progress(1), List.of(append(table, 1)));
+    rewriteAll(change(table).withOperation("RESTORE", Map.of()), 0);
+
+    assertThatThrownBy(() -> flow.commit(progress(2), List.of(append(table, 2))))
+        .hasMessageContainingAll("RESTORE at version 1", "--full-refresh");
+    flow.commit(progress(1), List.of(append(table, 1).overwriting()))
+        .commit(progress(2), List.of(append(table, 2)));
+
+    assertThat(ids(table)).containsExactly(1L, 2L);
   }
 }
