@@ -1,0 +1,75 @@
+package dev.lakebeam.transforms.internal.upkeep;
+
+import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.delta.internal.upkeep.Upkeep;
+import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.batch.Batch;
+import dev.lakebeam.sdk.internal.definition.Statement;
+import dev.lakebeam.sdk.internal.expr.bind.Environment;
+import dev.lakebeam.sdk.internal.query.QueryOutline;
+import dev.lakebeam.sdk.internal.source.Source;
+import dev.lakebeam.sdk.internal.sql.ast.Expr;
+import dev.lakebeam.sdk.internal.sql.ast.Query;
+import dev.lakebeam.sdk.internal.sql.ast.Relation;
+import dev.lakebeam.sdk.internal.work.Work;
+import dev.lakebeam.transforms.internal.query.BoundQuery;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/**
+ * Runs the statements that look after tables, with the parts that need more than one table's files.
+ *
+ * @param storage the folder of the tables
+ * @param locate gives the folder of a table that a statement names
+ */
+public record UpkeepStatements(
+    Location storage, Function<Relation.Table, Location> locate, Environment environment) {
+
+  /** Starts a subquery, and gives its result as {@link BoundQuery#stage} does. */
+  @FunctionalInterface
+  public interface Queries {
+    Work<Source> stage(Query query) throws IOException;
+  }
+
+  /** The most rounds that a statement's work takes. With none, the work comes back done. */
+  public static int rounds(Statement statement) {
+    int subqueries = 0;
+    for (Expr subquery : SubqueryValues.find(statement)) {
+      QueryOutline outline = QueryOutline.of(SubqueryValues.queryOf(subquery), Map.of());
+      subqueries = Math.max(subqueries, outline.roundsToStage());
+    }
+    return subqueries + Upkeep.rounds(statement);
+  }
+
+  /** Plans a statement. The work gives the rows to show. */
+  public Work<Batch> run(Statement statement, Queries queries) throws IOException {
+    List<Expr> subqueries = SubqueryValues.find(statement);
+    if (subqueries.isEmpty()) {
+      return new Upkeep(storage, locate, environment).run(statement);
+    }
+    Relation.Table table =
+        statement instanceof Statement.Delete delete
+            ? delete.table()
+            : ((Statement.Update) statement).table();
+    Place place = table.place();
+    List<Work<List<Expr>>> results = new ArrayList<>();
+    for (Expr subquery : subqueries) {
+      results.add(
+          queries
+              .stage(SubqueryValues.queryOf(subquery))
+              .map(rows -> SubqueryValues.read(subquery, rows, place)));
+    }
+    // The step runs on a worker, so it takes values and not this object.
+    Location location = locate.apply(table);
+    Location root = storage;
+    Environment session = environment;
+    return Work.all(results)
+        .then(
+            values ->
+                new Upkeep(root, name -> location, session)
+                    .run(SubqueryValues.substitute(statement, values, place)));
+  }
+}
