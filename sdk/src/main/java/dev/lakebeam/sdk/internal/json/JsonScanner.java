@@ -63,6 +63,13 @@ public final class JsonScanner {
     }
   }
 
+  public static boolean isByteOrderMark(byte[] data, int at, int to) {
+    return at + 2 < to
+        && data[at] == (byte) 0xef
+        && data[at + 1] == (byte) 0xbb
+        && data[at + 2] == (byte) 0xbf;
+  }
+
   public static int skipSpace(byte[] data, int from, int to) {
     int at = from;
     while (at < to

@@ -15,13 +15,6 @@ final class JsonDocument implements TextFormat.Layout {
     this.scanner = scanner;
   }
 
-  static boolean isByteOrderMark(byte[] data, int at, int to) {
-    return at + 2 < to
-        && data[at] == (byte) 0xef
-        && data[at + 1] == (byte) 0xbb
-        && data[at + 2] == (byte) 0xbf;
-  }
-
   @Override
   public boolean isSplittable() {
     return false;
@@ -40,7 +33,7 @@ final class JsonDocument implements TextFormat.Layout {
       moveTo(window, window.position + 1);
     } else if (next == ',' || next == ' ' || next == '\n' || next == '\r' || next == '\t') {
       moveTo(window, window.position + 1);
-    } else if (isByteOrderMark(window.data, window.position, window.limit)) {
+    } else if (JsonScanner.isByteOrderMark(window.data, window.position, window.limit)) {
       window.position += 3;
     } else {
       readValue(window, sink);

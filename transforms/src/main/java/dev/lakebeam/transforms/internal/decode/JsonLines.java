@@ -62,7 +62,7 @@ final class JsonLines implements TextFormat.Layout {
         at++;
       } else {
         // Joining files leaves the byte-order marks of all but the first in the text.
-        at = JsonDocument.isByteOrderMark(data, at, to) ? at + 3 : JsonScanner.MALFORMED;
+        at = JsonScanner.isByteOrderMark(data, at, to) ? at + 3 : JsonScanner.MALFORMED;
       }
       at = at < 0 ? at : JsonScanner.skipSpace(data, at, to);
     }

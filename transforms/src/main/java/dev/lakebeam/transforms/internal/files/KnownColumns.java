@@ -1,11 +1,9 @@
 package dev.lakebeam.transforms.internal.files;
 
 import dev.lakebeam.delta.internal.log.JsonObject;
-import dev.lakebeam.sdk.internal.batch.Batch;
-import dev.lakebeam.sdk.internal.batch.BatchCodec;
+import dev.lakebeam.delta.internal.log.TableSchema;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.Serializable;
-import java.util.Base64;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +20,7 @@ record KnownColumns(@Nullable FileFormat format, StructType schema, List<String>
     return json.has("format")
         ? new KnownColumns(
             OptionValues.oneOf(json.string("format"), FileFormat.values()),
-            BatchCodec.decode(Base64.getDecoder().decode(json.string("schema"))).schema(),
+            TableSchema.typeFromJson(json.string("schema")),
             json.list("fromFolders", String.class))
         : NONE;
   }
@@ -32,9 +30,7 @@ record KnownColumns(@Nullable FileFormat format, StructType schema, List<String>
         ? new JsonObject()
         : new JsonObject()
             .put("format", format.toString())
-            .put(
-                "schema",
-                Base64.getEncoder().encodeToString(BatchCodec.encode(Batch.of(schema, List.of()))))
+            .put("schema", TableSchema.toJson(schema))
             .put("fromFolders", fromFolders);
   }
 

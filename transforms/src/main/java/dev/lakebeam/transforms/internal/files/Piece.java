@@ -1,7 +1,7 @@
 package dev.lakebeam.transforms.internal.files;
 
+import dev.lakebeam.transforms.internal.decode.Packing;
 import java.io.Serializable;
-import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -25,16 +25,6 @@ record Piece(InputFile file, int rank, long from, long to, long firstLine, long 
 
   /** Groups neighbouring pieces into the work of one slice. */
   static List<List<Piece>> pack(List<Piece> pieces) {
-    List<List<Piece>> groups = new ArrayList<>();
-    long cost = TARGET_BYTES;
-    for (Piece piece : pieces) {
-      cost += piece.bytes + OPENING_BYTES;
-      if (cost > TARGET_BYTES) {
-        groups.add(new ArrayList<>());
-        cost = piece.bytes + OPENING_BYTES;
-      }
-      groups.get(groups.size() - 1).add(piece);
-    }
-    return groups;
+    return Packing.group(pieces, piece -> piece.bytes + OPENING_BYTES, TARGET_BYTES);
   }
 }

@@ -15,6 +15,7 @@ import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.transforms.internal.decode.BatchDecoder;
 import dev.lakebeam.transforms.internal.decode.Decoded;
+import dev.lakebeam.transforms.internal.decode.RescuedData;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -86,7 +87,9 @@ final class PieceOutput {
     BytesVector misfits = decoded.misfits();
     int count = decoded.misfitCount();
     if (rescues && folderMisfits != null) {
-      misfits = plus(misfits, folderMisfits);
+      misfits =
+          RescuedData.join(
+              misfits, (BytesVector) Vector.constant(Primitive.STRING, folderMisfits, rows.size()));
       count = rows.size();
     }
     if (count > 0 && rescues) {
@@ -103,17 +106,6 @@ final class PieceOutput {
 
   private static int[] rowsWhere(Vector vector, boolean isNull) {
     return IntStream.range(0, vector.size()).filter(row -> vector.isNull(row) == isNull).toArray();
-  }
-
-  /** Joins JSON objects. */
-  private static BytesVector plus(BytesVector objects, String more) {
-    VectorBuilder joined = VectorBuilder.of(Primitive.STRING, objects.size());
-    for (int row = 0; row < objects.size(); row++) {
-      String own = objects.string(row);
-      joined.append(
-          own.isEmpty() ? more : own.substring(0, own.length() - 1) + "," + more.substring(1));
-    }
-    return (BytesVector) joined.build();
   }
 
   /** A record's own value comes before its folder's. */
