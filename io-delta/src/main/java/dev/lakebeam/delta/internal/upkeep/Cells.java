@@ -33,7 +33,9 @@ final class Cells implements Serializable {
     this.dimensions = dimensions;
     this.depth = depth;
     splits = new byte[1 << depth][0];
-    split(keys(sample), IntStream.range(0, sample.size()).toArray(), 1, 0);
+    if (sample.size() > 0) {
+      split(keys(sample), IntStream.range(0, sample.size()).toArray(), 1, 0);
+    }
   }
 
   private void split(List<BytesVector> keys, int[] rows, int node, int level) {
