@@ -212,7 +212,8 @@ public final class Expressions {
     return fold(new Call(name, type, arguments, kernel, Call.Mode.TOTAL, Place.NOWHERE));
   }
 
-  static String join(String open, List<? extends Expression> parts, String between, String close) {
+  public static String join(
+      String open, List<? extends Expression> parts, String between, String close) {
     return parts.stream().map(Object::toString).collect(Collectors.joining(between, open, close));
   }
 }

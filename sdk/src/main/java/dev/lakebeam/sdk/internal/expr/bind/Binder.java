@@ -16,6 +16,7 @@ import dev.lakebeam.sdk.internal.expr.Let;
 import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.Variable;
 import dev.lakebeam.sdk.internal.expr.function.Functions;
+import dev.lakebeam.sdk.internal.expr.function.JsonPaths;
 import dev.lakebeam.sdk.internal.expr.function.Lambda;
 import dev.lakebeam.sdk.internal.expr.text.Times;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
@@ -102,6 +103,8 @@ public final class Binder {
               .map(this::bind)
               .toList();
       return Expressions.caseWhen(conditions, results, place(node));
+    } else if (node instanceof Expr.JsonPath path) {
+      return JsonPaths.extract(bind(path.value()), path.steps(), place(node));
     } else if (node instanceof Expr.Interval interval) {
       return interval(interval);
     }
@@ -188,32 +191,23 @@ public final class Binder {
     return scope.star(star);
   }
 
-  Lambda lambda(Expr.Lambda lambda) {
-    return new Lambda() {
-      @Override
-      public int arity() {
-        return lambda.parameters().size();
-      }
-
-      @Override
-      public Bound bind(List<DataType> types) {
-        if (arity() > types.size()) {
-          throw new DefinitionException(
-              outerPlace,
-              "The lambda %s has too many parameters: it is given %d."
-                  .formatted(lambda.sql(), types.size()));
-        }
-        List<Variable> variables = new ArrayList<>();
-        Map<String, Expression> visible = new HashMap<>(parameters);
-        for (int i = 0; i < arity(); i++) {
-          variables.add(new Variable(slots + i, lambda.parameters().get(i), types.get(i)));
-          visible.put(fold(lambda.parameters().get(i)), variables.get(i));
-        }
-        Binder inner =
-            new Binder(environment, scope, visible, slots + arity(), callers, outerPlace);
-        return new Bound(List.copyOf(variables), inner.bind(lambda.body()));
-      }
-    };
+  Lambda.Bound lambda(Expr.Lambda lambda, List<DataType> types) {
+    List<String> names = lambda.parameters();
+    if (names.size() > types.size()) {
+      throw new DefinitionException(
+          outerPlace,
+          "The lambda %s has too many parameters: it is given %d."
+              .formatted(lambda.sql(), types.size()));
+    }
+    List<Variable> variables = new ArrayList<>();
+    Map<String, Expression> visible = new HashMap<>(parameters);
+    for (int i = 0; i < names.size(); i++) {
+      variables.add(new Variable(slots + i, names.get(i), types.get(i)));
+      visible.put(fold(names.get(i)), variables.get(i));
+    }
+    Binder inner =
+        new Binder(environment, scope, visible, slots + names.size(), callers, outerPlace);
+    return new Lambda.Bound(List.copyOf(variables), inner.bind(lambda.body()));
   }
 
   /** The body of a SQL function, in which each argument is evaluated once. */

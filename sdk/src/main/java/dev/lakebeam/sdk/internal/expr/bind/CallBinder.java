@@ -10,7 +10,9 @@ import dev.lakebeam.sdk.internal.expr.Expressions;
 import dev.lakebeam.sdk.internal.expr.FieldAccess;
 import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.function.Functions;
+import dev.lakebeam.sdk.internal.expr.function.JavaFunctions;
 import dev.lakebeam.sdk.internal.expr.function.Lambda;
+import dev.lakebeam.sdk.internal.expr.function.ModelCall;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.StructType;
@@ -41,12 +43,19 @@ record CallBinder(Binder binder, Expr.Call call, Place place) {
       return declared(declared);
     } else if (name.equals("struct")) {
       return struct();
+    } else if ((name.equals("+") || name.equals("-"))
+        && call.args().get(1) instanceof Expr.Interval step
+        && step.months() != 0
+        && (step.days() != 0 || step.micros() != 0)) {
+      // No one type holds both months and days, so they are added in turn.
+      Expr months = Expr.call(name, call.args().get(0), new Expr.Interval(step.months(), 0, 0));
+      return binder.bind(Expr.call(name, months, new Expr.Interval(0, step.days(), step.micros())));
     }
     List<Expression> arguments = new ArrayList<>();
     List<Lambda> lambdas = new ArrayList<>();
     for (Expr argument : call.args()) {
       if (argument instanceof Expr.Lambda lambda) {
-        lambdas.add(binder.lambda(lambda));
+        lambdas.add(types -> binder.lambda(lambda, types));
       } else if (argument instanceof Expr.Star star) {
         arguments.addAll(binder.star(star));
       } else {
@@ -96,8 +105,17 @@ record CallBinder(Binder binder, Expr.Call call, Place place) {
   }
 
   private Expression declared(FunctionDefinition function) {
-    FunctionDefinition.SqlBody sql = (FunctionDefinition.SqlBody) function;
-    return binder.inline(sql, arguments(sql.parameters()));
+    if (function instanceof FunctionDefinition.SqlBody sql) {
+      return binder.inline(sql, arguments(sql.parameters()));
+    } else if (function instanceof FunctionDefinition.Model model) {
+      return ModelCall.of(model, arguments(model.parameters()), place);
+    } else if (function instanceof FunctionDefinition.JavaObject object) {
+      return JavaFunctions.call(object, arguments(object.parameters()), place);
+    }
+    return JavaFunctions.call(
+        (FunctionDefinition.JavaClass) function,
+        call.args().stream().map(binder::bind).toList(),
+        place);
   }
 
   /** The arguments, given by position or by name, in the order and types of the parameters. */

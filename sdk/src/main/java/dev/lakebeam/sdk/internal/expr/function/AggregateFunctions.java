@@ -6,6 +6,7 @@ import dev.lakebeam.sdk.internal.expr.Aggregate;
 import dev.lakebeam.sdk.internal.expr.Expressions;
 import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
+import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
 import java.util.List;
 import java.util.Locale;
@@ -56,6 +57,24 @@ final class AggregateFunctions {
         "last last_value(value T, [ignoreNulls BOOLEAN]) T",
         "The last value seen, which may be NULL unless NULLs are ignored.",
         call -> Picker.byArrival(call, 1));
+    table.aggregate(
+        "collect_list array_agg(value T) ARRAY",
+        "The values, in no set order.",
+        call -> Collector.bind(call, null));
+    table.aggregate(
+        "collect_set(value T) ARRAY",
+        "The distinct values, in ascending order.",
+        call ->
+            Tally.bind(
+                call,
+                new ArrayType(call.type(0)),
+                Tally.Trim.NEVER,
+                counts -> List.copyOf(counts.keySet())));
+    table.aggregate(
+        "listagg string_agg(text STRING, [separator STRING]) STRING",
+        "The texts joined, in no set order.",
+        call -> Collector.bind(call, call.count() > 1 ? (String) call.constant(1) : ""));
+    Statistics.declare(table);
     for (LongFold.Step step : List.of(LongFold.Step.AND, LongFold.Step.OR, LongFold.Step.XOR)) {
       table.aggregate(
           "bit_" + step.name().toLowerCase(Locale.ROOT) + "(value INTEGRAL) T",

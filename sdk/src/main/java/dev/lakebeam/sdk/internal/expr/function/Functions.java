@@ -36,6 +36,9 @@ public final class Functions {
     MATH("Numbers and casts"),
     PATTERNS("Patterns"),
     MAPS("Maps and structs"),
+    ARRAYS("Arrays and lambdas"),
+    JSON("JSON"),
+    ENCODINGS("Hashes, encodings and formats"),
     AGGREGATES("Aggregates");
 
     final String title;
@@ -56,6 +59,9 @@ public final class Functions {
           case MATH -> MathFunctions.declare(table);
           case PATTERNS -> PatternFunctions.declare(table);
           case MAPS -> MapFunctions.declare(table);
+          case ARRAYS -> ArrayFunctions.declare(table);
+          case JSON -> JsonFunctions.declare(table);
+          case ENCODINGS -> EncodingFunctions.declare(table);
           case AGGREGATES -> AggregateFunctions.declare(table);
         }
         family = table;

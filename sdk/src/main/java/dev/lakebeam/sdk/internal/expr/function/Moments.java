@@ -1,0 +1,112 @@
+package dev.lakebeam.sdk.internal.expr.function;
+
+import static dev.lakebeam.sdk.internal.types.Primitive.DOUBLE;
+
+import dev.lakebeam.sdk.internal.batch.DoubleVector;
+import dev.lakebeam.sdk.internal.batch.StructVector;
+import dev.lakebeam.sdk.internal.batch.Vector;
+import dev.lakebeam.sdk.internal.expr.Aggregate;
+import dev.lakebeam.sdk.internal.expr.Vectors;
+import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.StructType;
+import java.io.Serializable;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Variances and covariances, from running means and sums of deviations, which stay accurate. */
+final class Moments extends GroupArrays {
+  /** A result, from the count and the sums of products of deviations. Null where there is none. */
+  @FunctionalInterface
+  interface Formula extends Serializable {
+    @Nullable Double apply(double n, double xx, double yy, double xy);
+  }
+
+  private static final StructType STATE =
+      new StructType(
+          Stream.of("n", "x", "y", "xx", "yy", "xy").map(name -> new Field(name, DOUBLE)).toList());
+
+  private final Formula formula;
+  private final double[][] columns = new double[STATE.size()][0];
+
+  private Moments(Formula formula) {
+    this.formula = formula;
+  }
+
+  /** With one argument, it is both x and y. */
+  static Aggregate bind(CallSite call, Formula formula) {
+    return call.aggregate(DOUBLE, STATE, () -> new Moments(formula));
+  }
+
+  @Override
+  void resize(int slots) {
+    Arrays.setAll(columns, i -> Arrays.copyOf(columns[i], slots));
+  }
+
+  @Override
+  void add(List<Vector> arguments, int[] groups, int size) {
+    boolean[] nulls = Vectors.anyNull(arguments);
+    double[] x = ((DoubleVector) arguments.get(0)).values();
+    double[] y = ((DoubleVector) arguments.get(arguments.size() - 1)).values();
+    for (int i = 0; i < size; i++) {
+      if (nulls == null || !nulls[i]) {
+        combine(groups[i], 1, x[i], y[i]);
+      }
+    }
+  }
+
+  @Override
+  void addState(Vector state, int[] groups) {
+    double[][] other =
+        ((StructVector) state)
+            .fields().stream()
+                .map(field -> ((DoubleVector) field).values())
+                .toArray(double[][]::new);
+    for (int i = 0; i < state.size(); i++) {
+      if (other[0][i] > 0) {
+        combine(groups[i], other[0][i], other[1][i], other[2][i]);
+        for (int sum = 3; sum < columns.length; sum++) {
+          columns[sum][groups[i]] += other[sum][i];
+        }
+      }
+    }
+  }
+
+  /** Adds {@code count} rows that all lie at (x, y). */
+  private void combine(int group, double count, double x, double y) {
+    double before = columns[0][group];
+    double share = count / (before + count);
+    double dx = x - columns[1][group];
+    double dy = y - columns[2][group];
+    columns[0][group] += count;
+    columns[1][group] += dx * share;
+    columns[2][group] += dy * share;
+    columns[3][group] += before * share * dx * dx;
+    columns[4][group] += before * share * dy * dy;
+    columns[5][group] += before * share * dx * dy;
+  }
+
+  @Override
+  Vector read(int from, int to, boolean finished) {
+    List<Vector> fields =
+        Stream.of(columns)
+            .<Vector>map(
+                column ->
+                    new DoubleVector(DOUBLE, to - from, Arrays.copyOfRange(column, from, to), null))
+            .toList();
+    return finished
+        ? Cursor.map(
+            fields,
+            to - from,
+            DOUBLE,
+            true,
+            r -> r.real(0) == 0 ? null : formula.apply(r.real(0), r.real(3), r.real(4), r.real(5)))
+        : new StructVector(STATE, to - from, fields, null);
+  }
+
+  @Override
+  public long bytes() {
+    return 8L * columns.length * columns[0].length;
+  }
+}
