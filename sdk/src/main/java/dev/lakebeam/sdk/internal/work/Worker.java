@@ -1,11 +1,13 @@
 package dev.lakebeam.sdk.internal.work;
 
+import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.LakebeamException;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.BatchCodec;
 import dev.lakebeam.sdk.internal.work.Parcel.Kind;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -118,6 +120,11 @@ final class Worker implements Closeable {
       return Work.done(task.run(shuffle));
     } catch (LakebeamException problem) {
       return new Work.Failed<>(problem);
+    } catch (NoSuchFileException gone) {
+      // Unlike other storage errors, this one would meet every retry.
+      return new Work.Failed<>(
+          new DataException(
+              gone.getFile() + " was removed after the refresh was planned. Run again."));
     }
   }
 

@@ -3,6 +3,7 @@ package dev.lakebeam.transforms.internal.insert;
 import dev.lakebeam.delta.internal.log.Metadata;
 import dev.lakebeam.delta.internal.log.TableChange;
 import dev.lakebeam.delta.internal.log.TableShape;
+import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.LakebeamException;
 import dev.lakebeam.sdk.internal.definition.FlowDefinition;
 import dev.lakebeam.sdk.internal.definition.FlowMode;
@@ -123,6 +124,12 @@ public record InsertTarget(TableDefinition table) implements Target {
   }
 
   private TableChange change(Destination destination, List<FlowInsert> inserts) {
+    if (!destination.sections().isEmpty()) {
+      throw new DefinitionException(
+          table.place(),
+          table.name()
+              + " was kept by key, and its flows no longer have keys. Rebuild it with --full-refresh.");
+    }
     StructType schema =
         TableColumns.storedSchema(destination, inserts.stream().map(FlowInsert::schema).toList());
     TableShape shape = destination.shape(schema);

@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import java.util.stream.Collectors;
 
 /**
@@ -67,6 +68,11 @@ public record Lake(Location root, Set<String> declared, Map<String, Location> el
   /** A file or folder of Lakebeam's own. */
   public Location own(String name) {
     return root.resolve(OWN_FOLDER).resolve(name);
+  }
+
+  /** A fresh folder for what is of no use once a run has ended. */
+  public Location newScratch() {
+    return own("scratch").resolve(UUID.randomUUID().toString());
   }
 
   private static Location privateFolder(Location root) {

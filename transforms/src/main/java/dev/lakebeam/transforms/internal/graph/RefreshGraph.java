@@ -1,0 +1,59 @@
+package dev.lakebeam.transforms.internal.graph;
+
+import dev.lakebeam.sdk.TableOutcome;
+import dev.lakebeam.transforms.internal.refresh.RefreshPlan;
+import dev.lakebeam.transforms.internal.refresh.TablePlan;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.beam.sdk.coders.StringUtf8Coder;
+import org.apache.beam.sdk.transforms.Flatten;
+import org.apache.beam.sdk.transforms.Impulse;
+import org.apache.beam.sdk.transforms.PTransform;
+import org.apache.beam.sdk.transforms.ParDo;
+import org.apache.beam.sdk.values.PBegin;
+import org.apache.beam.sdk.values.PCollection;
+import org.apache.beam.sdk.values.PCollectionList;
+
+/**
+ * Refreshes the tables whose names come in, each after the tables that it reads, and gives their
+ * outcomes. A window is one pass over the pipeline.
+ *
+ * <p>Tables of the same depth share their steps, so the graph grows with the pipeline's depth and
+ * not with its number of tables.
+ */
+public final class RefreshGraph extends PTransform<PCollection<String>, PCollection<TableOutcome>> {
+  private final RefreshPlan plan;
+
+  public RefreshGraph(RefreshPlan plan) {
+    this.plan = plan;
+  }
+
+  /** Refreshes every table of the plan once. */
+  public static PTransform<PBegin, PCollection<TableOutcome>> once(RefreshPlan plan) {
+    List<String> names = plan.tables().stream().map(TablePlan::name).toList();
+    return new PTransform<>("RefreshTables") {
+      @Override
+      public PCollection<TableOutcome> expand(PBegin begin) {
+        return begin
+            .apply(Impulse.create())
+            .apply("ListTables", ParDo.of(new EmitFn<>(names)))
+            .setCoder(StringUtf8Coder.of())
+            .apply("Refresh", new RefreshGraph(plan));
+      }
+    };
+  }
+
+  @Override
+  public PCollection<TableOutcome> expand(PCollection<String> due) {
+    List<PCollection<TableOutcome>> outcomes = new ArrayList<>();
+    for (List<TablePlan> tables : plan.levels()) {
+      String level = "Level" + (outcomes.size() + 1);
+      outcomes.add(due.apply(level, new RefreshLevel(plan, tables, outcomes)));
+    }
+    PCollection<TableOutcome> all =
+        PCollectionList.of(outcomes).apply("AllOutcomes", Flatten.pCollections());
+    return PCollectionList.of(all)
+        .and(all.apply("Tidy", new TidyTables(plan.lake())))
+        .apply("AwaitTidying", Flatten.pCollections());
+  }
+}

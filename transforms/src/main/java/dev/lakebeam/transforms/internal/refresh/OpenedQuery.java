@@ -1,0 +1,87 @@
+package dev.lakebeam.transforms.internal.refresh;
+
+import dev.lakebeam.sdk.internal.expr.bind.Environment;
+import dev.lakebeam.sdk.internal.query.ViewRules;
+import dev.lakebeam.sdk.internal.source.Source;
+import dev.lakebeam.sdk.internal.sql.ast.Relation;
+import dev.lakebeam.sdk.internal.work.Work;
+import dev.lakebeam.transforms.internal.query.BoundQuery;
+import dev.lakebeam.transforms.internal.source.OpenedSource;
+import dev.lakebeam.transforms.internal.source.Progress;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A query whose inputs are fixed for one refresh. */
+record OpenedQuery(QueryPlan plan, List<OpenedSource> inputs) implements Serializable {
+  /** An input whose columns are not known yet, or null if there is none. */
+  @Nullable String missing() {
+    for (int i = 0; i < inputs.size(); i++) {
+      if (inputs.get(i).source() == null) {
+        return plan.outline().inputs().get(i) instanceof Relation.Table table
+            ? table.name()
+            : plan.inputs().get(i).identity();
+      }
+    }
+    return null;
+  }
+
+  /** In a query over a stream only the stream's news count: a joined table is seen as it is. */
+  boolean hasNews() {
+    return driving().anyMatch(OpenedSource::hasNews);
+  }
+
+  boolean isSettled() {
+    return inputs.stream().allMatch(OpenedSource::isSettled);
+  }
+
+  Work<OpenedQuery> settle() throws IOException {
+    List<Work<OpenedSource>> settling = new ArrayList<>();
+    for (OpenedSource input : inputs) {
+      settling.add(input.settle());
+    }
+    QueryPlan same = plan;
+    return Work.all(settling).map(settled -> new OpenedQuery(same, settled));
+  }
+
+  BoundQuery bind(Environment environment, ViewRules rules) {
+    List<Source> sources =
+        inputs.stream().map(input -> Objects.requireNonNull(input.source())).toList();
+    return BoundQuery.bind(plan.outline(), sources, environment, rules);
+  }
+
+  /** What a full refresh can no longer read of the streams. */
+  Stream<String> losses() {
+    return plan.outline().streaming()
+        ? driving().flatMap(input -> input.losses().stream())
+        : Stream.of();
+  }
+
+  /**
+   * The progress to commit, by key.
+   *
+   * @param read whether the rows were processed; if not, news are left for a later refresh
+   */
+  Map<String, Progress> save(boolean read) throws IOException {
+    Map<String, Progress> progress = new HashMap<>();
+    for (int i = 0; i < inputs.size(); i++) {
+      if (read || (plan.isStream(i) && !inputs.get(i).hasNews())) {
+        progress.put(plan.key(i), inputs.get(i).save());
+      }
+    }
+    return progress;
+  }
+
+  private Stream<OpenedSource> driving() {
+    return IntStream.range(0, inputs.size())
+        .filter(i -> plan.isStream(i) || !plan.outline().streaming())
+        .mapToObj(inputs::get);
+  }
+}

@@ -1,0 +1,87 @@
+package dev.lakebeam.transforms.internal.refresh;
+
+import dev.lakebeam.delta.internal.log.JsonObject;
+import dev.lakebeam.delta.internal.managed.ForeignChange;
+import dev.lakebeam.delta.internal.managed.ManagedTable;
+import dev.lakebeam.delta.internal.managed.Section;
+import dev.lakebeam.sdk.DataException;
+import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.internal.definition.TableDefinition;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+/** Refuses a refresh that would lose rows, or build on rows that are not what it left. */
+final class Safeguards {
+  /** The section that says which kind of table a pipeline made here. */
+  static final String TABLE = "table";
+
+  private static final String KIND = "kind";
+  private static final int LOSSES_NAMED = 5;
+
+  private Safeguards() {}
+
+  static Section sectionOf(TablePlan plan) {
+    return Section.of(new JsonObject().put(KIND, plan.definition().kind().name()).toString());
+  }
+
+  static void check(OpenedTable opened) {
+    TablePlan plan = opened.plan();
+    ManagedTable table = opened.state().table();
+    String kind = opened.state().json(TABLE).stringOrNull(KIND);
+    boolean wasView = TableDefinition.Kind.MATERIALIZED_VIEW.name().equals(kind);
+    boolean holdsRows =
+        table != null && table.snapshot() != null && table.snapshot().fileCount() > 0;
+    if (kind != null && wasView != plan.isMaterializedView() && !plan.rebuild()) {
+      throw new DefinitionException(
+          plan.definition().place(),
+          plan.name()
+              + " is a "
+              + (wasView ? "materialized view" : "streaming table")
+              + ". Rebuild it with --full-refresh to change its kind.");
+    }
+    List<String> losses = new ArrayList<>();
+    if (holdsRows && kind == null && (plan.rebuild() || plan.isMaterializedView())) {
+      losses.add("it holds rows that no pipeline wrote");
+    } else if (holdsRows && !wasView && plan.isMaterializedView()) {
+      losses.add("it holds the rows of a streaming table");
+    } else if (plan.rebuild() && !wasView) {
+      losses.addAll(lossesOfRebuild(opened));
+    } else if (table != null
+        && kind != null
+        && !wasView
+        && table.foreignChange().compareTo(ForeignChange.RESTORED) >= 0) {
+      throw new DataException(
+          "its rows no longer match what it has read, after "
+              + table.foreignCommit()
+              + ". Rebuild it with --full-refresh.");
+    }
+    if (!losses.isEmpty() && !plan.allowDataLoss()) {
+      int more = losses.size() - LOSSES_NAMED;
+      throw new DataException(
+          "replacing its rows would lose data: "
+              + String.join("; ", losses.subList(0, Math.min(losses.size(), LOSSES_NAMED)))
+              + (more > 0 ? "; and " + more + " more" : "")
+              + ". Pass --allow-data-loss to go ahead.");
+    }
+  }
+
+  private static List<String> lossesOfRebuild(OpenedTable opened) {
+    List<String> losses = new ArrayList<>();
+    opened
+        .flows()
+        .forEach(flow -> flow.queries().forEach(query -> query.losses().forEach(losses::add)));
+    if (opened.state().sections().containsKey(AppliedRows.SECTION)) {
+      losses.add("it holds rows that a Beam transform wrote");
+    }
+    ManagedTable table = opened.state().table();
+    Set<ForeignChange> changes = table == null ? Set.of() : table.foreignChangesSinceRebuild();
+    if (changes.contains(ForeignChange.EDITED) || changes.contains(ForeignChange.CHANGED_ROWS)) {
+      losses.add("it would undo a DELETE or UPDATE");
+    }
+    if (changes.contains(ForeignChange.APPENDED)) {
+      losses.add("it holds rows that another writer added");
+    }
+    return losses;
+  }
+}

@@ -1,0 +1,120 @@
+package dev.lakebeam.transforms.internal.refresh;
+
+import dev.lakebeam.delta.internal.log.JsonObject;
+import dev.lakebeam.delta.internal.log.Snapshot;
+import dev.lakebeam.delta.internal.log.TableChange;
+import dev.lakebeam.delta.internal.managed.FlowRecord;
+import dev.lakebeam.delta.internal.managed.ManagedTable;
+import dev.lakebeam.delta.internal.managed.Section;
+import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.transforms.internal.source.Progress;
+import dev.lakebeam.transforms.internal.target.Written;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a table's refreshes have stored with its commits. Each flow has a section, and one for each
+ * of its sources; the target has its own. A multiplexed flow keeps them in a record of its own.
+ */
+record StoredState(@Nullable ManagedTable table, @Nullable FlowRecord record)
+    implements Serializable {
+  private static final String TARGET = "target/";
+
+  /** Opens the state, first finishing any batch that was decided. */
+  static StoredState open(TablePlan plan) throws IOException {
+    Location at = locate(plan);
+    return plan.definition().isMultiplexed()
+        ? new StoredState(null, plan.rebuild() ? FlowRecord.openToRebuild(at) : FlowRecord.open(at))
+        : new StoredState(
+            plan.rebuild() ? ManagedTable.openToRebuild(at) : ManagedTable.open(at), null);
+  }
+
+  /** Opens the state and writes nothing. */
+  static StoredState inspect(TablePlan plan) throws IOException {
+    return plan.definition().isMultiplexed()
+        ? new StoredState(null, FlowRecord.inspect(locate(plan)))
+        : new StoredState(ManagedTable.inspect(locate(plan)), null);
+  }
+
+  static Location locate(TablePlan plan) {
+    return plan.definition().isMultiplexed()
+        ? plan.lake().flowRecord(plan.name())
+        : plan.lake().table(plan.name());
+  }
+
+  static String flowKey(String flow) {
+    return "flow/" + flow;
+  }
+
+  static String sourceKey(String flow, int query, String input) {
+    return sourcesOf(flow) + query + "/" + input;
+  }
+
+  /** What the keys of a flow's sources start with. */
+  static String sourcesOf(String flow) {
+    return "source/" + flow + "/";
+  }
+
+  Map<String, Section> sections() {
+    return table != null ? table.sections() : Objects.requireNonNull(record).sections();
+  }
+
+  Location folder() {
+    return table != null ? table.stateFolder() : Objects.requireNonNull(record).stateFolder();
+  }
+
+  @Nullable Snapshot snapshot() {
+    return table == null ? null : table.snapshot();
+  }
+
+  /** A small section's content, which is empty if there is no such section. */
+  JsonObject json(String key) {
+    Section section = sections().get(key);
+    return section == null ? new JsonObject() : JsonObject.parse(section.json());
+  }
+
+  @Nullable Progress progress(String key) {
+    Section section = sections().get(key);
+    return section == null ? null : new Progress(section.json(), section.files());
+  }
+
+  Map<String, Section> targetSections() {
+    Map<String, Section> own = new HashMap<>();
+    sections()
+        .forEach(
+            (key, section) -> {
+              if (key.startsWith(TARGET)) {
+                own.put(key.substring(TARGET.length()), section);
+              }
+            });
+    return own;
+  }
+
+  /**
+   * Commits what a target wrote, if anything, with these sections over the stored ones.
+   *
+   * @param afresh whether to drop the stored sections
+   */
+  StoredState commit(@Nullable Written written, Map<String, Section> changed, boolean afresh)
+      throws IOException {
+    Map<String, Section> all = new TreeMap<>(afresh ? Map.of() : sections());
+    all.putAll(changed);
+    if (written != null) {
+      all.keySet().removeIf(key -> key.startsWith(TARGET));
+      written.sections().forEach((key, section) -> all.put(TARGET + key, section));
+    }
+    List<TableChange> followers = written == null ? List.of() : written.followers();
+    if (table == null) {
+      return new StoredState(null, Objects.requireNonNull(record).commit(all, followers));
+    }
+    TableChange change = written == null ? null : written.change();
+    return new StoredState(
+        table.commit(change == null ? table.change() : change, all, followers), null);
+  }
+}
