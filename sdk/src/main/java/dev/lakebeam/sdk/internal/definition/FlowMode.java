@@ -4,10 +4,29 @@ import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.sql.ast.Query;
 import java.io.Serializable;
 import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** How a flow's rows change its table. */
 public sealed interface FlowMode extends Serializable {
+  /** What all the flows of a table must have in common, in words. */
+  default String summary() {
+    if (this instanceof AutoCdc cdc) {
+      return "AUTO CDC with KEYS " + list(cdc.keys()) + " and SCD TYPE " + cdc.scdType();
+    } else if (this instanceof Snapshot snapshot) {
+      return "AUTO CDC with KEYS " + list(snapshot.keys()) + " and SCD TYPE " + snapshot.scdType();
+    } else if (this instanceof ReplaceUsing replace) {
+      return "REPLACE USING " + list(replace.keys());
+    } else if (this instanceof ReplaceWhere) {
+      return "REPLACE WHERE";
+    }
+    return this instanceof Multiplex ? "MULTIPLEX" : "INSERT";
+  }
+
+  private static String list(List<String> keys) {
+    return "(" + String.join(", ", keys).toLowerCase(Locale.ROOT) + ")";
+  }
+
   /** The rows are added; in a materialized view, they replace the old ones. */
   record Append() implements FlowMode {}
 

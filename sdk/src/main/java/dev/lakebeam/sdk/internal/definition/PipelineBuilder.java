@@ -3,6 +3,7 @@ package dev.lakebeam.sdk.internal.definition;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.NearestName;
+import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.sql.ast.Query;
 import dev.lakebeam.sdk.internal.sql.ast.Reads;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
@@ -95,9 +96,19 @@ public final class PipelineBuilder {
     return Reads.map(query, new Namespace(target, catalogs, tables.keySet(), Set.of())::resolve);
   }
 
-  /** The same for the table of an upkeep statement. */
+  /** The same for one table. */
   public Relation.Table resolve(Relation.Table table) {
     return namespace().resolveTable(table);
+  }
+
+  /** The same for the subqueries of an expression. */
+  public Expr resolve(Expr expression) {
+    return Reads.map(expression, namespace()::resolve);
+  }
+
+  /** The name under which a table declared with this one is stored. */
+  public String storedName(String table) {
+    return namespace().stored(table);
   }
 
   public PipelineDefinition build() {

@@ -92,36 +92,18 @@ final class TableChecks {
           && cdc.truncateWhen() != null) {
         throw new DefinitionException(
             flow.place(), "APPLY AS TRUNCATE works only with SCD TYPE 1. Remove one of them.");
-      } else if (!manner(flow.mode()).equals(manner(first.mode()))) {
+      } else if (!flow.mode().summary().equals(first.mode().summary())) {
         throw new DefinitionException(
             flow.place(),
             "The flows of %s must write alike, but %s uses %s and %s uses %s. Make them agree, or give each a table."
                 .formatted(
                     table.name(),
                     first.name(),
-                    manner(first.mode()),
+                    first.mode().summary(),
                     flow.name(),
-                    manner(flow.mode())));
+                    flow.mode().summary()));
       }
     }
-  }
-
-  /** What all the flows of a table must have in common, in words. */
-  private static String manner(FlowMode mode) {
-    if (mode instanceof FlowMode.AutoCdc cdc) {
-      return "AUTO CDC with KEYS " + keys(cdc.keys()) + " and SCD TYPE " + cdc.scdType();
-    } else if (mode instanceof FlowMode.Snapshot snapshot) {
-      return "AUTO CDC with KEYS " + keys(snapshot.keys()) + " and SCD TYPE " + snapshot.scdType();
-    } else if (mode instanceof FlowMode.ReplaceUsing replace) {
-      return "REPLACE USING " + keys(replace.keys());
-    } else if (mode instanceof FlowMode.ReplaceWhere) {
-      return "REPLACE WHERE";
-    }
-    return mode instanceof FlowMode.Multiplex ? "MULTIPLEX" : "a plain INSERT";
-  }
-
-  private static String keys(List<String> keys) {
-    return "(" + String.join(", ", keys).toLowerCase(Locale.ROOT) + ")";
   }
 
   private DefinitionException error(String format, Object... values) {

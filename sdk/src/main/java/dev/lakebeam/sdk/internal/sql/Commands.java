@@ -1,6 +1,7 @@
 package dev.lakebeam.sdk.internal.sql;
 
 import dev.lakebeam.sdk.internal.definition.Grant;
+import dev.lakebeam.sdk.internal.definition.PipelineBuilder;
 import dev.lakebeam.sdk.internal.definition.Statement;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
@@ -33,15 +34,17 @@ import org.jspecify.annotations.Nullable;
 final class Commands extends SqlBaseVisitor<Statement> {
   private final Fragment sql;
   private final Queries queries;
+  private final PipelineBuilder names;
 
-  Commands(Fragment sql) {
+  Commands(Fragment sql, PipelineBuilder names) {
+    this.names = names;
     this.sql = sql;
     this.queries = new Queries(sql);
   }
 
   @Override
   public Statement visitSelectCommand(SelectCommandContext node) {
-    return new Statement.Select(queries.query(node.query()));
+    return new Statement.Select(names.resolve(queries.query(node.query())));
   }
 
   @Override
@@ -64,7 +67,8 @@ final class Commands extends SqlBaseVisitor<Statement> {
         throw sql.error(assignment, column.sql() + " is set twice. Remove one.");
       }
       assignments.add(
-          new Statement.Assignment(column, queries.expression(assignment.expression())));
+          new Statement.Assignment(
+              column, names.resolve(queries.expression(assignment.expression()))));
     }
     return new Statement.Update(
         table(node.path()), alias(node.alias()), List.copyOf(assignments), condition(node.where()));
@@ -120,7 +124,7 @@ final class Commands extends SqlBaseVisitor<Statement> {
   }
 
   private Relation.Table table(PathContext path) {
-    return queries.relations().table(path);
+    return names.resolve(queries.relations().table(path));
   }
 
   private static @Nullable String alias(@Nullable AliasContext alias) {
@@ -128,6 +132,6 @@ final class Commands extends SqlBaseVisitor<Statement> {
   }
 
   private Expr condition(@Nullable WhereContext where) {
-    return Objects.requireNonNullElse(queries.where(where), Expr.TRUE);
+    return names.resolve(Objects.requireNonNullElse(queries.where(where), Expr.TRUE));
   }
 }

@@ -34,6 +34,7 @@ import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.ExpectationContext;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.ExpressionsContext;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.FunctionContext;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.GrantContext;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.MisplacedQueryContext;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.PathContext;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.RuleSourceContext;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.TableClauseContext;
@@ -81,6 +82,10 @@ final class Declarations {
       pipeline.add(table, flows.cdcInto(table, flow.cdcInto()));
     } else if (node instanceof CreateFunctionContext function) {
       pipeline.add(function(Names.dotted(function.path()), function.function(), sql.place(node)));
+    } else if (node instanceof MisplacedQueryContext) {
+      throw sql.error(
+          node,
+          "A pipeline holds only declarations. Put the query in a view, or run it with lakebeam sql.");
     } else {
       GrantContext grant = ((DeclareGrantContext) node).grant();
       if (grant.GRANT() != null) {

@@ -49,8 +49,17 @@ final class Fragment {
 
   /** Makes absolute a path that was written in this token. */
   String path(String path, Token token) {
-    Path root = token instanceof Substitution.Rooted rooted ? rooted.folder : folder;
-    return TextFiles.resolve(root, path, Tokens.place(start, token));
+    return TextFiles.resolve(root(token), path, Tokens.place(start, token));
+  }
+
+  /** The same for a glob, so that no character of the folder's own name is taken for a wildcard. */
+  String glob(String glob, Token token) {
+    String literal = root(token).toAbsolutePath().toString().replaceAll("[*?\\[{\\\\]", "\\\\$0");
+    return TextFiles.resolve(Path.of(literal), glob, Tokens.place(start, token));
+  }
+
+  private Path root(Token token) {
+    return token instanceof Substitution.Rooted rooted ? rooted.folder : folder;
   }
 
   /** Builds something that lies {@code levels} further down the statement's tree. */

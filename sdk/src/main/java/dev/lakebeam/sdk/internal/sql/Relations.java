@@ -156,7 +156,9 @@ final class Relations {
       }
       Map<String, Expr> options = options(with);
       add(options, "format", Expr.string(Names.lower(words.get(0))), read);
-      return readFiles(Expr.string(path(words.get(1))), options, stream, read);
+      WordContext path = words.get(1);
+      return readFiles(
+          Expr.string(sql.glob(Names.of(path), path.getStart())), options, stream, read);
     }
     Relation.Table table = table(read.path());
     return new Relation.Table(
@@ -213,14 +215,14 @@ final class Relations {
   /** A path with its leading literal made absolute, so that {@code 'in/' || day} is too. */
   private Expr absolute(Expr path, Token token) {
     if (path instanceof Expr.Literal literal && literal.value() instanceof String text) {
-      return Expr.string(sql.path(text, token));
+      return Expr.string(sql.glob(text, token));
     } else if (path instanceof Expr.Call call
         && call.name().equals("concat")
         && call.args().size() > 1
         && call.args().get(0) instanceof Expr.Literal first
         && first.value() instanceof String text) {
       // The filler keeps a slash or a dot at the literal's end from being tidied away.
-      String resolved = sql.path(text + "_", token);
+      String resolved = sql.glob(text + "_", token);
       List<Expr> args = new ArrayList<>(call.args());
       args.set(0, Expr.string(resolved.substring(0, resolved.length() - 1)));
       return call.withChildren(args);
@@ -276,7 +278,7 @@ final class Relations {
 
   /** All rows of the CSV file whose path is this string. */
   Query csvFile(TerminalNode path, ParserRuleContext node) {
-    Expr absolute = Expr.string(sql.path(Literals.string(path), path.getSymbol()));
+    Expr absolute = Expr.string(sql.glob(Literals.string(path), path.getSymbol()));
     return Query.selectAll(readFiles(absolute, Map.of("format", Expr.string("csv")), false, node));
   }
 }

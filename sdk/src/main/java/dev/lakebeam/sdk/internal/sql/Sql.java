@@ -122,17 +122,19 @@ public final class Sql {
   }
 
   public static List<Statement> statements(String text) {
-    return statements(SqlFile.inline("sql", text), Map.of(), LoopRows.NONE);
+    return statements(
+        SqlFile.inline("sql", text), Map.of(), LoopRows.NONE, new PipelineBuilder("sql"));
   }
 
-  /** Parses the statements of the {@code sql} command. */
+  /** Parses the statements of the {@code sql} command, with a pipeline's target and catalogs. */
   public static List<Statement> statements(
-      SqlFile file, Map<String, Setting> settings, LoopRows loopRows) {
+      SqlFile file, Map<String, Setting> settings, LoopRows loopRows, PipelineBuilder names) {
     List<Statement> statements = new ArrayList<>();
     Script.Handler handler =
         sql ->
-            statements.add(new Commands(sql).visit(sql.parse(SqlParser::wholeCommand).command()));
-    new Script(file, loopRows, handler).run(settings);
+            statements.add(
+                new Commands(sql, names).visit(sql.parse(SqlParser::wholeCommand).command()));
+    new Script(file, query -> loopRows.of(names.resolve(query)), handler).run(settings);
     return statements;
   }
 }

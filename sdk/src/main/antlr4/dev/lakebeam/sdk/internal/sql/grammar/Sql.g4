@@ -52,6 +52,7 @@ declaration
   | cdcInto                                                                          # unnamedFlow
   | create (TEMPORARY | TEMP)? FUNCTION path function                                # createFunction
   | grant                                                                            # declareGrant
+  | query                                                                            # misplacedQuery
   ;
 
 create : CREATE (OR (REFRESH | REPLACE))?;

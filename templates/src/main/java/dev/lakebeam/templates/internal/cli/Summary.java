@@ -1,0 +1,120 @@
+package dev.lakebeam.templates.internal.cli;
+
+import dev.lakebeam.sdk.TableOutcome;
+import dev.lakebeam.sdk.TableOutcome.Status;
+import dev.lakebeam.sdk.internal.source.Counts;
+import dev.lakebeam.templates.internal.run.Engine;
+import dev.lakebeam.templates.internal.run.Refresh;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.IntStream;
+
+/** Shows how a refresh goes, and how it ended. */
+final class Summary {
+  private static final List<String> COUNTS =
+      List.of(
+          Counts.WRITTEN,
+          Counts.CHANGED,
+          Counts.DELETED,
+          Counts.DROPPED,
+          Counts.QUARANTINED,
+          Counts.RESCUED);
+
+  private final Terminal terminal;
+
+  Summary(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  /**
+   * Runs the refresh, and returns the exit status. Tables that ended are shown even if the job
+   * dies.
+   */
+  int run(Refresh refresh, Engine engine) throws IOException {
+    StatusLine status = new StatusLine(terminal, refresh);
+    try (status) {
+      refresh.run(engine);
+    } finally {
+      print(refresh.outcomes());
+    }
+    List<Status> ends = refresh.outcomes().stream().map(TableOutcome::status).toList();
+    if (ends.contains(Status.INVALID)) {
+      return Lakebeam.WRONG;
+    }
+    return ends.stream().anyMatch(Status::stopsDownstream) ? Lakebeam.FAILED : Lakebeam.DONE;
+  }
+
+  void print(List<TableOutcome> outcomes) {
+    if (outcomes.isEmpty()) {
+      return;
+    }
+    List<String> header = new ArrayList<>(List.of("table", "status"));
+    header.addAll(COUNTS);
+    header.add("time");
+    Grid grid =
+        new Grid(header, IntStream.range(0, header.size()).mapToObj(column -> column > 1).toList());
+    outcomes.forEach(outcome -> grid.add(row(outcome)));
+    grid.flush(terminal.out());
+    outcomes.forEach(this::printRemarks);
+    for (TableOutcome outcome : outcomes) {
+      if (outcome.status() == Status.FAILED || outcome.status() == Status.INVALID) {
+        terminal.tell("Error in " + outcome.table() + ": " + outcome.message());
+      }
+    }
+    terminal.out().flush();
+  }
+
+  private static List<String> row(TableOutcome outcome) {
+    List<String> row = new ArrayList<>(List.of(outcome.table(), word(outcome.status())));
+    COUNTS.forEach(count -> row.add(number(outcome.count(count))));
+    long tenths = Math.round(outcome.elapsed().toMillis() / 100.0);
+    row.add(tenths / 10 + "." + tenths % 10 + " s");
+    return row;
+  }
+
+  private void printRemarks(TableOutcome outcome) {
+    List<String> remarks = new ArrayList<>();
+    if (outcome.status() == Status.SKIPPED || outcome.status() == Status.WAITING) {
+      remarks.add(word(outcome.status()) + ": " + outcome.message());
+    }
+    outcome.counts().values().stream()
+        .flatMap(flow -> flow.keySet().stream())
+        .filter(count -> count.startsWith(Counts.FAILED_PREFIX) && outcome.count(count) > 0)
+        .distinct()
+        .forEach(
+            rule ->
+                remarks.add(
+                    rows(outcome.count(rule))
+                        + " broke "
+                        + rule.substring(Counts.FAILED_PREFIX.length())));
+    if (outcome.count(Counts.TIES) > 0) {
+      remarks.add(
+          rows(outcome.count(Counts.TIES)) + " tied with a different change on key and sequence");
+    }
+    if (!outcome.newColumns().isEmpty()) {
+      remarks.add("new columns: " + String.join(", ", outcome.newColumns()));
+    }
+    remarks.addAll(outcome.notices());
+    remarks.forEach(
+        remark -> terminal.out().println(Terminal.harmless(outcome.table() + ": " + remark)));
+  }
+
+  private static String word(Status status) {
+    return status.name().toLowerCase(Locale.ROOT).replace('_', ' ');
+  }
+
+  private static String rows(long count) {
+    return number(count) + (count == 1 ? " row" : " rows");
+  }
+
+  /** Groups digits by hand, as the locale data takes longer to load than the summary to print. */
+  static String number(long count) {
+    StringBuilder digits = new StringBuilder(Long.toString(count));
+    for (int at = digits.length() - 3; at > 0; at -= 3) {
+      digits.insert(at, ',');
+    }
+    return digits.toString();
+  }
+}

@@ -1,0 +1,70 @@
+package dev.lakebeam.templates.internal.run;
+
+import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.delta.internal.storage.Scratch;
+import dev.lakebeam.runners.Jobs;
+import dev.lakebeam.runners.RunnerProfile;
+import dev.lakebeam.sdk.internal.work.Work;
+import dev.lakebeam.transforms.internal.graph.Launch;
+import dev.lakebeam.transforms.internal.target.Lake;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.options.PipelineOptions;
+
+/** The chosen Beam runner. Beam takes a while to start, so that happens while SQL is being read. */
+public final class Engine {
+  private final CompletableFuture<PipelineOptions> options;
+  private final boolean embedded;
+
+  private Engine(CompletableFuture<PipelineOptions> options, boolean embedded) {
+    this.options = options;
+    this.embedded = embedded;
+  }
+
+  /** Throws at once if one of Beam's arguments is wrong. */
+  public static Engine start(RunnerProfile profile, List<String> beamArguments) {
+    boolean embedded =
+        profile == RunnerProfile.DIRECT
+            || (profile == RunnerProfile.FLINK
+                && beamArguments.stream().noneMatch(it -> it.startsWith("--flinkMaster")));
+    return new Engine(
+        beamArguments.isEmpty() && embedded
+            ? CompletableFuture.supplyAsync(
+                () -> profile.options(beamArguments), Engine::inBackground)
+            : CompletableFuture.completedFuture(profile.options(beamArguments)),
+        embedded);
+  }
+
+  private static void inBackground(Runnable task) {
+    Thread thread = new Thread(task, "lakebeam-start");
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  public Pipeline newPipeline() {
+    return Pipeline.create(options.join());
+  }
+
+  /** A new folder that the workers can reach. Embedded ones need no write access to the storage. */
+  public Scratch newScratch(Lake lake) throws IOException {
+    return new Scratch(
+        embedded
+            ? Location.of(Files.createTempDirectory("lakebeam-"))
+            : lake.own("scratch").resolve(UUID.randomUUID().toString()));
+  }
+
+  /** Finishes the work, as a Beam job if it has anything left to do. */
+  public <T> T finish(Work<T> work, int rounds, Scratch scratch) throws IOException {
+    if (!(work instanceof Work.Round)) {
+      return work.result();
+    }
+    Pipeline pipeline = newPipeline();
+    Launch<T> launch = Launch.run(pipeline, work, rounds, scratch);
+    Jobs.runToEnd(pipeline);
+    return launch.result();
+  }
+}

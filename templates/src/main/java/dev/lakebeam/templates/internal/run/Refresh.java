@@ -1,0 +1,166 @@
+package dev.lakebeam.templates.internal.run;
+
+import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.runners.Jobs;
+import dev.lakebeam.sdk.TableOutcome;
+import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
+import dev.lakebeam.sdk.internal.definition.TableNames;
+import dev.lakebeam.sdk.internal.source.Counts;
+import dev.lakebeam.transforms.internal.graph.Mailbox;
+import dev.lakebeam.transforms.internal.graph.RefreshGraph;
+import dev.lakebeam.transforms.internal.refresh.Preflight;
+import dev.lakebeam.transforms.internal.refresh.RefreshPlan;
+import dev.lakebeam.transforms.internal.refresh.RefreshRequest;
+import dev.lakebeam.transforms.internal.refresh.TablePlan;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.beam.sdk.Pipeline;
+import org.jspecify.annotations.Nullable;
+
+/** One triggered run of a pipeline, from its checks to the last table's outcome. */
+public final class Refresh {
+  private final PipelineDefinition definition;
+  private final Location storage;
+  private final RefreshRequest request;
+  private final RefreshPlan plan;
+  private final Preflight checked;
+  private final Map<String, TableOutcome> totals = new LinkedHashMap<>();
+  private final Map<String, TableOutcome> pass = new LinkedHashMap<>();
+  private @Nullable Mailbox<TableOutcome> mailbox;
+
+  /** Checks the run, and throws for any mistake that can be found before writing. */
+  public Refresh(PipelineDefinition definition, Location storage, RefreshRequest request)
+      throws IOException {
+    this.definition = definition;
+    this.storage = storage;
+    this.request = request;
+    this.plan = RefreshPlan.of(definition, storage, request);
+    this.checked = Preflight.of(plan);
+  }
+
+  public RefreshPlan plan() {
+    return plan;
+  }
+
+  /** Runs as many jobs as it takes to get through input that is limited per refresh. */
+  public void run(Engine engine) throws IOException {
+    Preflight next = checked;
+    while (runJob(next, engine)) {
+      Set<String> selected =
+          plan.tables().stream().map(TablePlan::name).collect(Collectors.toSet());
+      RefreshRequest rest =
+          new RefreshRequest(
+              selected, false, Set.of(), request.replaceWhere(), request.allowDataLoss());
+      next = Preflight.of(RefreshPlan.of(definition, storage, rest));
+    }
+  }
+
+  /** The tables that are being refreshed just now. Any thread may ask. */
+  public synchronized List<String> busy() throws IOException {
+    collect();
+    return plan.tables().stream()
+        .map(TablePlan::name)
+        .filter(name -> !pass.containsKey(name) && pass.keySet().containsAll(plan.upstreamOf(name)))
+        .toList();
+  }
+
+  /**
+   * The outcomes so far: the declared tables', each after those that it reads, and the routed
+   * ones'.
+   */
+  public synchronized List<TableOutcome> outcomes() throws IOException {
+    collect();
+    Map<String, TableOutcome> all = new TreeMap<>(totals);
+    pass.forEach((table, outcome) -> all.merge(table, outcome, Refresh::sum));
+    List<TableOutcome> ordered = new ArrayList<>();
+    for (TablePlan table : plan.tables()) {
+      Optional.ofNullable(all.remove(table.name())).ifPresent(ordered::add);
+      if (table.definition().isMultiplexed()) {
+        List<String> routed =
+            all.keySet().stream()
+                .filter(
+                    name ->
+                        !plan.lake().declared().contains(name)
+                            && TableNames.matches(table.name(), name))
+                .toList();
+        routed.forEach(name -> ordered.add(all.remove(name)));
+      }
+    }
+    ordered.addAll(all.values());
+    return ordered;
+  }
+
+  /** Returns whether input was left for another job. */
+  private boolean runJob(Preflight preflight, Engine engine) throws IOException {
+    Mailbox<TableOutcome> box = Mailbox.under(plan.lake());
+    begin(preflight.idle(), box);
+    if (!preflight.remaining().tables().isEmpty()) {
+      Pipeline pipeline = engine.newPipeline();
+      pipeline.apply(RefreshGraph.once(preflight.remaining())).apply("PostOutcomes", box.write());
+      try {
+        Jobs.runToEnd(pipeline);
+      } finally {
+        end(box);
+      }
+    }
+    return hasBacklog();
+  }
+
+  private synchronized void begin(List<TableOutcome> idle, Mailbox<TableOutcome> box) {
+    pass.forEach((table, outcome) -> totals.merge(table, outcome, Refresh::sum));
+    pass.clear();
+    idle.forEach(outcome -> pass.put(outcome.table(), outcome));
+    mailbox = box;
+  }
+
+  private synchronized void end(Mailbox<TableOutcome> box) throws IOException {
+    collect();
+    mailbox = null;
+    box.delete();
+  }
+
+  private synchronized boolean hasBacklog() {
+    return pass.values().stream().noneMatch(outcome -> outcome.status().stopsDownstream())
+        && pass.values().stream()
+            .anyMatch(it -> it.backlog() > 0 && it.status() == TableOutcome.Status.REFRESHED);
+  }
+
+  private void collect() throws IOException {
+    if (mailbox != null) {
+      // A retry may post an outcome again, or find that the first try left nothing to do.
+      for (TableOutcome outcome : mailbox.collect()) {
+        pass.merge(outcome.table(), outcome, (first, again) -> isIdle(again) ? first : again);
+      }
+    }
+  }
+
+  private static boolean isIdle(TableOutcome outcome) {
+    return outcome.status() == TableOutcome.Status.UP_TO_DATE;
+  }
+
+  private static TableOutcome sum(TableOutcome earlier, TableOutcome later) {
+    Map<String, Map<String, Long>> counts = new LinkedHashMap<>(earlier.counts());
+    later.counts().forEach((flow, more) -> counts.merge(flow, more, Refresh::sum));
+    return new TableOutcome(
+        later.table(),
+        isIdle(later) ? earlier.status() : later.status(),
+        later.message(),
+        Stream.concat(earlier.notices().stream(), later.notices().stream()).distinct().toList(),
+        counts,
+        Stream.concat(earlier.newColumns().stream(), later.newColumns().stream()).toList(),
+        later.backlog(),
+        sum(earlier.phases(), later.phases()));
+  }
+
+  private static Map<String, Long> sum(Map<String, Long> earlier, Map<String, Long> later) {
+    return new Counts(earlier).plus(new Counts(later)).totals();
+  }
+}

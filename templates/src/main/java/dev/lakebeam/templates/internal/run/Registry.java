@@ -1,0 +1,104 @@
+package dev.lakebeam.templates.internal.run;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.delta.internal.storage.Storage;
+import dev.lakebeam.sdk.DataException;
+import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.internal.NearestName;
+import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
+import dev.lakebeam.sdk.internal.definition.TableDefinition;
+import dev.lakebeam.sdk.internal.sql.ast.Relation;
+import dev.lakebeam.templates.internal.settings.Invocation;
+import dev.lakebeam.templates.internal.settings.Node;
+import dev.lakebeam.transforms.internal.target.Lake;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * Notes, in the storage, how each pipeline was last run, so that REFRESH can find a table's
+ * definition from its name.
+ */
+public final class Registry {
+  private static final String FORMAT = "1";
+
+  private final Location folder;
+
+  public Registry(Lake lake) {
+    this.folder = lake.own("pipelines");
+  }
+
+  /** Writes only if something differs from the last run of the same files. */
+  public void note(Invocation invocation, PipelineDefinition pipeline) throws IOException {
+    List<String> paths = invocation.paths().stream().map(Registry::absolute).toList();
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (JsonGenerator json = new JsonFactory().createGenerator(bytes)) {
+      json.writeStartObject();
+      json.writeStringField("format", FORMAT);
+      json.writeStringField("folder", absolute(invocation.workingFolder()));
+      json.writeStringField("environment", invocation.environment());
+      write("paths", paths, json);
+      write("tables", pipeline.tables().stream().map(TableDefinition::name).toList(), json);
+      json.writeObjectFieldStart("settings");
+      for (Map.Entry<String, String> setting : invocation.settings().entrySet()) {
+        json.writeStringField(setting.getKey(), setting.getValue());
+      }
+    }
+    String identity = paths + " " + invocation.environment();
+    Location file = folder.resolve(Integer.toHexString(identity.hashCode()) + ".json");
+    if (!file.exists() || !Arrays.equals(file.readAll(), bytes.toByteArray())) {
+      file.put(bytes.toByteArray());
+    }
+  }
+
+  /** The latest noted run of a pipeline that declares the table. */
+  public Invocation find(Relation.Table table) throws IOException {
+    Set<String> known = new TreeSet<>();
+    List<Storage.Entry> entries = new ArrayList<>(folder.list());
+    entries.removeIf(entry -> !entry.name().endsWith(".json") || entry.name().startsWith("."));
+    entries.sort(Comparator.comparingLong(Storage.Entry::modifiedMillis).reversed());
+    for (Storage.Entry entry : entries) {
+      Location file = folder.resolve(entry.name());
+      Node note = Node.parse(new String(file.readAll(), StandardCharsets.UTF_8), file.path());
+      if (!FORMAT.equals(note.get("format").text())) {
+        throw new DataException(
+            file + " was written by a later version of Lakebeam. Upgrade to use it.");
+      }
+      note.get("tables").items().forEach(name -> known.add(name.text()));
+      if (known.contains(table.name())) {
+        Map<String, String> settings = new LinkedHashMap<>();
+        note.get("settings").entries().forEach((name, value) -> settings.put(name, value.text()));
+        return new Invocation(
+            note.get("paths").items().stream().map(path -> Path.of(path.text())).toList(),
+            note.get("environment").scalar(),
+            settings,
+            Path.of(note.get("folder").text()));
+      }
+    }
+    throw new DefinitionException(
+        table.place(),
+        "No pipeline that has run on this storage declares %s. Run its pipeline with lakebeam run.%s"
+            .formatted(table.name(), NearestName.hint(table.name(), known)));
+  }
+
+  private static void write(String name, List<String> values, JsonGenerator json)
+      throws IOException {
+    json.writeFieldName(name);
+    json.writeArray(values.toArray(String[]::new), 0, values.size());
+  }
+
+  private static String absolute(Path path) {
+    return path.toAbsolutePath().normalize().toString();
+  }
+}

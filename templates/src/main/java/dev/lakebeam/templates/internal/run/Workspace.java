@@ -1,0 +1,124 @@
+package dev.lakebeam.templates.internal.run;
+
+import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.delta.internal.storage.Scratch;
+import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.batch.Batch;
+import dev.lakebeam.sdk.internal.batch.BatchSink;
+import dev.lakebeam.sdk.internal.batch.Vector;
+import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
+import dev.lakebeam.sdk.internal.definition.Statement;
+import dev.lakebeam.sdk.internal.expr.bind.Environment;
+import dev.lakebeam.sdk.internal.expr.text.ValueText;
+import dev.lakebeam.sdk.internal.source.RowSink;
+import dev.lakebeam.sdk.internal.source.Scan;
+import dev.lakebeam.sdk.internal.source.Slice;
+import dev.lakebeam.sdk.internal.source.Source;
+import dev.lakebeam.sdk.internal.sql.LoopRows;
+import dev.lakebeam.sdk.internal.sql.ast.Expr;
+import dev.lakebeam.sdk.internal.sql.ast.Query;
+import dev.lakebeam.sdk.internal.sql.ast.Reads;
+import dev.lakebeam.sdk.internal.sql.ast.Relation;
+import dev.lakebeam.sdk.internal.types.StructType;
+import dev.lakebeam.sdk.internal.work.Work;
+import dev.lakebeam.templates.internal.settings.Project;
+import dev.lakebeam.transforms.internal.refresh.QueryPlan;
+import dev.lakebeam.transforms.internal.refresh.Sources;
+import dev.lakebeam.transforms.internal.target.Lake;
+import dev.lakebeam.transforms.internal.upkeep.UpkeepStatements;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A storage folder with the settings that reach it, against which statements run. */
+public record Workspace(Location storage, PipelineDefinition context) {
+  /** Takes the result of a statement. */
+  public interface Results {
+    /** Starts a result, and returns what takes its rows. */
+    BatchSink start(StructType schema);
+  }
+
+  /** The workspace of a project. Its context has the project's settings, and no tables. */
+  public static Workspace of(Project project, String storage) {
+    PipelineDefinition context = project.blank().build();
+    return new Workspace(Location.of(storage, Sources.hadoopSettings(context.settings())), context);
+  }
+
+  public Lake lake() {
+    return Lake.of(storage, context);
+  }
+
+  /** Runs a query on the engine, and hands over its rows in order. */
+  public void select(Query query, Engine engine, Results results) throws IOException {
+    QueryPlan plan = plan(query);
+    Scratch scratch = engine.newScratch(lake());
+    try {
+      Source rows =
+          engine.finish(
+              plan.readOnce(Environment.current(), scratch), plan.roundsToReadOnce(), scratch);
+      RowSink sink = RowSink.rowsOnly(results.start(rows.schema()));
+      for (Slice slice : rows.slices(Scan.all(rows))) {
+        slice.read(sink);
+      }
+    } finally {
+      scratch.delete();
+    }
+  }
+
+  /** Runs a statement that changes, describes or lists tables. */
+  public void upkeep(Statement statement, Engine engine, Results results) throws IOException {
+    Scratch scratch = engine.newScratch(lake());
+    try {
+      Environment now = Environment.current();
+      Work<Batch> work =
+          new UpkeepStatements(storage, sources()::locate, now)
+              .run(statement, query -> plan(query).readOnce(now, scratch));
+      Batch result = engine.finish(work, UpkeepStatements.rounds(statement), scratch);
+      results.start(result.schema()).accept(result);
+    } finally {
+      scratch.delete();
+    }
+  }
+
+  /** Runs the queries of FOR EACH on the engine. */
+  public LoopRows loopRows(Engine engine) {
+    return query -> {
+      List<List<@Nullable String>> rows = new ArrayList<>();
+      Query enough =
+          new Query.Ordered(query, List.of(), Expr.integer(LoopRows.MOST + 1), null, Place.NOWHERE);
+      try {
+        select(enough, engine, schema -> batch -> addAsText(batch, rows));
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+      return rows;
+    };
+  }
+
+  private static void addAsText(Batch batch, List<List<@Nullable String>> rows) {
+    for (int row = 0; row < batch.size(); row++) {
+      List<@Nullable String> texts = new ArrayList<>();
+      for (Vector column : batch.columns()) {
+        texts.add(column.isNull(row) ? null : ValueText.of(column.type(), column.get(row)));
+      }
+      rows.add(texts);
+    }
+  }
+
+  private QueryPlan plan(Query query) {
+    for (Relation.Read read : Reads.of(query)) {
+      if (read.stream()) {
+        throw new DefinitionException(
+            read.place(), "Only a streaming table can read a stream. Remove STREAM.");
+      }
+    }
+    return QueryPlan.of(query, context, sources());
+  }
+
+  private Sources sources() {
+    return new Sources(lake(), context.settings());
+  }
+}

@@ -1,0 +1,19 @@
+package dev.lakebeam.templates.internal.settings;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a user gives to name a pipeline.
+ *
+ * @param paths SQL files, folders of them, and at most one settings file
+ * @param settings those of {@code --set}
+ * @param workingFolder what relative paths in those settings start from
+ */
+public record Invocation(
+    List<Path> paths,
+    @Nullable String environment,
+    Map<String, String> settings,
+    Path workingFolder) {}
