@@ -1,6 +1,7 @@
 package dev.lakebeam.sdk.internal.sql;
 
 import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.sql.ast.Query;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -12,10 +13,11 @@ public interface LoopRows {
 
   /** For callers that cannot run queries. */
   LoopRows NONE =
-      query -> {
-        throw new DefinitionException("FOR EACH takes only VALUES of strings and integers here.");
+      (query, place) -> {
+        throw new DefinitionException(
+            place, "FOR EACH takes only VALUES of strings and integers here.");
       };
 
   /** The query's rows, each value cast to a string. It may stop after {@link #MOST} + 1 rows. */
-  List<List<@Nullable String>> of(Query query);
+  List<List<@Nullable String>> of(Query query, Place place);
 }

@@ -168,12 +168,14 @@ final class Parsing<T extends ParserRuleContext> {
 
   /** The keyword near this word with which the parser gets past the token that it rejected. */
   private @Nullable String keywordMeant(Token word, int rejectedAt) {
-    if (!Tokens.isWord(word) || word.getText().length() < 2) {
+    if (word.getType() != SqlParser.WORD || word.getText().length() < 2) {
       return null;
     }
-    int type = word.getType();
+
     String best = null;
-    int furthest = rejectedAt;
+    // Any keyword that can be a name gets as far as a quoted name does, which proves nothing.
+    ((CommonToken) word).setType(SqlParser.QUOTED_WORD);
+    int furthest = Math.max(rejectedAt, reach());
     for (String keyword : keywordsNear(word.getText())) {
       ((CommonToken) word).setType(Objects.requireNonNull(Tokens.KEYWORDS.get(keyword)));
       int reached = reach();
@@ -182,14 +184,14 @@ final class Parsing<T extends ParserRuleContext> {
         furthest = reached;
       }
     }
-    ((CommonToken) word).setType(type);
+    ((CommonToken) word).setType(SqlParser.WORD);
     return best;
   }
 
   private static List<String> keywordsNear(String word) {
     Set<String> others = new TreeSet<>(Tokens.KEYWORDS.keySet());
     String upper = word.toUpperCase(Locale.ROOT);
-    others.removeIf(keyword -> keyword.equals(upper) || !isAlike(keyword, upper));
+    others.removeIf(keyword -> !isAlike(keyword, upper));
     List<String> nearest = new ArrayList<>();
     while (!others.isEmpty() && nearest.size() < KEYWORDS_TRIED) {
       String next = NearestName.among(word, others).orElseThrow();

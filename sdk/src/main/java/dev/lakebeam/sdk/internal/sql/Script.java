@@ -144,7 +144,7 @@ final class Script {
         header.word() != null
             ? List.of(Names.of(header.word()))
             : Names.distinct(header.names(), sql);
-    List<List<@Nullable String>> rows = rows(new Queries(sql).query(header.query()));
+    List<List<@Nullable String>> rows = rows(new Queries(sql).query(header.query()), place);
     passes += rows.size();
     if (rows.size() > LoopRows.MOST || passes > MOST_PASSES) {
       throw new DefinitionException(
@@ -172,16 +172,16 @@ final class Script {
     }
   }
 
-  private List<List<@Nullable String>> rows(Query query) {
+  private List<List<@Nullable String>> rows(Query query, Place place) {
     if (!(query instanceof Query.Values values)) {
-      return loopRows.of(query);
+      return loopRows.of(query, place);
     }
     List<List<@Nullable String>> rows = new ArrayList<>();
     for (List<Expr> written : values.rows()) {
       List<@Nullable String> row = new ArrayList<>();
       for (Expr value : written) {
         if (!(value instanceof Expr.Literal literal) || !isPlain(literal)) {
-          return loopRows.of(query);
+          return loopRows.of(query, place);
         }
         row.add(literal.value() == null ? null : literal.value().toString());
       }

@@ -118,7 +118,8 @@ public final class Sql {
             pipeline.setting(name, value, place);
           }
         };
-    new Script(file, query -> loopRows.of(pipeline.resolve(query)), handler).run(settings);
+    new Script(file, (query, place) -> loopRows.of(pipeline.resolve(query), place), handler)
+        .run(settings);
   }
 
   public static List<Statement> statements(String text) {
@@ -134,7 +135,8 @@ public final class Sql {
         sql ->
             statements.add(
                 new Commands(sql, names).visit(sql.parse(SqlParser::wholeCommand).command()));
-    new Script(file, query -> loopRows.of(names.resolve(query)), handler).run(settings);
+    new Script(file, (query, place) -> loopRows.of(names.resolve(query), place), handler)
+        .run(settings);
     return statements;
   }
 }

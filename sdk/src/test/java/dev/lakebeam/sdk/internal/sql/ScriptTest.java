@@ -123,7 +123,7 @@ class ScriptTest {
         END FOR;
         CREATE MATERIALIZED VIEW last AS SELECT 1
         """;
-    LoopRows rows = query -> List.of(List.of("a"), List.of(Reads.of(query).get(0).name()));
+    LoopRows rows = (query, place) -> List.of(List.of("a"), List.of(Reads.of(query).get(0).name()));
     Sql.declare(SqlFile.inline("p.sql", text), Map.of(), rows, pipeline);
     assertThat(pipeline.build().tables())
         .map(table -> table.name() + ":" + table.place().line())

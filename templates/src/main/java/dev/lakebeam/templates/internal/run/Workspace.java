@@ -3,7 +3,6 @@ package dev.lakebeam.templates.internal.run;
 import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.delta.internal.storage.Scratch;
 import dev.lakebeam.sdk.DefinitionException;
-import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.BatchSink;
 import dev.lakebeam.sdk.internal.batch.Vector;
@@ -85,10 +84,10 @@ public record Workspace(Location storage, PipelineDefinition context) {
 
   /** Runs the queries of FOR EACH on the engine. */
   public LoopRows loopRows(Engine engine) {
-    return query -> {
+    return (query, place) -> {
       List<List<@Nullable String>> rows = new ArrayList<>();
       Query enough =
-          new Query.Ordered(query, List.of(), Expr.integer(LoopRows.MOST + 1), null, Place.NOWHERE);
+          new Query.Ordered(query, List.of(), Expr.integer(LoopRows.MOST + 1), null, place);
       try {
         select(enough, engine, schema -> batch -> addAsText(batch, rows));
       } catch (IOException e) {

@@ -334,7 +334,7 @@ identifier
   ;
 
 alias
-  : ~( STRING | INTEGER | FRACTION | TYPED_NUMBER | SETTING | UNCLOSED | OTHER
+  : ~( STRING | INTEGER | FRACTION | TYPED_NUMBER | SETTING | SEMICOLON | UNCLOSED | OTHER
      | '<' | '>' | ',' | '(' | ')' | ':' | '=' | '*' | '.' | '!' | '==' | '<>' | '!='
      | '<=' | '>=' | '<=>' | '-' | '+' | '~' | '/' | '%' | '||' | '&' | '^' | '|' | '['
      | ']' | '::' | '?::' | '=>' | '->'
