@@ -32,20 +32,25 @@ public final class ChangeFeed {
   public static List<FileRows> of(Snapshot snapshot) throws IOException {
     Map<String, Object> inserted =
         constants(snapshot.version(), snapshot.timestamp(), ChangeWriter.INSERT);
-    return snapshot.files().stream().map(file -> new FileRows(file, null, inserted)).toList();
+    return snapshot.files().stream()
+        .map(file -> new FileRows(file, null, inserted, FileRows.Side.BOTH))
+        .toList();
   }
 
   /**
-   * A commit's change files. Where it has none, the rows that left the table as deletes and then
-   * those that came as inserts, so that a row that was replaced ends up present.
+   * A commit's change files or, where it has none, the rows that left and joined the table. Old
+   * rows come before new ones, so that of two changes to a key the later is the one that stands.
    */
   public static List<FileRows> of(Commit commit) {
     List<FileRows> changes = new ArrayList<>();
     if (!commit.changeFiles().isEmpty()) {
       Map<String, Object> constants = constants(commit.version(), commit.timestamp(), null);
-      commit
-          .changeFiles()
-          .forEach(file -> changes.add(new FileRows(readable(file, null), null, constants)));
+      for (FileRows.Side side : List.of(FileRows.Side.BEFORE, FileRows.Side.AFTER)) {
+        commit
+            .changeFiles()
+            .forEach(
+                file -> changes.add(new FileRows(readable(file, null), null, constants, side)));
+      }
       return changes;
     }
     Map<String, AddFile> before = new LinkedHashMap<>();
@@ -81,7 +86,7 @@ public final class ChangeFeed {
         (path, file) -> {
           AddFile other = others.get(path);
           if (other == null || other.deletedRows() > 0) {
-            into.add(new FileRows(file, other, constants));
+            into.add(new FileRows(file, other, constants, FileRows.Side.BOTH));
           }
         });
   }

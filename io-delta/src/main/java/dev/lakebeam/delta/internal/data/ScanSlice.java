@@ -3,6 +3,7 @@ package dev.lakebeam.delta.internal.data;
 import dev.lakebeam.delta.internal.parquet.Selection;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.BatchSink;
+import dev.lakebeam.sdk.internal.batch.BytesVector;
 import dev.lakebeam.sdk.internal.batch.LongVector;
 import dev.lakebeam.sdk.internal.batch.Origins;
 import dev.lakebeam.sdk.internal.batch.StructVector;
@@ -19,6 +20,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 
 /** The part of a {@link TableScan} that one worker reads. */
 record ScanSlice(TableFiles table, StructType schema, SkipHint hint, List<Piece> pieces)
@@ -57,6 +59,10 @@ record ScanSlice(TableFiles table, StructType schema, SkipHint hint, List<Piece>
         constants.put(i, new RepeatedValue(schema.field(i).type(), constant));
       }
     }
+    FileRows.Side side = piece.rows.side();
+    if (side != FileRows.Side.BOTH && !stored.contains(ChangeWriter.CHANGE_TYPE)) {
+      stored.add(ChangeWriter.CHANGE_TYPE);
+    }
     long groups = file.groups().size();
     Selection selection =
         Selection.of(new StructType(stored))
@@ -84,12 +90,34 @@ record ScanSlice(TableFiles table, StructType schema, SkipHint hint, List<Piece>
                   label.times(size),
                   rank.times(size),
                   new LongVector(Primitive.BIGINT, size, positions, null));
-          sink.accept(
+          Batch rows =
               new Batch(
                   schema,
                   columns,
                   size,
-                  new Origins(new StructVector(Origins.TYPE, size, origin, null))));
+                  new Origins(new StructVector(Origins.TYPE, size, origin, null)));
+          if (side != FileRows.Side.BOTH) {
+            rows =
+                rows.take(
+                    rowsOf(
+                        side,
+                        (BytesVector) batch.column(stored.indexOf(ChangeWriter.CHANGE_TYPE))));
+          }
+          if (rows.size() > 0) {
+            sink.accept(rows);
+          }
         });
+  }
+
+  private static int[] rowsOf(FileRows.Side side, BytesVector changeTypes) {
+    return IntStream.range(0, changeTypes.size())
+        .filter(
+            row -> {
+              String type = changeTypes.string(row);
+              boolean before =
+                  type.equals(ChangeWriter.DELETE) || type.equals(ChangeWriter.UPDATE_PREIMAGE);
+              return before == (side == FileRows.Side.BEFORE);
+            })
+        .toArray();
   }
 }

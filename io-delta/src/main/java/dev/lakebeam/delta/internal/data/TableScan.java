@@ -151,6 +151,6 @@ public final class TableScan implements Source {
             null,
             file.deletionVector(),
             Map.of());
-    return new FileRows(bare, rows.except(), rows.constants());
+    return new FileRows(bare, rows.except(), rows.constants(), rows.side());
   }
 }

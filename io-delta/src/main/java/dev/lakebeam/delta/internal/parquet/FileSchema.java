@@ -10,6 +10,7 @@ import java.util.Iterator;
 import java.util.List;
 import org.apache.parquet.format.ConvertedType;
 import org.apache.parquet.format.FieldRepetitionType;
+import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.LogicalType;
 import org.apache.parquet.format.SchemaElement;
 import org.jspecify.annotations.Nullable;
@@ -19,20 +20,22 @@ final class FileSchema {
   private static final int MAX_DEPTH = 400;
 
   private final Iterator<SchemaElement> elements;
+  private final JulianDates julian;
   private int leaves;
 
-  private record Node(SchemaElement element, List<Node> children, int leafIndex) {
+  private record Node(SchemaElement element, List<Node> children, @Nullable LeafType leaf) {
     boolean isRepeated() {
       return element.repetition_type == FieldRepetitionType.REPEATED;
     }
   }
 
-  private FileSchema(List<SchemaElement> elements) {
-    this.elements = elements.iterator();
+  private FileSchema(FileMetaData footer) {
+    elements = footer.schema.iterator();
+    julian = JulianDates.of(footer);
   }
 
-  static FileColumn parse(List<SchemaElement> elements) {
-    return struct(new FileSchema(elements).node(0), 0, 0);
+  static FileColumn parse(FileMetaData footer) {
+    return struct(new FileSchema(footer).node(0), 0, 0);
   }
 
   private Node node(int depth) {
@@ -43,7 +46,7 @@ final class FileSchema {
       children.add(node(depth + 1));
     }
     boolean leaf = depth > 0 && children.isEmpty() && element.isSetType();
-    return new Node(element, children, leaf ? leaves++ : -1);
+    return new Node(element, children, leaf ? LeafType.of(element, leaves++, julian) : null);
   }
 
   /** A node below one that has the given levels. */
@@ -58,8 +61,8 @@ final class FileSchema {
   /** A node whose own repetition the levels already count. */
   private static FileColumn value(Node node, int defined, int repeated) {
     SchemaElement element = node.element;
-    if (node.leafIndex >= 0) {
-      LeafType leaf = LeafType.of(element, node.leafIndex);
+    LeafType leaf = node.leaf;
+    if (leaf != null) {
       return new FileColumn(
           element.name, id(node), leaf.type(), defined, repeated, List.of(), leaf);
     }

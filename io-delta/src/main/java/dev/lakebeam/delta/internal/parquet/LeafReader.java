@@ -166,8 +166,9 @@ final class LeafReader {
     if (rows == 0) {
       return;
     }
-    while (blockAt < blockSize || nextBlock()) {
+    for (boolean first = true; blockAt < blockSize || nextBlock(); first = false) {
       int from = blockAt;
+      Malformed.unless(!first || repetitionBlock[from] == 0, "a column starts within a row");
       while (blockAt < blockSize && (rows > 0 || repetitionBlock[blockAt] > 0)) {
         rows -= repetitionBlock[blockAt++] == 0 ? 1 : 0;
       }

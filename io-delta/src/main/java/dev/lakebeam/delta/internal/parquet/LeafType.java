@@ -28,24 +28,26 @@ import org.jspecify.annotations.Nullable;
  * @param index the column's place in each row group
  * @param width the length of a fixed-length value
  */
-record LeafType(int index, Type physical, int width, DataType type, Form form) {
+record LeafType(int index, Type physical, int width, DataType type, Form form, boolean isJulian) {
   /** What stands between a stored value and the value of the type. */
   enum Form {
     DIRECT,
     UNSIGNED,
     MILLIS,
-    NANOS,
-    HALF_FLOAT
+    NANOS
   }
 
-  static LeafType of(SchemaElement element, int index) {
+  static LeafType of(SchemaElement element, int index, JulianDates julian) {
     DataType type = typeOf(element);
     if (type instanceof DecimalType decimal) {
       Malformed.unless(
           decimal.scale() >= 0 && decimal.scale() <= decimal.precision(),
           "a decimal's scale is out of range");
     }
-    return new LeafType(index, element.type, element.type_length, type, formOf(element));
+    boolean isJulian =
+        (type == Primitive.DATE || type == Primitive.TIMESTAMP)
+            && (element.type == Type.INT96 ? julian.inInt96() : julian.inOthers());
+    return new LeafType(index, element.type, element.type_length, type, formOf(element), isJulian);
   }
 
   boolean holdsBytes() {
@@ -161,6 +163,10 @@ record LeafType(int index, Type physical, int width, DataType type, Form form) {
             default -> number & 0xffffffffL;
           };
     }
+    if (isJulian) {
+      JulianDates.toGregorian(
+          numbers, size, type == Primitive.DATE ? 1 : PlainDecoder.MICROS_PER_DAY);
+    }
     return numbers;
   }
 
@@ -238,8 +244,6 @@ record LeafType(int index, Type physical, int width, DataType type, Form form) {
       return unit.isSetMILLIS() ? Form.MILLIS : unit.isSetNANOS() ? Form.NANOS : Form.DIRECT;
     } else if (element.converted_type == ConvertedType.TIMESTAMP_MILLIS) {
       return Form.MILLIS;
-    } else if (logical.isSetFLOAT16()) {
-      return Form.HALF_FLOAT;
     }
     return integerOf(element).isSigned ? Form.DIRECT : Form.UNSIGNED;
   }

@@ -1,5 +1,6 @@
 package dev.lakebeam.delta.internal.parquet;
 
+import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -106,6 +107,12 @@ final class LeafWriter {
     for (int i = 0; i < batch.count(); i++) {
       if (rows[i] < 0 || vector.isNull(rows[i])) {
         definitions[entries + i] = batch.definitions()[i];
+        if (definitions[entries + i] == highestDefinition) {
+          throw new DataException(
+              "column "
+                  + path.get(0)
+                  + " has a map with a NULL key, which cannot be stored. Remove such entries.");
+        }
       } else {
         definitions[entries + i] = highestDefinition;
         presentRows[present++] = rows[i];

@@ -39,7 +39,7 @@ public final class ParquetFile implements Closeable {
   private ParquetFile(FileInput input) throws IOException {
     this.input = input;
     footer = readFooter(input);
-    root = FileSchema.parse(footer.schema);
+    root = FileSchema.parse(footer);
     for (RowGroup group : footer.row_groups) {
       Malformed.unless(group.num_rows >= 0, "a row group has a negative size");
       long bytes = 0;

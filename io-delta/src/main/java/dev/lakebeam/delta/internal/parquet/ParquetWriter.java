@@ -207,6 +207,6 @@ public final class ParquetWriter implements Closeable {
         // parquet-java ignores the statistics of strings unless it can parse a version here.
         .setCreated_by("lakebeam version 0.1.0 (build 0)")
         // Without this, Spark 3 refuses dates before 1582, not knowing which calendar they are in.
-        .setKey_value_metadata(List.of(new KeyValue("org.apache.spark.version").setValue("4.0.0")));
+        .setKey_value_metadata(List.of(new KeyValue(JulianDates.SPARK_VERSION).setValue("4.0.0")));
   }
 }

@@ -5,7 +5,7 @@ import org.apache.parquet.format.Type;
 /** The PLAIN encoding. */
 final class PlainDecoder implements ValueDecoder {
   private static final long JULIAN_DAY_OF_1970 = 2_440_588;
-  private static final long MICROS_PER_DAY = 86_400_000_000L;
+  static final long MICROS_PER_DAY = 86_400_000_000L;
 
   private final Type physical;
   private final int width;

@@ -39,7 +39,14 @@ public final class Widening {
   }
 
   static void check(String column, DataType stored, DataType wanted) {
-    if (!allows(stored, wanted)) {
+    if (wanted instanceof DecimalType decimal && decimal.precision() > DecimalType.MAX_PRECISION) {
+      throw new DataException(
+          "column "
+              + column
+              + " is a "
+              + wanted
+              + ", and a decimal holds at most 38 digits. Declare a narrower type for it.");
+    } else if (!allows(stored, wanted)) {
       throw new DataException(
           "column "
               + column
@@ -76,7 +83,7 @@ public final class Widening {
       }
       return new DoubleVector(wanted, size, doubles, stored.nulls());
     }
-    long factor = stored.type() == Primitive.DATE ? 86_400_000_000L : 1;
+    long factor = stored.type() == Primitive.DATE ? PlainDecoder.MICROS_PER_DAY : 1;
     long largest =
         switch ((Primitive) wanted) {
           case TINYINT -> Byte.MAX_VALUE;

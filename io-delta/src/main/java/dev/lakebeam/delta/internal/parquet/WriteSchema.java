@@ -113,7 +113,12 @@ final class WriteSchema {
         describe((Primitive) type, element);
       }
       LeafWriter leaf =
-          new LeafWriter(path, LeafType.of(element, leaves.size()), defined, repeated, compressor);
+          new LeafWriter(
+              path,
+              LeafType.of(element, leaves.size(), JulianDates.NONE),
+              defined,
+              repeated,
+              compressor);
       leaves.add(leaf);
       return new Shredder(type, repeated, children, leaf);
     }

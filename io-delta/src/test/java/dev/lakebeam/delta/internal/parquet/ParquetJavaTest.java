@@ -13,9 +13,11 @@ import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Path;
+import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.LongStream;
 import org.apache.parquet.column.ParquetProperties.WriterVersion;
@@ -152,6 +154,24 @@ class ParquetJavaTest {
                   row(1L, 2L),
                   row(row(3L)),
                   row(row("key", null))));
+    }
+  }
+
+  @Test
+  void datesOfSparksOlderCalendarKeepTheDayThatTheyShow() throws IOException {
+    MessageType type =
+        MessageTypeParser.parseMessageType("message m { required int32 day (DATE); }");
+    long firstDay = LocalDate.of(1, 1, 1).toEpochDay();
+    Path path = folder.resolve("a.parquet");
+    try (var writer =
+        writer(path, type)
+            .withExtraMetaData(Map.of("org.apache.spark.legacyDateTime", ""))
+            .build()) {
+      writer.write(new SimpleGroup(type).append("day", (int) firstDay - 2));
+      writer.write(new SimpleGroup(type).append("day", -5));
+    }
+    try (ParquetFile file = ParquetFile.open(Location.of(path))) {
+      assertThat(read(file, Selection.of(file.schema()))).containsExactly(row(firstDay), row(-5L));
     }
   }
 

@@ -4,11 +4,15 @@ import static dev.lakebeam.sdk.internal.batch.Batches.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lakebeam.delta.internal.data.ChangeWriter;
 import dev.lakebeam.delta.internal.data.DataTables;
+import dev.lakebeam.delta.internal.data.WriteBudget;
 import dev.lakebeam.delta.internal.log.AddFile;
 import dev.lakebeam.delta.internal.log.DeltaLog;
+import dev.lakebeam.delta.internal.log.FileChanges;
 import dev.lakebeam.delta.internal.log.KernelTables;
 import dev.lakebeam.delta.internal.log.Snapshot;
+import dev.lakebeam.delta.internal.log.TableChange;
 import dev.lakebeam.delta.internal.log.TableProperties;
 import dev.lakebeam.delta.internal.log.TableShape;
 import dev.lakebeam.delta.internal.log.TestTables;
@@ -118,6 +122,22 @@ class DeltaSourcesTest {
         .endsWith("1 insert 3");
     assertThat(changes.subList(3, changes.size() - 1))
         .containsExactlyInAnyOrder("1 delete 3", "20 delete 3");
+  }
+
+  @Test
+  void withinACommitOldRowsComeBeforeNewOnes() throws IOException {
+    Snapshot snapshot = append(WITH_FEED, 1);
+    refresh(FEED);
+    Batch row = Batch.of(TestTables.SCHEMA, List.of(row(1L)));
+    try (ChangeWriter feed = new ChangeWriter(table(), snapshot.metadata(), new WriteBudget())) {
+      feed.write(row, ChangeWriter.INSERT);
+      feed.write(row, ChangeWriter.DELETE);
+      FileChanges replaced =
+          FileChanges.replacing(snapshot.files(), List.of())
+              .plus(FileChanges.feeding(feed.finish()));
+      DataTables.written(TableChange.to(snapshot).with(replaced), row).commit();
+    }
+    assertThat(changes()).containsExactly("1 delete 1", "1 insert 1");
   }
 
   @Test
