@@ -111,6 +111,16 @@
         <artifactId>parquet-column</artifactId>
         <version>${parquet.version}</version>
       </dependency>
+      <dependency>
+        <groupId>org.apache.parquet</groupId>
+        <artifactId>parquet-common</artifactId>
+        <version>${parquet.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.avro</groupId>
+        <artifactId>avro</artifactId>
+        <version>1.12.2</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 
@@ -129,6 +139,12 @@
       <groupId>org.assertj</groupId>
       <artifactId>assertj-core</artifactId>
       <version>3.27.7</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.awaitility</groupId>
+      <artifactId>awaitility</artifactId>
+      <version>4.3.0</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -170,6 +186,13 @@
           <version>3.6.1</version>
           <configuration>
             <argLine>-Xmx2g -XX:+UseParallelGC -XX:TieredStopAtLevel=1</argLine>
+            <environmentVariables>
+              <LAKEBEAM_SECRET_KAFKA_PASSWORD>test-broker-password</LAKEBEAM_SECRET_KAFKA_PASSWORD>
+            </environmentVariables>
+            <systemPropertyVariables>
+              <jqwik.database/>
+              <jqwik.reporting.onlyFailures>true</jqwik.reporting.onlyFailures>
+            </systemPropertyVariables>
           </configuration>
         </plugin>
       </plugins>

@@ -1,5 +1,6 @@
 package dev.lakebeam.transforms.internal.refresh;
 
+import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.delta.internal.storage.Scratch;
 import dev.lakebeam.sdk.DataException;
@@ -12,6 +13,7 @@ import dev.lakebeam.sdk.internal.sql.ast.Relation;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.transforms.internal.target.Feed;
 import dev.lakebeam.transforms.internal.target.Fitting;
+import dev.lakebeam.transforms.internal.target.UntypedColumns;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -118,12 +120,8 @@ public final class Preflight {
       List<Feed> feeds =
           ready.stream().map(flow -> flow.outline(table, opened.destination())).toList();
       StructType schema = table.target().check(opened.destination(), feeds);
-      // What a column with no type will look like to the tables downstream is left to the run.
-      if (schema != null
-          && feeds.stream()
-              .map(feed -> feed.rows().schema())
-              .allMatch(given -> given.equals(Fitting.typed(given)))) {
-        columns.put(table.name(), schema);
+      if (schema != null) {
+        columns.put(table.name(), withUntyped(schema, opened, feeds));
       }
     }
     boolean started =
@@ -133,6 +131,21 @@ public final class Preflight {
     if (started && opened.due().isEmpty()) {
       idle.put(table.name(), TableRefresh.idleOutcome(opened));
     }
+  }
+
+  /** The table's columns as queries will see them. */
+  private static StructType withUntyped(StructType stored, OpenedTable opened, List<Feed> feeds) {
+    Snapshot current = opened.destination().current();
+    StructType all =
+        current == null ? stored : UntypedColumns.withUntyped(stored, current.metadata());
+    for (Feed feed : feeds) {
+      StructType given = opened.plan().keptColumns(feed.flow(), feed.rows().schema());
+      all =
+          Fitting.union(all, given, (known, other) -> known) instanceof StructType grown
+              ? grown
+              : all;
+    }
+    return all;
   }
 
   /** The table's plan, reading the foreseen columns of tables that will change; null if unknown. */
