@@ -29,6 +29,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * One flow's new rows, on their way to the tasks that merge them.
@@ -106,9 +107,10 @@ record FlowInput(String name, int rank, Source source, List<Slice> slices, Readi
     private final KeySplit split;
     private final Scatter scatter;
     private final Ledger ledger;
-    private final BitSet ranges = new BitSet();
+    private final boolean[] reached;
     private List<Batch> truncate = List.of();
     private long upserts;
+    private long untilNextReduction;
 
     Sender(Reading reading, int rank, KeySplit split, Shuffle shuffle, Ledger ledger) {
       this.reading = reading;
@@ -116,12 +118,15 @@ record FlowInput(String name, int rank, Source source, List<Slice> slices, Readi
       this.rank = rank;
       this.split = split;
       this.ledger = ledger;
+      reached = new boolean[split.size()];
       scatter = new Scatter(shuffle, EXCHANGE, rank, split.size());
     }
 
     Report send(Slice slice) throws IOException {
       slice.read(ledger.withRows(this::accept));
       scatter.flush();
+      BitSet ranges = new BitSet();
+      IntStream.range(0, reached.length).filter(range -> reached[range]).forEach(ranges::set);
       return new Report(ledger.finish(), upserts, ranges, truncate);
     }
 
@@ -157,13 +162,24 @@ record FlowInput(String name, int rank, Source source, List<Slice> slices, Readi
       return new Events(events.batch().withColumns(rules.eventSchema(), columns));
     }
 
+    /**
+     * While keys hardly repeat, reducing costs more than it saves, and is only tried now and then.
+     */
+    private Events reduced(Events events) {
+      untilNextReduction -= events.size();
+      if (!reading.reduces || untilNextReduction > 0) {
+        return events;
+      }
+      Events fewer = Resolution.reduce(rules, events, ties -> ledger.count(Counts.TIES, ties));
+      untilNextReduction = fewer.size() > events.size() * 0.9 ? 16L * events.size() : 0;
+      return fewer;
+    }
+
     private void send(Events given) throws IOException {
-      Events all = asStored(given);
-      Events events =
-          reading.reduces ? Resolution.reduce(rules, all, n -> ledger.count(Counts.TIES, n)) : all;
+      Events events = reduced(asStored(given));
       int[] rangeOfEvent = split.rangesOf(events.batch().select(rules.keyArray()));
       for (int range : rangeOfEvent) {
-        ranges.set(range);
+        reached[range] = true;
       }
       scatter.add(events.batch(), rangeOfEvent);
     }

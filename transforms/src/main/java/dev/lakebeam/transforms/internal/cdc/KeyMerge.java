@@ -27,8 +27,7 @@ import org.jspecify.annotations.Nullable;
 final class KeyMerge {
   private final MergePlan plan;
   private final ChangeRules rules;
-  private final List<TableFile> files;
-  private final List<StateFile> state;
+  private final StoredKeys.Store store;
   private final MergeOutput output;
   private final StructType valueColumns;
 
@@ -41,8 +40,7 @@ final class KeyMerge {
   KeyMerge(MergePlan plan, List<TableFile> files, List<StateFile> state, MergeOutput output) {
     this.plan = plan;
     this.rules = plan.rules();
-    this.files = files;
-    this.state = state;
+    store = new StoredKeys.Store(rules, plan.table(), files, plan.stateFolder(), state);
     this.output = output;
     Memory memory = plan.memory();
     valueColumns = withoutKeys(IntStream.range(0, rules.rowSchema().size()));
@@ -70,7 +68,7 @@ final class KeyMerge {
 
   /** Applies the events, and any new truncate, to the probe's keys. */
   void apply(KeyProbe probe, Events events, int[] keyOfEvent) throws IOException {
-    StoredKeys stored = new StoredKeys(plan, probe, files, state);
+    StoredKeys stored = new StoredKeys(store, probe);
     KeyGroups groups = KeyGroups.of(keyOfEvent, events.size(), probe.size());
     for (int from = 0, to = 0; from < probe.size(); from = to) {
       Ints keys = new Ints();

@@ -8,6 +8,7 @@ import dev.lakebeam.delta.internal.log.TableChange;
 import dev.lakebeam.delta.internal.log.TableShape;
 import dev.lakebeam.delta.internal.managed.ForeignChange;
 import dev.lakebeam.delta.internal.managed.Section;
+import dev.lakebeam.delta.internal.upkeep.Clustering;
 import dev.lakebeam.delta.internal.upkeep.RowRemoval;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.LakebeamException;
@@ -102,7 +103,13 @@ final class KeyedRefresh implements Serializable {
   }
 
   private static TableShape shape(Destination destination, KeyedTable table) {
-    return table.typed() ? destination.shape(table.schema()).withUpdates() : TableShape.UNCHANGED;
+    if (!table.typed()) {
+      return TableShape.UNCHANGED;
+    }
+    TableShape shape = destination.shape(table.schema()).withUpdates();
+    Map<String, String> properties = new LinkedHashMap<>(shape.properties());
+    properties.putAll(Clustering.sortedBy(table.state().spec().keys()));
+    return shape.withProperties(properties);
   }
 
   /** The table's columns, once all that needs no rows is checked. */

@@ -1,9 +1,11 @@
 package dev.lakebeam.transforms.internal.cdc;
 
+import dev.lakebeam.delta.internal.data.TableFiles;
 import dev.lakebeam.delta.internal.log.AddFile;
 import dev.lakebeam.delta.internal.parquet.ParquetFile;
 import dev.lakebeam.delta.internal.parquet.PositionedSink;
 import dev.lakebeam.delta.internal.parquet.Selection;
+import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.cdc.ChangeRules;
 import dev.lakebeam.sdk.internal.cdc.Ints;
@@ -19,8 +21,9 @@ import java.util.Map;
 
 /** Where the rows and state entries of some keys are, found by reading key columns alone. */
 final class StoredKeys {
-  private final MergePlan plan;
+  private final Store store;
   private final ChangeRules rules;
+  private final StructType keySchema;
   private final KeyProbe probe;
   private final List<Map.Entry<TableFile, Matches>> inTable = new ArrayList<>();
   private final Map<String, Matches> inState = new LinkedHashMap<>();
@@ -29,31 +32,39 @@ final class StoredKeys {
   /** Rows of the table, and for each the file and position that it has. */
   record Rows(Keyed keyed, List<AddFile> files, Ints fileOfRow, Ints positions) {}
 
-  StoredKeys(MergePlan plan, KeyProbe probe, List<TableFile> files, List<StateFile> state)
-      throws IOException {
-    this.plan = plan;
-    this.rules = plan.rules();
+  /** The files to search. */
+  record Store(
+      ChangeRules rules,
+      TableFiles table,
+      List<TableFile> files,
+      Location stateFolder,
+      List<StateFile> state) {}
+
+  StoredKeys(Store store, KeyProbe probe) throws IOException {
+    this.store = store;
+    this.rules = store.rules;
+    keySchema = rules.columns().select(rules.keyArray());
     this.probe = probe;
     rowsOfKey = new int[probe.size()];
-    for (TableFile file : files) {
-      Selection selection = probe.selection(probe.keys().schema(), file.keys());
+    for (TableFile file : store.files) {
+      Selection selection = probe.selection(keySchema, file.keys());
       if (selection != null) {
         Matches matches = new Matches();
-        plan.table().read(file.add(), selection, probe.collecting(matches));
+        store.table.read(file.add(), selection, probe.collecting(matches));
         matches.countInto(rowsOfKey);
         inTable.add(Map.entry(file, matches));
       }
     }
-    findEntries(state);
+    findEntries();
   }
 
-  private void findEntries(List<StateFile> state) throws IOException {
-    List<StateFile> newestFirst = new ArrayList<>(state);
+  private void findEntries() throws IOException {
+    List<StateFile> newestFirst = new ArrayList<>(store.state);
     newestFirst.sort(Comparator.comparingLong(StateFile::generation).reversed());
     BitSet settled = new BitSet();
-    StructType keySchema = Entries.keySchema(rules);
+    StructType stateKeys = Entries.keySchema(rules);
     for (StateFile file : newestFirst) {
-      Selection selection = probe.selection(keySchema, file.keys());
+      Selection selection = probe.selection(stateKeys, file.keys());
       if (selection != null) {
         Matches all = new Matches();
         readState(file.name(), selection, probe.collecting(all));
@@ -88,7 +99,7 @@ final class StoredKeys {
       Matches matches = found.getValue().between(from, to);
       if (matches.size() > 0) {
         Selection selection = Selection.of(wanted).withPositions(matches.positions());
-        plan.table().read(file.add(), selection, (batch, unused) -> batches.add(compact(batch)));
+        store.table.read(file.add(), selection, (batch, unused) -> batches.add(compact(batch)));
         for (int match = 0; match < matches.size(); match++) {
           keys.add(matches.key(match) - from);
           fileOfRow.add(files.size());
@@ -101,7 +112,7 @@ final class StoredKeys {
     int[] keyOfRow = keys.toArray();
     Batch keyColumns = probe.keys().slice(from, to).take(keyOfRow);
     for (int key = 0; key < keyColumns.schema().size(); key++) {
-      rows = rows.plus(keyColumns.schema().field(key).name(), keyColumns.column(key));
+      rows = rows.plus(keySchema.field(key).name(), keyColumns.column(key));
     }
     return new Rows(
         new Keyed(Fitting.fit(rows, rules.rowSchema()), keys), files, fileOfRow, positions);
@@ -126,7 +137,7 @@ final class StoredKeys {
   }
 
   private void readState(String name, Selection selection, PositionedSink sink) throws IOException {
-    try (ParquetFile file = ParquetFile.open(plan.stateFolder().resolve(name))) {
+    try (ParquetFile file = ParquetFile.open(store.stateFolder.resolve(name))) {
       file.read(selection, sink);
     }
   }

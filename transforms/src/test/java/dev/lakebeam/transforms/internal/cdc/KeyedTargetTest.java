@@ -250,6 +250,35 @@ class KeyedTargetTest {
   }
 
   @Test
+  void aRowDeletedByHandStillBlocksOlderEvents() throws IOException {
+    for (String columns : List.of("COLUMNS k, v", "COLUMNS k, v, seq")) {
+      TestTable table =
+          new TestTable(folder.resolve(columns), "CREATE STREAMING TABLE t" + CDC + columns);
+      table.refresh(csv(EVENTS, "1,a,5", "2,b,5", "3,c,5"));
+
+      table.edit("DELETE FROM t WHERE k < 3");
+      table.edit("UPDATE t SET v = 'edited'");
+      table.refresh(csv(EVENTS, "1,late,4", "2,back,6", "3,late,4"));
+
+      assertThat(table.rows()).map(row -> row.get(1)).containsExactlyInAnyOrder("back", "edited");
+    }
+  }
+
+  @Test
+  void deletingAVersionErasesItsEarlierValuesFromState() throws IOException {
+    TestTable table = table(CDC + "COLUMNS k, v STORED AS SCD TYPE 2 TRACK HISTORY ON k");
+    table.refresh(csv(EVENTS, "1,secret,1", "1,b,2", "1,,3", "1,kept,4", "1,c,6", "2,hidden,1"));
+    table.refresh(csv(EVENTS, "2,d,2"));
+    assertThat(table.stateText()).contains("secret", "hidden", "kept");
+
+    table.edit("DELETE FROM t WHERE v IN ('b', 'd')");
+
+    assertThat(table.stateText()).contains("kept").doesNotContain("secret", "hidden");
+    table.refresh(csv(EVENTS, "1,,5"));
+    assertThat(table.lines()).containsExactly("1,c,6,", "1,kept,4,5");
+  }
+
+  @Test
   void snapshotsMustAdvanceAndHoldEachKeyOnce() throws IOException {
     TestTable table =
         table("FLOW AUTO CDC FROM SNAPSHOT (SELECT * FROM s) WITH VERSION (SELECT 1) KEYS (k)");

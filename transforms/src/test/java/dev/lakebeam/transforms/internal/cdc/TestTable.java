@@ -4,8 +4,11 @@ import dev.lakebeam.delta.internal.data.TableScan;
 import dev.lakebeam.delta.internal.log.DeltaLog;
 import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.managed.ManagedTable;
+import dev.lakebeam.delta.internal.parquet.ParquetFile;
+import dev.lakebeam.delta.internal.parquet.Selection;
 import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.delta.internal.storage.Scratch;
+import dev.lakebeam.delta.internal.upkeep.Upkeep;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.Batches;
 import dev.lakebeam.sdk.internal.batch.Origins;
@@ -116,6 +119,25 @@ final class TestTable {
     Written written = LocalRounds.run(target.write(destination, feeds), target.rounds());
     managed.commit(written.change(), written.sections(), written.followers());
     return written;
+  }
+
+  /** Runs a DELETE or an UPDATE. */
+  void edit(String sql) throws IOException {
+    Upkeep upkeep = new Upkeep(location.parent(), name -> location, Environment.current());
+    LocalRounds.run(upkeep.run(Sql.statements(sql).get(0)));
+    EditedState.settle(location);
+  }
+
+  String stateText() throws IOException {
+    StringBuilder text = new StringBuilder();
+    for (StateFile state : stateFiles()) {
+      try (ParquetFile file =
+          ParquetFile.open(ManagedTable.inspect(location).stateFolder().resolve(state.name()))) {
+        file.read(
+            Selection.of(file.schema()), (rows, positions) -> text.append(Batches.rows(rows)));
+      }
+    }
+    return text.toString();
   }
 
   Snapshot latest() throws IOException {
