@@ -10,6 +10,7 @@ import dev.lakebeam.delta.internal.log.TableChange;
 import dev.lakebeam.delta.internal.log.TableShape;
 import dev.lakebeam.delta.internal.managed.CleanUp;
 import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.delta.internal.upkeep.Optimize;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.batch.Batch;
@@ -81,26 +82,41 @@ public record DataFiles(Location table, TableShape shape, boolean overwrite)
   public Work<Counts> commit(List<Part> parts, Ticket ticket) throws IOException {
     TableChange change = change(overwrite && ticket.isFirst());
     Layout layout = layoutOf(change.metadata());
-    if (!parts.stream().allMatch(part -> part.layout().equals(layout))) {
+    for (Part part : parts) {
+      check(part, layout);
+    }
+    long rows = parts.stream().mapToLong(Part::rows).sum();
+    Snapshot committed =
+        change
+            .adding(parts.stream().flatMap(part -> part.files().stream()).toList())
+            .once(ticket.writer(), ticket.mark())
+            .withOperation("WRITE", Map.of("mode", change.overwrites() ? "Overwrite" : "Append"))
+            .withMetrics(Map.of("numOutputRows", rows))
+            .commit();
+    CleanUp.afterCommit(table);
+    return Optimize.automatic(committed).map(tidied -> Counts.NONE.plus(Counts.WRITTEN, rows));
+  }
+
+  @Override
+  public int rounds() {
+    return Optimize.ROUNDS;
+  }
+
+  private void check(Part part, Layout layout) throws IOException {
+    if (!part.layout().equals(layout)) {
       throw new DataException(
           "Another writer changed the partitioning or the column mapping of "
               + table
               + " while rows were being written. They were not committed; run again");
     }
-    long rows = parts.stream().mapToLong(Part::rows).sum();
-    change
-        .adding(parts.stream().flatMap(part -> part.files().stream()).toList())
-        .once(ticket.writer(), ticket.mark())
-        .withOperation("WRITE", Map.of("mode", change.overwrites() ? "Overwrite" : "Append"))
-        .withMetrics(Map.of("numOutputRows", rows))
-        .commit();
-    CleanUp.afterCommit(table);
-    return Work.done(Counts.NONE.plus(Counts.WRITTEN, rows));
-  }
-
-  @Override
-  public int rounds() {
-    return 0;
+    // A clean-up that took any of a part's files took the oldest.
+    if (!part.files().isEmpty() && !part.files().get(0).location(table).exists()) {
+      throw new DataException(
+          "Files written for "
+              + table
+              + " were deleted before their commit, as VACUUM does when a job is stopped for"
+              + " longer than the table's retention. Start the job anew from where the table ends");
+    }
   }
 
   private TableChange change(boolean replacing) throws IOException {

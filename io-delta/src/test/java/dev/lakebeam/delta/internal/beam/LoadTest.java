@@ -96,6 +96,15 @@ class LoadTest {
   }
 
   @Test
+  void filesThatWereCleanedUpAreNotCommitted() throws IOException {
+    DataFiles table = new DataFiles(Location.of(folder), SHAPE, false);
+    Load<DataFiles.Part> load = load(table, FIRST, 1);
+    load.parts().get(0).files().get(0).location(table.table()).delete();
+
+    assertThatThrownBy(() -> commit(load, table)).hasMessageContaining("VACUUM");
+  }
+
+  @Test
   void aLoadThatComesEarlyWaitsForItsTurn() throws IOException {
     DataFiles table = new DataFiles(Location.of(folder), SHAPE, true);
     Pipeline pipeline = TestRows.pipeline();

@@ -1,9 +1,6 @@
 package dev.lakebeam.transforms.internal.state;
 
-import dev.lakebeam.sdk.Place;
-import dev.lakebeam.sdk.internal.cdc.EventReader;
 import dev.lakebeam.sdk.internal.definition.FlowMode;
-import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.rows.BadRecords;
 import dev.lakebeam.sdk.internal.rows.BeamRows;
 import dev.lakebeam.sdk.internal.rows.RowConverter;
@@ -33,15 +30,14 @@ public final class ResolveInState extends PTransform<PCollection<Row>, PCollecti
   @Override
   public PCollection<Row> expand(PCollection<Row> rows) {
     RowConverter input = new RowConverter(BeamRows.schemaOf(rows));
-    EventReader reader = EventReader.bind(mode, input.type(), Environment.current(), Place.NOWHERE);
-    ChangeRows output = ChangeRows.of(reader.rules(), input);
+    ChangeRows output = ChangeRows.of(ShardFn.bind(mode, input).rules(), input);
     BadRecords badRecords = new BadRecords(settings.errorHandler() != null);
 
     PCollectionTuple sharded =
         rows.apply("Unwindow", BeamRows.intoGlobalWindow())
             .apply(
                 "Shard",
-                ParDo.of(new ShardFn(input, reader, settings.shardCount(), badRecords))
+                ParDo.of(new ShardFn(input, mode, settings.shardCount(), badRecords))
                     .withOutputTags(ShardFn.EVENTS, TupleTagList.of(BadRecords.TAG)));
     BadRecords.connect(sharded, settings.errorHandler());
 

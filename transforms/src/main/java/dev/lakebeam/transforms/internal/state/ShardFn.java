@@ -1,9 +1,12 @@
 package dev.lakebeam.transforms.internal.state;
 
+import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.BatchCodec;
 import dev.lakebeam.sdk.internal.cdc.EventReader;
 import dev.lakebeam.sdk.internal.cdc.Events;
+import dev.lakebeam.sdk.internal.definition.FlowMode;
+import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.keys.SortKeys;
 import dev.lakebeam.sdk.internal.rows.BadRecords;
 import dev.lakebeam.sdk.internal.rows.RowBuffer;
@@ -30,7 +33,7 @@ final class ShardFn extends DoFn<Row, KV<Integer, byte[]>> {
   static final TupleTag<KV<Integer, byte[]>> EVENTS = new TupleTag<>("events");
 
   private final RowConverter converter;
-  private final EventReader reader;
+  private final FlowMode mode;
   private final int shards;
   private final BadRecords badRecords;
 
@@ -39,11 +42,16 @@ final class ShardFn extends DoFn<Row, KV<Integer, byte[]>> {
 
   private Instant latest = BoundedWindow.TIMESTAMP_MIN_VALUE;
 
-  ShardFn(RowConverter converter, EventReader reader, int shards, BadRecords badRecords) {
+  ShardFn(RowConverter converter, FlowMode mode, int shards, BadRecords badRecords) {
     this.converter = converter;
-    this.reader = reader;
+    this.mode = mode;
     this.shards = shards;
     this.badRecords = badRecords;
+  }
+
+  /** Binding fixes the clock, so each batch binds anew. */
+  static EventReader bind(FlowMode mode, RowConverter input) {
+    return EventReader.bind(mode, input.type(), Environment.current(), Place.NOWHERE);
   }
 
   @Setup
@@ -73,6 +81,7 @@ final class ShardFn extends DoFn<Row, KV<Integer, byte[]>> {
   }
 
   private void send(Consumer<KV<Integer, byte[]>> out, Consumer<BadRecord> bad) throws IOException {
+    EventReader reader = bind(mode, converter);
     Events events = reader.read(buffer.take(), badRecords.sink(unused -> {}, bad));
 
     Batch truncates = events.batch().take(events.rowsWhere(true));
