@@ -108,7 +108,7 @@ final class CheckpointWriter {
     if (log.resolve(name).putIfAbsent(bytes.toByteArray())) {
       JsonObject hint =
           new JsonObject().put("version", snapshot.version()).put("size", actions.size());
-      log.resolve("_last_checkpoint").put(hint.toBytes());
+      log.resolve(LogListing.HINT).put(hint.toBytes());
     }
     StateCache.put(kept);
   }

@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 public record DeltaLog(Location table) implements Serializable {
   /** Whether the folder holds a table, readable or not. */
   public boolean exists() throws IOException {
-    return LogListing.commitFile(table, 0).exists() || LogListing.of(table).newest() >= 0;
+    return LogListing.commitFile(table, LogListing.hint(table)).exists()
+        || LogListing.of(table).newest() >= 0;
   }
 
   /** The newest version, or null if there is no table. */

@@ -2,9 +2,7 @@ package dev.lakebeam.delta.internal.log;
 
 import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.delta.internal.storage.Storage;
-import dev.lakebeam.sdk.DataException;
 import java.io.IOException;
-import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +27,9 @@ public final class ExpiredLog {
       }
       lastExpired = commit.getKey();
     }
-    long limit = Math.min(Math.min(lastExpired, keepFrom), hintedCheckpoint(log));
+    // Other engines start from the hinted checkpoint, however stale the hint is.
+    long hint = LogListing.hint(table);
+    long limit = Math.min(Math.min(lastExpired, keepFrom), hint == 0 ? Long.MAX_VALUE : hint);
     Map.Entry<Long, List<String>> checkpoint = listing.checkpoints().floorEntry(limit);
     List<Location> expired = new ArrayList<>();
     if (checkpoint != null && listing.files().firstKey() < checkpoint.getKey()) {
@@ -45,14 +45,5 @@ public final class ExpiredLog {
       }
     }
     return expired;
-  }
-
-  /** Other engines start from this checkpoint, however stale the hint is. */
-  private static long hintedCheckpoint(Location log) throws IOException {
-    try {
-      return JsonObject.parse(log.resolve("_last_checkpoint").readAll()).number("version");
-    } catch (NoSuchFileException | DataException noHint) {
-      return Long.MAX_VALUE;
-    }
   }
 }

@@ -2,7 +2,9 @@ package dev.lakebeam.delta.internal.log;
 
 import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.delta.internal.storage.Storage;
+import dev.lakebeam.sdk.DataException;
 import java.io.IOException;
+import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -14,8 +16,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The commits and complete checkpoints in a log's folder. It comes from a listing, and not from
- * {@code _last_checkpoint}, which may be stale and cannot show a hole in the log.
+ * The commits and complete checkpoints in a log's folder.
  *
  * @param checkpoints the names of the files of one checkpoint for each version that has any
  * @param files all files that belong to a version, such as other engines' checksums
@@ -25,6 +26,7 @@ record LogListing(
     NavigableMap<Long, List<String>> checkpoints,
     NavigableMap<Long, List<Storage.Entry>> files) {
   static final String FOLDER = "_delta_log";
+  static final String HINT = "_last_checkpoint";
 
   private static final int DIGITS = 20;
   private static final Pattern VERSIONED = Pattern.compile("0\\d{19}\\..+");
@@ -41,10 +43,25 @@ record LogListing(
     return table.resolve(FOLDER).resolve(name(version, ".json"));
   }
 
+  /** The version that {@code _last_checkpoint} names, or 0. It may be stale, or even gone. */
+  static long hint(Location table) throws IOException {
+    try {
+      Location file = table.resolve(FOLDER).resolve(HINT);
+      return Math.max(0, JsonObject.parse(file.readAll()).number("version"));
+    } catch (NoSuchFileException | DataException noHint) {
+      return 0;
+    }
+  }
+
   static LogListing of(Location table) throws IOException {
+    return from(table, 0);
+  }
+
+  /** The part of the log from a version on. */
+  static LogListing from(Location table, long first) throws IOException {
     LogListing listing = new LogListing(new TreeMap<>(), new TreeMap<>(), new TreeMap<>());
     Map<String, List<String>> parts = new HashMap<>();
-    for (Storage.Entry entry : table.resolve(FOLDER).list()) {
+    for (Storage.Entry entry : table.resolve(FOLDER).listFrom(name(first, ""))) {
       if (entry.folder() || !VERSIONED.matcher(entry.name()).matches()) {
         continue;
       }

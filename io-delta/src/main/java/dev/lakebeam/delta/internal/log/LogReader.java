@@ -21,7 +21,7 @@ record LogReader(Location table) {
   record Stored(Commit commit, Storage.Entry file) {}
 
   @Nullable LogState latest() throws IOException {
-    LogState state = fromCache(NEWEST);
+    LogState state = quickly(NEWEST);
     if (state != null) {
       return state;
     }
@@ -30,7 +30,7 @@ record LogReader(Location table) {
   }
 
   LogState at(long version) throws IOException {
-    LogState state = fromCache(version);
+    LogState state = quickly(version);
     if (state != null) {
       return state;
     }
@@ -82,6 +82,24 @@ record LogReader(Location table) {
   private static boolean describes(LogState state, Snapshot snapshot) {
     return state.version() == snapshot.version()
         && state.snapshot().metadata().id().equals(snapshot.metadata().id());
+  }
+
+  /** Without listing the whole log, which may be long; null if that has to be done. */
+  private @Nullable LogState quickly(long version) throws IOException {
+    LogState state = fromCache(version);
+    long hint = state == null ? LogListing.hint(table) : 0;
+    if (hint == 0 || hint > version) {
+      return state;
+    }
+    LogListing recent = LogListing.from(table, hint);
+    if (!recent.checkpoints().containsKey(hint)) {
+      return null;
+    }
+    try {
+      return fromStorage(recent, version == NEWEST ? recent.newest() : version);
+    } catch (DataException | EOFException | NoSuchFileException unusable) {
+      return null; // The whole log either has an older start, or gives the fault its right name.
+    }
   }
 
   private @Nullable LogState fromCache(long version) throws IOException {

@@ -74,7 +74,7 @@ public final class CleanUp {
     ExpiredState state = ExpiredState.ofFlow(folder);
     Sweep.delete(state.superseded());
     if (claimSweep(state, now, LONGEST_PAUSE)) {
-      Sweep.delete(Sweep.expired(state, new Retention(now, DEFAULT_RETENTION)));
+      Sweep.delete(Sweep.expired(folder, state, new Retention(now, DEFAULT_RETENTION)));
     }
   }
 

@@ -28,10 +28,11 @@ final class Sweep {
     }
   }
 
-  static List<Location> expired(ExpiredState state, Retention retention) throws IOException {
+  static List<Location> expired(Location owner, ExpiredState state, Retention retention)
+      throws IOException {
     List<Location> expired =
         new ArrayList<>(state.all(retention.retiredBefore(), retention.abandonedBefore()));
-    expired.addAll(leftoverScratch(state.folder().resolve("scratch"), retention));
+    expired.addAll(leftoverScratch(owner.resolve(Ledger.TABLE_FOLDER + "/scratch"), retention));
     return expired;
   }
 
@@ -56,7 +57,8 @@ final class Sweep {
   static List<Location> expired(Snapshot snapshot, Retention retention) throws IOException {
     snapshot.checkWritable();
     List<Location> expired = ExpiredData.find(snapshot, retention);
-    expired.addAll(expired(ExpiredState.ofTable(snapshot.table(), snapshot), retention));
+    expired.addAll(
+        expired(snapshot.table(), ExpiredState.ofTable(snapshot.table(), snapshot), retention));
     return expired;
   }
 

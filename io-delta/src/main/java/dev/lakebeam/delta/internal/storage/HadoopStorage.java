@@ -6,7 +6,7 @@ import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.NoSuchFileException;
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -24,6 +24,7 @@ import org.apache.hadoop.fs.Options;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.PathIOException;
 import org.apache.hadoop.fs.PathIsNotEmptyDirectoryException;
+import org.apache.hadoop.fs.RemoteIterator;
 
 /**
  * One of Hadoop's file systems. Any can be read; only those with an atomic put-if-absent can be
@@ -95,13 +96,20 @@ record HadoopStorage(String root, Map<String, String> settings) implements Stora
   }
 
   @Override
-  public List<Entry> list(String folder) throws IOException {
+  public List<Entry> list(String folder, String from) throws IOException {
     Path parent = hadoopPath(folder);
+    List<Entry> entries = new ArrayList<>();
     try {
-      return Arrays.stream(client().listStatus(parent))
-          .filter(child -> child.getPath().depth() > parent.depth())
-          .map(this::entry)
-          .toList();
+      RemoteIterator<FileStatus> children = client().listStatusIterator(parent);
+      while (children.hasNext()) {
+        FileStatus child = children.next();
+        // Listing a file gives the file itself.
+        if (child.getPath().depth() > parent.depth()
+            && child.getPath().getName().compareTo(from) >= 0) {
+          entries.add(entry(child));
+        }
+      }
+      return entries;
     } catch (FileNotFoundException missing) {
       return List.of();
     }

@@ -102,11 +102,13 @@ enum LocalStorage implements Storage {
   }
 
   @Override
-  public List<Entry> list(String folder) throws IOException {
+  public List<Entry> list(String folder, String from) throws IOException {
     List<Entry> entries = new ArrayList<>();
     Path directory = Path.of(folder);
 
-    try (DirectoryStream<Path> children = Files.newDirectoryStream(directory)) {
+    DirectoryStream.Filter<Path> wanted =
+        child -> String.valueOf(child.getFileName()).compareTo(from) >= 0;
+    try (DirectoryStream<Path> children = Files.newDirectoryStream(directory, wanted)) {
       for (Path child : children) {
         try {
           entries.add(describe(child.toString()));

@@ -139,7 +139,12 @@ public record Location(Storage storage, String path) implements Serializable {
   }
 
   public List<Entry> list() throws IOException {
-    return storage.list(path);
+    return listFrom("");
+  }
+
+  /** The entries whose names do not sort before the given one. */
+  public List<Entry> listFrom(String name) throws IOException {
+    return storage.list(path, name);
   }
 
   public Entry describe() throws IOException {

@@ -29,8 +29,12 @@ public interface Storage extends Serializable {
   /** Writes or replaces a whole file. No reader sees a part. */
   void put(String path, byte[] content) throws IOException;
 
-  /** The files and folders directly in a folder, in no order; none if it is missing. */
-  List<Entry> list(String folder) throws IOException;
+  /**
+   * The files and folders directly in a folder, in no order; none if it is missing.
+   *
+   * @param from names that sort before this are left out
+   */
+  List<Entry> list(String folder, String from) throws IOException;
 
   Entry describe(String path) throws IOException;
 

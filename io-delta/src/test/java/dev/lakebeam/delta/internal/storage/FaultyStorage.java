@@ -2,7 +2,10 @@ package dev.lakebeam.delta.internal.storage;
 
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -113,16 +116,12 @@ public record FaultyStorage(UUID id) implements Storage {
 
   @Override
   public boolean putIfAbsent(String path, byte[] content) throws IOException {
-    return write(() -> FILES.putIfAbsent(path, content));
+    return write(() -> place(path, content, false));
   }
 
   @Override
   public void put(String path, byte[] content) throws IOException {
-    write(
-        () -> {
-          FILES.put(path, content);
-          return true;
-        });
+    write(() -> place(path, content, true));
   }
 
   @Override
@@ -140,13 +139,32 @@ public record FaultyStorage(UUID id) implements Storage {
   }
 
   @Override
-  public List<Entry> list(String folder) throws IOException {
-    return FILES.list(folder);
+  public List<Entry> list(String folder, String from) throws IOException {
+    return FILES.list(folder, from);
   }
 
   @Override
   public Entry describe(String path) throws IOException {
     return FILES.describe(path);
+  }
+
+  /** As local storage does, but without waiting for the disk, which would be most of a sweep. */
+  private static boolean place(String path, byte[] content, boolean replace) throws IOException {
+    Path temporary = Path.of(path).resolveSibling(Storage.temporaryName());
+    Files.createDirectories(temporary.getParent());
+    Files.write(temporary, content);
+    try {
+      if (replace) {
+        Files.move(temporary, Path.of(path), StandardCopyOption.ATOMIC_MOVE);
+      } else {
+        Files.createLink(Path.of(path), temporary);
+      }
+      return true;
+    } catch (FileAlreadyExistsException taken) {
+      return false;
+    } finally {
+      Files.deleteIfExists(temporary);
+    }
   }
 
   private <T> T write(Write<T> write) throws IOException {
