@@ -60,8 +60,7 @@ final class FlinkProfile {
             // In one group, every shuffle of a batch job would get an equal part of the sort
             // memory, although they run one after another.
             .withDefault("forceSlotSharingGroup", false)
-            // Together these let a streaming job end with its input, and commit its last rows.
-            .withDefault("shutdownSourcesAfterIdleMs", 0)
+            // Lets a job that is drained, or whose input ends, commit its last rows.
             .withDefault("enableStableInputDrain", true)
             .parse(type);
     FlinkPipelineOptions flink = options.as(FlinkPipelineOptions.class);

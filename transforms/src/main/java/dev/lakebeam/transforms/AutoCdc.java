@@ -1,6 +1,7 @@
 package dev.lakebeam.transforms;
 
 import dev.lakebeam.delta.DeltaTable;
+import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.definition.ColumnChoice;
 import dev.lakebeam.sdk.internal.definition.FlowMode;
 import dev.lakebeam.sdk.internal.sql.Sql;
@@ -159,6 +160,16 @@ public final class AutoCdc extends PTransform<PCollection<Row>, PCollection<Row>
         .add(DisplayData.item("scdType", mode.scdType()));
   }
 
+  /** The flow, for a declared table, which takes its retention from its properties. */
+  FlowMode mode() {
+    state.refuseForTable();
+    if (state.deleteRetention() != null) {
+      throw new DefinitionException(
+          "In place of withDeleteRetention, give the table the property " + RETENTION_PROPERTY);
+    }
+    return mode;
+  }
+
   private AutoCdc with(FlowMode.AutoCdc changed) {
     return new AutoCdc(changed, state);
   }
@@ -226,6 +237,10 @@ public final class AutoCdc extends PTransform<PCollection<Row>, PCollection<Row>
           mode,
           table,
           display -> display.add(DisplayData.item("keys", String.join(", ", mode.keys()))));
+    }
+
+    FlowMode mode() {
+      return mode;
     }
 
     private Snapshot withHistory(ColumnChoice tracked) {

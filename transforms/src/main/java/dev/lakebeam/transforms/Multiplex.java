@@ -51,6 +51,23 @@ public final class Multiplex {
 
   /** Like {@link #into(String, String)}. Each table gets the lake's partitioning and properties. */
   public WriteFlow into(DeltaTable lake, String pattern) {
+    String name = checkedPattern(pattern);
+    return WriteFlow.ofMany(
+        mode(),
+        lake,
+        name,
+        display ->
+            display
+                .add(DisplayData.item("pattern", name))
+                .add(DisplayData.item("payload", payload)));
+  }
+
+  FlowMode.Multiplex mode() {
+    return new FlowMode.Multiplex(payload);
+  }
+
+  /** The pattern as definitions spell it. */
+  String checkedPattern(String pattern) {
     String name = TableNames.pattern(List.of(pattern.split("\\.", -1)), Place.NOWHERE);
     Set<String> named = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     PLACEHOLDER.matcher(name).results().forEach(match -> named.add(match.group(1)));
@@ -59,14 +76,7 @@ public final class Multiplex {
           "The pattern %s routes by %s, and Multiplex.by names %s. Make them agree"
               .formatted(pattern, named, routes));
     }
-    return WriteFlow.ofMany(
-        new FlowMode.Multiplex(payload),
-        lake,
-        name,
-        display ->
-            display
-                .add(DisplayData.item("pattern", name))
-                .add(DisplayData.item("payload", payload)));
+    return name;
   }
 
   /** The routing columns, still in need of a payload. */

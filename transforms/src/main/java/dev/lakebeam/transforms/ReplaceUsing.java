@@ -56,8 +56,7 @@ public final class ReplaceUsing extends PTransform<PCollection<Row>, PCollection
 
   /** Replaces the groups in a table, which is created if need be. */
   public WriteFlow into(DeltaTable table) {
-    state.refuseForTable();
-    return WriteFlow.of("ReplaceUsing", mode, table, this);
+    return WriteFlow.of("ReplaceUsing", mode(), table, this);
   }
 
   @Override
@@ -70,6 +69,12 @@ public final class ReplaceUsing extends PTransform<PCollection<Row>, PCollection
     display
         .add(DisplayData.item("keys", String.join(", ", mode.keys())))
         .add(DisplayData.item("sequenceBy", mode.sequence().sql()));
+  }
+
+  /** The flow, for a table. */
+  FlowMode mode() {
+    state.refuseForTable();
+    return mode;
   }
 
   /** The keys, still in need of an order. */

@@ -37,4 +37,8 @@ public final class ReplaceWhere {
         table,
         display -> display.add(DisplayData.item("matching", mode.text())));
   }
+
+  FlowMode mode() {
+    return mode;
+  }
 }

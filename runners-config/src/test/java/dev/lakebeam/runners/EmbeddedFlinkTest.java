@@ -1,0 +1,150 @@
+package dev.lakebeam.runners;
+
+import static dev.lakebeam.sdk.internal.rows.TestRows.collect;
+import static dev.lakebeam.sdk.internal.rows.TestRows.values;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lakebeam.delta.DeltaTable;
+import dev.lakebeam.delta.DeltaTables;
+import dev.lakebeam.delta.internal.log.KernelTables;
+import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.sdk.DataException;
+import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.internal.rows.TestRows;
+import dev.lakebeam.transforms.AutoCdc;
+import dev.lakebeam.transforms.Expect;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.LongStream;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.io.Read;
+import org.apache.beam.sdk.transforms.DoFn;
+import org.apache.beam.sdk.transforms.MapElements;
+import org.apache.beam.sdk.transforms.ParDo;
+import org.apache.beam.sdk.values.PCollection;
+import org.apache.beam.sdk.values.Row;
+import org.apache.beam.sdk.values.TypeDescriptors;
+import org.joda.time.Duration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The transforms on real Flink. Each job is costly, so each test checks several things. */
+@Timeout(120)
+class EmbeddedFlinkTest {
+  private static final TestRows EVENTS = TestRows.of("id BIGINT, seq BIGINT");
+  private static final AutoCdc CDC = AutoCdc.keys("id").sequenceBy("seq");
+  private static final int KEYS = 10;
+
+  @TempDir Path lake;
+
+  @Test
+  void runsBoundedFlows() throws IOException {
+    Pipeline pipeline = pipeline();
+    PCollection<Row> events = EVENTS.bounded(pipeline, events(0, 1000));
+    events.apply("Table", CDC.into(table("latest")));
+    List<Row> changes = collect(events.apply("State", CDC));
+
+    Jobs.runToEnd(pipeline);
+
+    List<List<Object>> expected = values(events(1000 - KEYS, 1000));
+    assertThat(stored("latest")).containsExactlyInAnyOrderElementsOf(expected);
+    assertThat(values(changes))
+        .map(change -> change.subList(0, 2))
+        .containsExactlyInAnyOrderElementsOf(expected);
+  }
+
+  @Test
+  void aFailureArrivesAsItself() {
+    Pipeline pipeline = pipeline();
+    EVENTS.bounded(pipeline, events(0, 3)).apply(Expect.that("small", "seq < 2").orFail());
+
+    assertThatThrownBy(() -> Jobs.runToEnd(pipeline))
+        .isInstanceOf(DataException.class)
+        .hasMessageContaining("small");
+  }
+
+  @Test
+  void aStreamThatCrashesAfterCommitsStillLandsOnceAndToItsEnd() throws IOException {
+    Pipeline pipeline =
+        pipeline(
+            "--streaming",
+            "--checkpointingInterval=100",
+            "--maxBundleTimeMills=20",
+            "--shutdownSourcesAfterIdleMs=0",
+            "--executionRetryDelay=0",
+            "--numberOfExecutionRetries=2");
+    Path appendCrash = lake.resolve("crash-1");
+    Path mergeCrash = lake.resolve("crash-2");
+    // The second half waits for both crashes, so it is committed by the restored job.
+    PCollection<Row> events =
+        pipeline
+            .apply(
+                Read.from(new GatedSequence(500, 1000, List.of("" + appendCrash, "" + mergeCrash))))
+            .apply(MapElements.into(TypeDescriptors.rows()).via(EmbeddedFlinkTest::event))
+            .setRowSchema(EVENTS.schema());
+    Duration interval = Duration.millis(40);
+    events
+        .apply("Append", DeltaTables.append(table("all")).withCommitInterval(interval))
+        .apply("CrashAppend", ParDo.of(new CrashOnceFn(appendCrash.toString())));
+    events
+        .apply("Merge", CDC.into(table("latest")).withCommitInterval(interval))
+        .apply("CrashMerge", ParDo.of(new CrashOnceFn(mergeCrash.toString())));
+    List<Row> changes = collect(events.apply("State", CDC.withShards(4)));
+
+    Jobs.runToEnd(pipeline);
+
+    List<List<Object>> latest = values(events(1000 - KEYS, 1000));
+    assertThat(stored("all")).containsExactlyInAnyOrderElementsOf(values(events(0, 1000)));
+    assertThat(stored("latest")).containsExactlyInAnyOrderElementsOf(latest);
+    assertThat(values(changes)).map(change -> change.subList(0, 2)).containsAll(latest);
+  }
+
+  @Test
+  void aStreamWithoutCheckpointsIsRefused() {
+    Pipeline pipeline = pipeline();
+    EVENTS.unbounded(pipeline, List.of(events(0, 1))).apply(DeltaTables.append(table("t")));
+
+    assertThatThrownBy(pipeline::run)
+        .isInstanceOf(DefinitionException.class)
+        .hasMessageContaining("--checkpointingInterval");
+  }
+
+  private static Pipeline pipeline(String... arguments) {
+    return Pipeline.create(RunnerProfile.FLINK.options(List.of(arguments)));
+  }
+
+  private static List<Row> events(long from, long to) {
+    return LongStream.range(from, to).mapToObj(EmbeddedFlinkTest::event).toList();
+  }
+
+  private static Row event(long number) {
+    return Row.withSchema(EVENTS.schema()).addValues(number % KEYS, number).build();
+  }
+
+  private DeltaTable table(String name) {
+    return DeltaTable.at(lake.resolve(name).toString());
+  }
+
+  private List<List<Object>> stored(String name) throws IOException {
+    return KernelTables.rows(Location.of(lake.resolve(name)));
+  }
+
+  /** Fails on the first receipt: after a commit, and before a checkpoint can know of it. */
+  private static final class CrashOnceFn extends DoFn<Row, Void> {
+    private final String marker;
+
+    CrashOnceFn(String marker) {
+      this.marker = marker;
+    }
+
+    @ProcessElement
+    public void process() throws IOException {
+      if (Path.of(marker).toFile().createNewFile()) {
+        throw new IOException("a crash for the test");
+      }
+    }
+  }
+}
