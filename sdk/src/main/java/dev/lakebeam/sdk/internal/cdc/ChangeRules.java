@@ -52,6 +52,10 @@ public record ChangeRules(
     return Events.schema(columns, sequenceType);
   }
 
+  public StructType keySchema() {
+    return columns.select(keyArray());
+  }
+
   public int[] keyArray() {
     return keys.stream().mapToInt(Integer::intValue).toArray();
   }

@@ -1,6 +1,8 @@
 package dev.lakebeam.sdk.internal.cdc;
 
 import java.util.Arrays;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 
 /**
  * Rows grouped by the number of their key. Key {@code k} has {@code rows[starts[k]]} up to, and
@@ -34,6 +36,12 @@ public final class KeyGroups {
       }
     }
     return new KeyGroups(rows, starts);
+  }
+
+  /** One group, of those of the first {@code size} rows that are chosen. */
+  public static KeyGroups ofOneKey(int size, IntPredicate chosen) {
+    int[] rows = IntStream.range(0, size).filter(chosen).toArray();
+    return new KeyGroups(rows, new int[] {0, rows.length});
   }
 
   public int keyCount() {

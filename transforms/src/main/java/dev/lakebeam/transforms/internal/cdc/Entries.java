@@ -7,6 +7,7 @@ import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.cdc.ChangeRules;
 import dev.lakebeam.sdk.internal.cdc.Events;
 import dev.lakebeam.sdk.internal.expr.Vectors;
+import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.util.ArrayList;
@@ -32,7 +33,7 @@ record Entries(Batch batch, int keyWidth) {
   static StructType schema(ChangeRules rules) {
     StructType schema =
         keySchema(rules)
-            .plus("sequence", rules.sequenceType())
+            .plus(StructType.of(sequenceField(rules)))
             .plus("kind", Primitive.TINYINT)
             .plus("written_at", Primitive.BIGINT)
             .plus("differs", Primitive.BINARY);
@@ -40,6 +41,27 @@ record Entries(Batch batch, int keyWidth) {
       schema = schema.plus("value_" + column, rules.columns().field(column).type());
     }
     return schema;
+  }
+
+  static Field sequenceField(ChangeRules rules) {
+    return new Field("sequence", rules.sequenceType());
+  }
+
+  /** The entry which says that one key has none. */
+  static Entries none(ChangeRules rules, Batch key, long now) {
+    List<Vector> values =
+        rules.untracked().stream()
+            .map(column -> Vector.constant(rules.columns().field(column).type(), null, 1))
+            .toList();
+    Vector sequence = Vector.constant(rules.sequenceType(), null, 1);
+    return of(
+        rules,
+        key,
+        sequence,
+        new long[] {NONE},
+        now,
+        Vector.constant(Primitive.BINARY, new byte[0], 1),
+        values);
   }
 
   static StructType keySchema(ChangeRules rules) {

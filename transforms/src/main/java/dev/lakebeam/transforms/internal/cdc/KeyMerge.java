@@ -10,16 +10,12 @@ import dev.lakebeam.sdk.internal.cdc.Resolution;
 import dev.lakebeam.sdk.internal.cdc.RowChanges;
 import dev.lakebeam.sdk.internal.cdc.RowOrder;
 import dev.lakebeam.sdk.internal.cdc.VisibleRows;
-import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.source.Counts;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -43,13 +39,12 @@ final class KeyMerge {
     store = new StoredKeys.Store(rules, plan.table(), files, plan.stateFolder(), state);
     this.output = output;
     Memory memory = plan.memory();
-    valueColumns = withoutKeys(IntStream.range(0, rules.rowSchema().size()));
+    valueColumns = plan.valueColumns();
     boolean sequenceDecides =
         !memory.sequenceColumns().isEmpty()
             && rules.ignoreNulls().isEmpty()
             && !plan.metadata().hasChangeFeed();
-    decidingColumns =
-        sequenceDecides ? withoutKeys(memory.sequenceColumns().stream().mapToInt(i -> i)) : null;
+    decidingColumns = sequenceDecides ? plan.sequenceColumns() : null;
     Batch newTruncate = plan.truncate();
     Vector mark = memory.mark();
     truncate =
@@ -60,20 +55,20 @@ final class KeyMerge {
         newTruncate == null ? memory : memory.withMark(new Events(newTruncate).sequences());
   }
 
-  private StructType withoutKeys(IntStream columns) {
-    return rules
-        .rowSchema()
-        .select(columns.distinct().filter(column -> !rules.keys().contains(column)).toArray());
-  }
-
   /** Applies the events, and any new truncate, to the probe's keys. */
   void apply(KeyProbe probe, Events events, int[] keyOfEvent) throws IOException {
     StoredKeys stored = new StoredKeys(store, probe);
     KeyGroups groups = KeyGroups.of(keyOfEvent, events.size(), probe.size());
+    int most = plan.limits().chunkRows();
     for (int from = 0, to = 0; from < probe.size(); from = to) {
       Ints keys = new Ints();
-      for (long rows = 0; to < probe.size() && rows < plan.limits().chunkRows(); to++) {
-        rows += groups.to(to) - groups.from(to) + stored.countOf(to);
+      long rows = 0;
+      for (; to < probe.size(); to++) {
+        long more = groups.to(to) - groups.from(to) + (long) stored.countOf(to);
+        if (to > from && rows + more > most) {
+          break;
+        }
+        rows += more;
         for (int i = groups.from(to); i < groups.to(to); i++) {
           keys.add(to - from);
         }
@@ -81,26 +76,27 @@ final class KeyMerge {
       int[] chosen = Arrays.copyOfRange(groups.rows(), groups.from(from), groups.to(to - 1));
       Keyed arrived = new Keyed(events.batch().take(chosen), keys);
       Batch keyColumns = probe.keys().slice(from, to);
-      refuseRepeats(arrived, keyColumns);
-      StoredKeys.Rows rows =
-          stored.rows(from, to, Objects.requireNonNullElse(decidingColumns, valueColumns));
-      if (decidingColumns != null && mayBeEqual(arrived, rows.keyed(), to - from)) {
-        rows = stored.rows(from, to, valueColumns);
+      if (rows > 2L * most && rules.mode() != ChangeRules.Mode.SCD_1) {
+        applyToLongKey(keyColumns, sink -> sink.accept(arrived.batch()));
+        continue;
       }
-      resolve(keyColumns, arrived, rows, stored.entries(from, to));
+      plan.refuseRepeats(new Events(arrived.batch()));
+      StoredKeys.Rows old =
+          stored.rows(from, to, Objects.requireNonNullElse(decidingColumns, valueColumns));
+      if (decidingColumns != null && mayBeEqual(arrived, old.keyed(), to - from)) {
+        old = stored.rows(from, to, valueColumns);
+      }
+      resolve(keyColumns, arrived, old, stored.entries(from, to));
     }
   }
 
-  private void refuseRepeats(Keyed arrived, Batch keyColumns) {
-    MergePlan.UniqueKeys snapshot = plan.snapshot();
-    Events events = new Events(arrived.batch());
-    for (int event = 0, last = -1; snapshot != null && event < events.size(); event++) {
-      if (events.flow(event) == snapshot.channel()) {
-        if (arrived.keys().get(event) == last) {
-          throw snapshot.repeated(keyColumns, last);
-        }
-        last = arrived.keys().get(event);
-      }
+  /** Applies events to one key that has too many of them, or of rows, to hold at once. */
+  void applyToLongKey(Batch key, Replay events) throws IOException {
+    StoredKeys stored = new StoredKeys(store, new KeyProbe(key));
+    if (rules.mode() == ChangeRules.Mode.SCD_2) {
+      new LongHistory(plan, key, stored, output).merge(events);
+    } else {
+      LongGroup.merge(plan, stored, events, output);
     }
   }
 
@@ -144,7 +140,7 @@ final class KeyMerge {
     Keyed remembered = Recall.events(memory, keyColumns, before, entries, entriesOfKey);
 
     Resolution resolution = resolveTogether(remembered, arrived, keyCount);
-    VisibleRows after = regenerated(resolution.visible());
+    VisibleRows after = plan.regenerated(resolution.visible());
     output.count(Counts.TIES, resolution.ties());
     output.change(RowChanges.between(rules, before, after), rows, after.rows());
     if (memory.keepsState()) {
@@ -164,15 +160,5 @@ final class KeyMerge {
     int[] arrivedKeys = arrived.keys().toArray();
     System.arraycopy(arrivedKeys, 0, keys, remembered.keys().size(), arrivedKeys.length);
     return Resolution.of(rules, new Events(all), keys, keyCount);
-  }
-
-  private VisibleRows regenerated(VisibleRows visible) {
-    Batch rows = visible.rows();
-    for (Map.Entry<Integer, Expression> column : plan.generated().entrySet()) {
-      List<Vector> columns = new ArrayList<>(rows.columns());
-      columns.set(column.getKey(), column.getValue().evaluate(rows));
-      rows = rows.withColumns(rows.schema(), columns);
-    }
-    return new VisibleRows(rows, visible.groups(), visible.starts());
   }
 }

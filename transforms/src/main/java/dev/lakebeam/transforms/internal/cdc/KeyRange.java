@@ -4,6 +4,7 @@ import dev.lakebeam.sdk.internal.batch.BytesVector;
 import dev.lakebeam.sdk.internal.cdc.Ints;
 import java.io.Serializable;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** The encoded keys from one bound up to, and without, another. */
 final class KeyRange implements Serializable {
@@ -34,6 +35,16 @@ final class KeyRange implements Serializable {
     to[end - 1]++;
     return new KeyRange(
         Arrays.copyOf(first, Math.min(first.length, longest)), Arrays.copyOf(to, end));
+  }
+
+  /** The range of one key. */
+  static KeyRange only(byte[] key) {
+    return new KeyRange(key, Arrays.copyOf(key, key.length + 1));
+  }
+
+  /** What remains of this range after a first part of it, or null if nothing does. */
+  @Nullable KeyRange after(KeyRange part) {
+    return Arrays.compareUnsigned(part.to, to) >= 0 ? null : new KeyRange(part.to, to);
   }
 
   byte[] from() {

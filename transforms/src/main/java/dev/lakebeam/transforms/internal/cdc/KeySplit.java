@@ -63,7 +63,7 @@ final class KeySplit implements Serializable {
       return Work.done(new KeySplit(ofTable));
     }
     long sampleCount = SAMPLES_PER_RANGE * (4 + bytes / limits.taskBytes());
-    StructType keySchema = rules.columns().select(rules.keyArray());
+    StructType keySchema = rules.keySchema();
     List<Task<List<Sample>>> tasks = new ArrayList<>();
     for (FlowInput input : inputs) {
       List<Slice> slices = input.keySlices(keySchema);

@@ -322,7 +322,7 @@ final class KeyedRefresh implements Serializable {
   }
 
   private Work<FileChanges> withoutOldRows(MergePlan plan, FileChanges files) throws IOException {
-    List<String> keys = table.rules().columns().select(table.rules().keyArray()).names();
+    List<String> keys = table.rules().keySchema().names();
     Work<FileChanges> work = RowRemoval.settle(change.table(), plan.metadata(), files, keys);
     // A table can lack deletion vectors though its definition does not say so, and has no round.
     return KeyedTarget.rewrites(destination.definition()) ? work : Work.done(LocalRounds.run(work));
@@ -331,12 +331,12 @@ final class KeyedRefresh implements Serializable {
   private MergePlan plan(List<Integer> channels, List<Batch> arrivedTruncates) {
     TableDefinition definition = destination.definition();
     List<Batch> truncates = new ArrayList<>(arrivedTruncates);
-    MergePlan.UniqueKeys snapshot = null;
+    MergePlan.SnapshotFlow snapshot = null;
     for (int rank : channels) {
       FlowDefinition flow = definition.flows().get(rank);
       if (KeyedTarget.isSnapshot(flow) && version != null) {
         boolean masked = definition.columns().stream().anyMatch(column -> column.mask() != null);
-        snapshot = new MergePlan.UniqueKeys(rank, flow.place(), masked);
+        snapshot = new MergePlan.SnapshotFlow(rank, flow.place(), masked);
         truncates.add(Events.truncate(table.rules(), version, Memory.SNAPSHOT_PART).batch());
       }
     }

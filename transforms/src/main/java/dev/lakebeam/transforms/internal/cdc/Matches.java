@@ -1,7 +1,9 @@
 package dev.lakebeam.transforms.internal.cdc;
 
 import dev.lakebeam.sdk.internal.cdc.Ints;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.IntPredicate;
 
 /** The rows of one file that hold wanted keys, in the file's order. */
@@ -50,6 +52,22 @@ final class Matches {
   /** The matches whose keys are from one number up to another. */
   Matches between(int from, int to) {
     return highest < from || lowest >= to ? new Matches() : where(key -> key >= from && key < to);
+  }
+
+  /** Some of the matches of several files, by their ascending numbers counted through all. */
+  static List<Matches> at(List<Matches> files, int[] numbers) {
+    List<Matches> chosen = new ArrayList<>();
+    int first = 0;
+    int next = 0;
+    for (Matches file : files) {
+      Matches some = new Matches();
+      for (; next < numbers.length && numbers[next] < first + file.size(); next++) {
+        some.add(file.position(numbers[next] - first), file.key(numbers[next] - first));
+      }
+      chosen.add(some);
+      first += file.size();
+    }
+    return chosen;
   }
 
   /** Adds to each key's total. */

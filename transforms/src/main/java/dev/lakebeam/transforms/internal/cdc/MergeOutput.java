@@ -53,7 +53,7 @@ final class MergeOutput implements Closeable {
     schema = metadata.schema();
     data =
         new DataWriter(plan.table().table(), metadata, budget)
-            .withStatisticsOf(rules.columns().select(rules.keyArray()).names());
+            .withStatisticsOf(rules.keySchema().names());
     feed =
         metadata.hasChangeFeed() ? new ChangeWriter(plan.table().table(), metadata, budget) : null;
     state = new StateWriter(plan.stateFolder(), plan.generation(), rules.keys().size());

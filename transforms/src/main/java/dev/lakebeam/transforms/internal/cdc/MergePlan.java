@@ -6,12 +6,21 @@ import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.batch.Batch;
+import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.cdc.ChangeRules;
+import dev.lakebeam.sdk.internal.cdc.Events;
+import dev.lakebeam.sdk.internal.cdc.KeyGroups;
+import dev.lakebeam.sdk.internal.cdc.VisibleRows;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.text.ValueText;
+import dev.lakebeam.sdk.internal.keys.KeyIndex;
+import dev.lakebeam.sdk.internal.keys.SortKeys;
+import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,23 +38,60 @@ record MergePlan(
     long generation,
     List<Integer> channels,
     @Nullable Batch truncate,
-    @Nullable UniqueKeys snapshot,
+    @Nullable SnapshotFlow snapshot,
     Map<Integer, Expression> generated,
     Limits limits)
     implements Serializable {
 
-  /** The flow of a snapshot, which may give each key once. */
-  record UniqueKeys(int channel, Place place, boolean masked) implements Serializable {
-    DataException repeated(Batch keys, int row) {
-      return new DataException(
-          place.prefix(
-              "The snapshot has more than one row for "
-                  + (masked ? "one key" : "the key " + ValueText.row(keys, row))
-                  + ". Remove the repeats, or add columns to KEYS."));
-    }
-  }
+  /** The flow that brings a snapshot. Messages show no values of a table that has masks. */
+  record SnapshotFlow(int channel, Place place, boolean masked) implements Serializable {}
 
   ChangeRules rules() {
     return memory.rules();
+  }
+
+  /** The columns of a row, but for its keys. */
+  StructType valueColumns() {
+    return withoutKeys(IntStream.range(0, rules().rowSchema().size()));
+  }
+
+  /** The columns that hold a row's sequence, but for its keys. */
+  StructType sequenceColumns() {
+    return withoutKeys(memory.sequenceColumns().stream().mapToInt(Integer::intValue));
+  }
+
+  private StructType withoutKeys(IntStream columns) {
+    List<Integer> keys = rules().keys();
+    return rules().rowSchema().select(columns.distinct().filter(c -> !keys.contains(c)).toArray());
+  }
+
+  /** Fails if a snapshot has given one of these keys twice. */
+  void refuseRepeats(Events events) {
+    if (snapshot == null) {
+      return;
+    }
+    int channel = snapshot.channel;
+    int[] rows = KeyGroups.ofOneKey(events.size(), event -> events.flow(event) == channel).rows();
+    Batch keys = events.batch().select(rules().keyArray()).take(rows);
+    int[] numbers = new KeyIndex().add(SortKeys.encode(keys.columns(), keys.size()));
+    for (int row = 0; row < numbers.length; row++) {
+      if (numbers[row] != row) {
+        throw new DataException(
+            snapshot.place.prefix(
+                "The snapshot has more than one row for "
+                    + (snapshot.masked ? "one key" : "the key " + ValueText.row(keys, row))
+                    + ". Remove the repeats, or add columns to KEYS."));
+      }
+    }
+  }
+
+  VisibleRows regenerated(VisibleRows visible) {
+    Batch rows = visible.rows();
+    for (Map.Entry<Integer, Expression> column : generated.entrySet()) {
+      List<Vector> columns = new ArrayList<>(rows.columns());
+      columns.set(column.getKey(), column.getValue().evaluate(rows));
+      rows = rows.withColumns(rows.schema(), columns);
+    }
+    return new VisibleRows(rows, visible.groups(), visible.starts());
   }
 }

@@ -16,7 +16,6 @@ import dev.lakebeam.sdk.internal.work.Partition;
 import dev.lakebeam.sdk.internal.work.Shuffle;
 import dev.lakebeam.sdk.internal.work.Task;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.List;
 
 /** The task that applies one range's events to the files that may hold its keys. */
@@ -33,31 +32,46 @@ record RangeMerge(
   public MergeOutput.Report run(Shuffle shuffle) throws IOException {
     try (MergeOutput output = new MergeOutput(plan)) {
       KeyMerge merge = new KeyMerge(plan, files, state, output);
-      for (KeyRange rest = range; rest != null; ) {
-        EventBuffer buffer = new EventBuffer(plan, rest, rest == range);
-        for (int channel : plan.channels()) {
-          for (Batch batch : shuffle.received(channel)) {
-            buffer.add(batch);
-          }
+      Replay received =
+          sink -> {
+            for (int channel : plan.channels()) {
+              for (Batch events : shuffle.received(channel)) {
+                sink.accept(events);
+              }
+            }
+          };
+      boolean whole = true;
+      for (KeyRange rest = range; rest != null; whole = false) {
+        EventBuffer buffer = EventBuffer.ofKeys(plan, received, rest, whole);
+        KeyRange part = buffer.range();
+        rest = range.after(part);
+        Batch longKey = buffer.longKey();
+        if (longKey != null) {
+          merge.applyToLongKey(
+              longKey, sink -> received.into(events -> sink.accept(within(part, events))));
+          continue;
         }
         Events events = buffer.take();
         output.count(Counts.TIES, buffer.ties());
         KeyProbe keys = new KeyProbe(events.batch().select(plan.rules().keyArray()));
         merge.apply(keys, events, keys.keyOfRow());
         if (plan.truncate() != null) {
-          truncateOthers(merge, buffer.range(), keys);
+          truncateOthers(merge, part, keys);
         }
-        byte[] reached = buffer.range().to();
-        rest = Arrays.equals(reached, range.to()) ? null : new KeyRange(reached, range.to());
       }
       return output.finish();
     }
   }
 
+  private Batch within(KeyRange part, Batch events) {
+    Batch keys = events.select(plan.rules().keyArray());
+    return events.take(part.rowsOf(SortKeys.encode(keys.columns(), keys.size())));
+  }
+
   /** Applies the truncate to the keys that have a current row and got no event. */
   private void truncateOthers(KeyMerge merge, KeyRange within, KeyProbe done) throws IOException {
     ChangeRules rules = plan.rules();
-    StructType keySchema = rules.columns().select(rules.keyArray());
+    StructType keySchema = rules.keySchema();
     boolean history = rules.mode() == ChangeRules.Mode.SCD_2;
     Selection selection =
         Selection.of(

@@ -29,7 +29,11 @@ final class Retention {
   /** For each column in which an event can differ from its row, the comparison; else null. */
   private final @Nullable RowOrder[] againstRow;
 
-  private Retention(Memory memory, Resolution resolution, Batch rows) {
+  /** A row whose untracked values later events may yet change, or -1. */
+  private final int unfinished;
+
+  private Retention(Memory memory, Resolution resolution, Batch rows, int unfinished) {
+    this.unfinished = unfinished;
     this.memory = memory;
     rules = memory.rules();
     events = resolution.events();
@@ -59,7 +63,7 @@ final class Retention {
       Batch keyColumns,
       Entries stored,
       KeyGroups storedOfKey) {
-    Retention retention = new Retention(memory, resolution, rows);
+    Retention retention = new Retention(memory, resolution, rows, -1);
     Ints keys = new Ints();
     Entries wanted = retention.entries(keyColumns, storedOfKey, keys);
     KeyGroups wantedOfKey = KeyGroups.of(keys.toArray(), keys.size(), keyColumns.size());
@@ -80,6 +84,13 @@ final class Retention {
       }
     }
     return wanted.batch().take(changed.toArray());
+  }
+
+  /** All entries for a part of one key's history, whose last row may be unfinished. */
+  static Entries entriesOfOneKey(
+      Memory memory, Resolution resolution, Batch rows, int unfinished, Batch key) {
+    return new Retention(memory, resolution, rows, unfinished)
+        .entries(key, KeyGroups.ofOneKey(0, entry -> false), new Ints());
   }
 
   private Entries entries(Batch keyColumns, KeyGroups storedOfKey, Ints keyOfEntry) {
@@ -121,7 +132,11 @@ final class Retention {
 
   private boolean differs(int i, int column) {
     RowOrder order = againstRow[column];
-    return i >= 0 && shownBy[i] >= 0 && order != null && order.compare(kept[i], shownBy[i]) != 0;
+    if (i < 0 || shownBy[i] < 0 || order == null) {
+      return false;
+    }
+    return (shownBy[i] == unfinished && rules.untracked().contains(column))
+        || order.compare(kept[i], shownBy[i]) != 0;
   }
 
   /** Entries for positions among the kept events, where -1 stands for "none any more". */

@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads state files as one, in key order, with each key's entries from its newest generation. */
 final class StateMerge implements Closeable {
+  private static final int BATCH_ROWS = 65_536;
+
   private final Location folder;
   private final ChangeRules rules;
   private final StructType schema;
@@ -35,7 +37,6 @@ final class StateMerge implements Closeable {
     files.forEach(file -> cursors.add(new Cursor(file)));
   }
 
-  /** Gives batches that never cut a key's entries apart. */
   void read(BatchSink sink) throws IOException {
     PriorityQueue<Cursor> queue = new PriorityQueue<>(StateMerge::compare);
     queue.addAll(cursors);
@@ -46,16 +47,17 @@ final class StateMerge implements Closeable {
     for (Cursor cursor = queue.poll(); cursor != null; cursor = queue.poll()) {
       if (cursor.rows != null) {
         if (lastKeys == null || lastKeys.compare(lastRow, cursor.keys, cursor.row) != 0) {
-          if (merged.size() >= Batch.TARGET_ROWS) {
-            sink.accept(Batch.of((StructVector) merged.build()));
-            merged = VectorBuilder.of(schema, Batch.TARGET_ROWS);
-          }
+
           lastKeys = cursor.keys;
           lastRow = cursor.row;
           generation = cursor.file.generation();
         }
         if (cursor.file.generation() == generation) {
           merged.appendFrom(cursor.rows, cursor.row);
+        }
+        if (merged.size() >= BATCH_ROWS) {
+          sink.accept(Batch.of((StructVector) merged.build()));
+          merged = VectorBuilder.of(schema, BATCH_ROWS);
         }
       }
       if (cursor.advance()) {

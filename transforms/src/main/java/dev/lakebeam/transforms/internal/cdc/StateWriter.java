@@ -11,7 +11,10 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Writes one generation of state. A batch is sorted by key, and has all entries of its keys. */
+/**
+ * Writes one generation of state. A batch is sorted by key. A key's entries come in a row, and so
+ * lie in one file.
+ */
 final class StateWriter implements Closeable {
   private static final long ROWS_PER_FILE = 4_000_000;
 
@@ -37,7 +40,8 @@ final class StateWriter implements Closeable {
     }
     Batch outer = new Entries(entries, keyWidth).keys().take(new int[] {0, entries.size() - 1});
     BytesVector bounds = SortKeys.encode(outer.columns(), 2);
-    if (rows >= ROWS_PER_FILE || KeyRange.compare(bounds, 0, last) <= 0) {
+    int order = KeyRange.compare(bounds, 0, last);
+    if (order < 0 || (order > 0 && rows >= ROWS_PER_FILE)) {
       endFile();
     }
     if (writer == null) {

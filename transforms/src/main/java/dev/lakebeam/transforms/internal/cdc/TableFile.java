@@ -27,7 +27,7 @@ record TableFile(AddFile add, long rows, KeyRange keys) implements Serializable 
       return List.of();
     }
     TableFiles reader = TableFiles.of(table);
-    StructType keys = rules.columns().select(rules.keyArray());
+    StructType keys = rules.keySchema();
     List<TableFile> files = new ArrayList<>();
     for (AddFile file : table.files()) {
       FileStats stats = reader.stats(file);

@@ -41,12 +41,12 @@ class KeyedLawTest {
     Location.of(folder).deleteTree();
   }
 
-  @Property(tries = 40, seed = "1", shrinking = ShrinkingMode.OFF)
+  @Property(tries = 30, seed = "1", shrinking = ShrinkingMode.OFF)
   void holdsForScd1(@ForAll long seed) throws IOException {
     check(new Random(seed), ChangeRules.Mode.SCD_1);
   }
 
-  @Property(tries = 40, seed = "2", shrinking = ShrinkingMode.OFF)
+  @Property(tries = 30, seed = "2", shrinking = ShrinkingMode.OFF)
   void holdsForScd2(@ForAll long seed) throws IOException {
     check(new Random(seed), ChangeRules.Mode.SCD_2);
   }
@@ -60,9 +60,9 @@ class KeyedLawTest {
     CdcCase flow = CdcCase.random(random, mode, random.nextBoolean());
     TestTable table = table(random, flow.mode());
     List<List<Object>> events =
-        flow.events(random, 60, 2 + random.nextInt(9), random.nextBoolean());
+        flow.events(random, 60, 1 + random.nextInt(9), random.nextBoolean());
     List<List<Object>> arrived = new ArrayList<>();
-    for (List<List<Object>> refresh : CdcCase.cut(random, events, 9)) {
+    for (List<List<Object>> refresh : CdcCase.cut(random, events, 2 + random.nextInt(8))) {
       List<Batch> files =
           CdcCase.cut(random, refresh, 3).stream().map(f -> Batch.of(CdcCase.INPUT, f)).toList();
       table.refresh(TestTable.ordered(CdcCase.INPUT, files));

@@ -39,7 +39,7 @@ import java.util.stream.Stream;
 /** A keyed table on disk, refreshed with given rows. */
 final class TestTable {
   /** Cuts a few dozen events into many tasks, passes and chunks. */
-  static final Limits TINY = new Limits(900, 4, 5);
+  static final Limits TINY = new Limits(500, 4, 2);
 
   final Location location;
   TableDefinition definition;
