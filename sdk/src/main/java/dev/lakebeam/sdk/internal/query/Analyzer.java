@@ -106,14 +106,6 @@ final class Analyzer {
   private AnalyzedQuery values(Query.Values values) {
     Binder binder = binder(Namespace.of(List.of()));
     int width = values.rows().get(0).size();
-    for (List<Expr> row : values.rows()) {
-      if (row.size() != width) {
-        throw new DefinitionException(
-            values.place(),
-            "Each row of VALUES needs as many values as the first, %d, but one has %d."
-                .formatted(width, row.size()));
-      }
-    }
     List<List<Expression>> columns = new ArrayList<>();
     List<Field> fields = new ArrayList<>();
     for (int i = 0; i < width; i++) {

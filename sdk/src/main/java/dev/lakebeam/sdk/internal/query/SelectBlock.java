@@ -5,7 +5,6 @@ import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.expr.ColumnRef;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Expressions;
-import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.bind.Binder;
 import dev.lakebeam.sdk.internal.keys.SortKeys;
@@ -127,8 +126,7 @@ final class SelectBlock {
     Binder binder = analyzer.binder(overRows("GROUP BY"));
     for (SelectList.Item item : groupBy.all() ? list.items() : List.<SelectList.Item>of()) {
       if (item.text() == null || !isAggregated(item.text(), new HashSet<>(Set.of(item)))) {
-        Expression value = list.rebind(item, binder);
-        item.key = value instanceof Literal ? null : groups.addKey(value, item.text());
+        item.key = groups.addKey(list.rebind(item, binder), item.text());
       }
     }
     Map<SelectList.Item, ColumnRef> named = new HashMap<>();

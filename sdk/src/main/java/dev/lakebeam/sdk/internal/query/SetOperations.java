@@ -16,6 +16,7 @@ import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.sql.ast.Query;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 
 /** Analyzes UNION, INTERSECT and EXCEPT. All but UNION ALL count each row's copies on each side. */
@@ -28,45 +29,67 @@ final class SetOperations {
     this.context = context;
   }
 
-  AnalyzedQuery analyze(Query.SetOperation set) {
-    AnalyzedQuery left = analyzer.query(set.left(), context);
-    AnalyzedQuery right = analyzer.query(set.right(), context);
-    Place place = set.place();
-    if (left.columns().size() != right.columns().size()) {
-      throw new DefinitionException(
-          place,
-          "%s needs as many columns on each side, but has %s and %s."
-              .formatted(set.kind(), left.schema().names(), right.schema().names()));
+  /** The queries that the operation combines: a chain of like unions is one operation. */
+  static List<Query> operands(Query.SetOperation set) {
+    List<Query> operands = new ArrayList<>(List.of(set.right()));
+    Query rest = set.left();
+    while (set.kind() == Query.SetKind.UNION
+        && rest instanceof Query.SetOperation inner
+        && inner.kind() == set.kind()
+        && inner.all() == set.all()) {
+      operands.add(inner.right());
+      rest = inner.left();
     }
-    List<List<Expression>> pairs = new ArrayList<>();
+    operands.add(rest);
+    Collections.reverse(operands);
+    return operands;
+  }
+
+  AnalyzedQuery analyze(Query.SetOperation set) {
+    List<AnalyzedQuery> sides =
+        operands(set).stream().map(side -> analyzer.query(side, context)).toList();
+    AnalyzedQuery first = sides.get(0);
+    Place place = set.place();
+    for (AnalyzedQuery side : sides) {
+      if (side.columns().size() != first.columns().size()) {
+        throw new DefinitionException(
+            place,
+            "%s needs as many columns on each side, but has %s and %s."
+                .formatted(set.kind(), first.schema().names(), side.schema().names()));
+      }
+    }
+    List<List<Expression>> values = new ArrayList<>();
     List<ColumnRef> output = new ArrayList<>();
-    for (int i = 0; i < left.columns().size(); i++) {
-      ColumnRef first = left.columns().get(i);
-      String what = "Column " + (i + 1) + " of " + set.kind();
-      pairs.add(Expressions.unify(List.of(first, right.columns().get(i)), what, place));
-      output.add(analyzer.newColumn(first.name(), pairs.get(i).get(0).type()));
+    for (ColumnRef column : first.columns()) {
+      List<Expression> own =
+          sides.stream().<Expression>map(side -> side.columns().get(output.size())).toList();
+      String what = "Column " + (output.size() + 1) + " of " + set.kind();
+      values.add(Expressions.unify(own, what, place));
+      output.add(analyzer.newColumn(column.name(), values.get(output.size()).get(0).type()));
     }
     if (set.kind() == Query.SetKind.UNION && set.all()) {
-      return new AnalyzedQuery(union(left.plan(), right.plan(), pairs, output), output);
+      return new AnalyzedQuery(union(sides, values, output), output);
     }
     output.forEach(column -> TypeRules.requireOrdered(column, set.kind().name(), place));
     if (set.kind() == Query.SetKind.UNION) {
-      Plan both = union(left.plan(), right.plan(), pairs, output);
-      return new AnalyzedQuery(new Plan.Group(both, output, List.of()), output);
+      return new AnalyzedQuery(
+          new Plan.Group(union(sides, values, output), output, List.of()), output);
     }
     ColumnRef isLeft = analyzer.newColumn("left", Primitive.BOOLEAN);
-    pairs.add(List.of(Literal.TRUE, Literal.FALSE));
-    Plan both = union(left.plan(), right.plan(), pairs, Columns.concat(output, List.of(isLeft)));
+    values.add(List.of(Literal.TRUE, Literal.FALSE));
+    Plan both = union(sides, values, Columns.concat(output, List.of(isLeft)));
     return new AnalyzedQuery(byCounts(set, both, output, isLeft), output);
   }
 
-  private Plan union(Plan left, Plan right, List<List<Expression>> pairs, List<ColumnRef> output) {
+  /** {@code values} has, for each output column, each side's value. */
+  private Plan union(
+      List<AnalyzedQuery> sides, List<List<Expression>> values, List<ColumnRef> output) {
     List<Plan> inputs = new ArrayList<>();
     List<List<ColumnRef>> columns = new ArrayList<>();
-    for (Plan side : List.of(left, right)) {
+    for (AnalyzedQuery side : sides) {
       Steps steps = new Steps(analyzer);
-      columns.add(pairs.stream().map(pair -> steps.compute(pair.get(inputs.size()))).toList());
-      inputs.add(steps.applyTo(side));
+      columns.add(values.stream().map(each -> steps.compute(each.get(inputs.size()))).toList());
+      inputs.add(steps.applyTo(side.plan()));
     }
     return new Plan.Union(inputs, columns, output);
   }

@@ -6,7 +6,6 @@ import dev.lakebeam.sdk.internal.NearestName;
 import dev.lakebeam.sdk.internal.expr.ColumnRef;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Expressions;
-import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.bind.Binder;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.types.StructType;
@@ -89,9 +88,6 @@ final class Stars {
         Expressions.struct(
             fields.stream().map(Column::name).toList(),
             fields.stream().map(Column::value).toList());
-    Expression value =
-        Expressions.caseWhen(
-            List.of(Expressions.isNull(column.value())), List.of(Literal.NULL, rest), name.place());
-    columns.set(columns.indexOf(column), new Column(column.name(), value));
+    columns.set(columns.indexOf(column), new Column(column.name(), rest));
   }
 }

@@ -21,7 +21,7 @@ final class Survey {
   /** A WITH entry is expanded at each use, so a short text can stand for a huge query. */
   private static final int MAX_PARTS = 5_000;
 
-  private static final int MAX_DEPTH = 600;
+  private static final int MAX_DEPTH = 150;
 
   /**
    * @param inShuffle whether the rows may be waiting in a shuffle after these rounds. The next
@@ -140,7 +140,7 @@ final class Survey {
         orders.add(List.of(call.over().partitionBy(), call.over().orderBy()));
       }
     }
-    return shape.shuffled(orders.size());
+    return orders.isEmpty() ? shape : new Shape(shape.rounds() + 3 * orders.size(), false, false);
   }
 
   private Shape subqueries(Shape shape, List<Expr> exprs, NamedQueries names, Place place) {
@@ -167,15 +167,15 @@ final class Survey {
   }
 
   private Shape setOperation(Query.SetOperation set, NamedQueries names) {
-    Shape left = query(set.left(), names);
-    Shape right = query(set.right(), names);
-    int rounds = Math.max(left.settled(), right.settled());
-    Shape both = new Shape(rounds, false, left.streaming() || right.streaming());
+    List<Shape> sides =
+        SetOperations.operands(set).stream().map(side -> query(side, names)).toList();
+    int rounds = sides.stream().mapToInt(Shape::settled).max().orElseThrow();
+    Shape both = new Shape(rounds, false, sides.stream().anyMatch(Shape::streaming));
     if (set.kind() != Query.SetKind.UNION || !set.all()) {
       String name = set.kind() == Query.SetKind.UNION ? "UNION without ALL" : set.kind().name();
       refuseOverStream(both, name, set.place());
       return both.shuffled(1);
-    } else if (left.streaming() != right.streaming()) {
+    } else if (both.streaming() && !sides.stream().allMatch(Shape::streaming)) {
       throw new DefinitionException(
           set.place(),
           "UNION ALL of a STREAM and a query that is no stream would add that query's rows again at every refresh. Use a materialized view, or give those rows a flow of their own with INSERT INTO ONCE.");

@@ -33,8 +33,6 @@ final class Windows {
   private static final Set<String> RANKINGS =
       Set.of("row_number", "rank", "dense_rank", "percent_rank", "cume_dist", "ntile");
   private static final Set<String> POSITIONAL = Set.of("lag", "lead", "nth_value");
-  private static final Set<String> FIRST = Set.of("first", "first_value", "any_value");
-  private static final Set<String> LAST = Set.of("last", "last_value");
 
   private record Spec(List<ColumnRef> partition, Plan.Ordering ordering) {}
 
@@ -112,7 +110,7 @@ final class Windows {
 
   private WindowFunction function(Expr.Call call, Window window, Binder binder) {
     String name = call.name();
-    if (!needsWindow(name) && !FIRST.contains(name) && !LAST.contains(name)) {
+    if (!needsWindow(name)) {
       if (!Functions.isAggregate(name)) {
         throw problem(call, "is neither a window function nor an aggregate, so it takes no OVER.");
       }
@@ -146,18 +144,9 @@ final class Windows {
       return new WindowFunction.Shift(
           values.get(0), name.equals("lag") ? -offset : offset, values.get(1), call.ignoreNulls());
     }
-    boolean nth = name.equals("nth_value");
-    requireArguments(call, nth ? 2 : 1, 2);
-    if (!nth && args.size() == 2 && !Set.of(Literal.TRUE, Literal.FALSE).contains(args.get(1))) {
-      throw problem(call, "takes TRUE or FALSE as its second argument.");
-    }
-    long n =
-        nth
-            ? Analyzer.constant(args.get(1), "The offset of nth_value", 1, call.place())
-            : FIRST.contains(name) ? 1 : -1;
-    boolean ignoreNulls =
-        call.ignoreNulls() || (args.size() == 2 && args.get(1).equals(Literal.TRUE));
-    return new WindowFunction.Nth(args.get(0), n, ignoreNulls, frame(call, window, binder));
+    requireArguments(call, 2, 2);
+    long n = Analyzer.constant(args.get(1), "The offset of nth_value", 1, call.place());
+    return new WindowFunction.Nth(args.get(0), n, call.ignoreNulls(), frame(call, window, binder));
   }
 
   private static DataType type(WindowFunction function) {
@@ -177,8 +166,7 @@ final class Windows {
   private WindowFunction.Frame frame(Expr.Call call, Window window, Binder binder) {
     Window.Frame frame = window.frame();
     if (frame == null) {
-      // With no order all rows are peers, so this is then the whole partition.
-      return new WindowFunction.Frame(new WindowFunction.Unbounded(), new WindowFunction.Peer());
+      return new WindowFunction.Frame(new WindowFunction.Unbounded(), peers(window));
     } else if (frame.start().edge() == Window.Edge.UNBOUNDED_FOLLOWING
         || frame.end().edge() == Window.Edge.UNBOUNDED_PRECEDING) {
       throw problem(call, "has a frame that ends before it starts.");
@@ -192,7 +180,7 @@ final class Windows {
       Expr.Call call, Window window, boolean rows, Window.Bound bound, Binder binder) {
     Expr offset = bound.offset();
     if (bound.edge() == Window.Edge.CURRENT_ROW) {
-      return rows ? new WindowFunction.Offset(0) : new WindowFunction.Peer();
+      return rows ? new WindowFunction.Offset(0) : peers(window);
     } else if (offset == null) {
       return new WindowFunction.Unbounded();
     }
@@ -223,6 +211,11 @@ final class Windows {
             "RANGE",
             call.place());
     return new WindowFunction.Value(sides.get(0), sides.get(1));
+  }
+
+  /** With no order, all rows of a partition are peers. */
+  private static WindowFunction.Bound peers(Window window) {
+    return window.orderBy().isEmpty() ? new WindowFunction.Unbounded() : new WindowFunction.Peer();
   }
 
   private static void requireArguments(Expr.Call call, int least, int most) {

@@ -15,6 +15,7 @@ import dev.lakebeam.sdk.internal.query.plan.RescueGuards;
 import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.source.SliceList;
+import dev.lakebeam.sdk.internal.source.Slices;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.types.StructType;
@@ -138,14 +139,15 @@ public final class BoundQuery implements Serializable {
   }
 
   private static Source source(Rows rows, List<ColumnRef> columns, Rounds rounds) {
-    List<Piece> pieces = Piece.coalesce(rows.pieces(), rounds.limits().partitionBytes());
+    List<Piece> pieces = Piece.pack(rows.pieces(), rounds.limits().partitionBytes());
     return new SliceList(
         Columns.schema(columns), slices(new Rows(rows.columns(), pieces, rows.notes()), columns));
   }
 
   private static List<Slice> slices(Rows rows, List<ColumnRef> columns) {
-    List<Piece> notes = rows.notes().stream().map(Piece::of).toList();
-    return Columns.concat(rows.as(columns).pieces(), Piece.coalesce(notes, Partition.TARGET_BYTES));
+
+    return Columns.concat(
+        rows.as(columns).pieces(), Slices.pack(rows.notes(), Partition.TARGET_BYTES));
   }
 
   /** A result that needs no rounds, so that each scan of it can read only what that scan wants. */

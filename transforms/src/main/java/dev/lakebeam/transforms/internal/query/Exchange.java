@@ -56,7 +56,7 @@ record Exchange(String name, int partitions) implements Serializable {
   }
 
   Piece piece(int partition, long bytes, Piece.Body body) {
-    return new Piece(new Partition(name, partition), bytes, body);
+    return new Piece(new Partition(name, partition), bytes, body, List.of());
   }
 
   /** A piece for each partition that got rows. */

@@ -13,19 +13,24 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
 
 /**
- * Aggregates a range of rows for each row. Neighbours with the same range share the work. Short
- * ranges are added up row by row; long ones from the states of aligned blocks of 1, 2, 4... rows.
+ * Aggregates ranges of rows. Neighbours with the same range share the work. Short ranges are added
+ * up row by row; long ones from the states of aligned blocks of 1, 2, 4... rows.
+ *
+ * @param before states that belong in front of each range that starts at the first row
+ * @param after states that belong behind each range that ends at the last row
  */
-record FrameAggregator(Batch rows, Aggregate function, Expression filter) {
-  /** Up to this many rows per row, adding them up one by one is as fast as using blocks. */
+record FrameAggregator(
+    Batch rows, Aggregate function, Expression filter, List<Vector> before, List<Vector> after) {
+  /** Up to this many rows per range, adding them up one by one is as fast as using blocks. */
   private static final int SHORT_FRAME = 32;
 
   private static final int CHEAP_TOTAL = 1 << 20;
 
   Vector over(int[] starts, int[] ends) {
-    int size = rows.size();
+    int size = starts.length;
     int[] frameOfRow = new int[size];
     int[] from = new int[size];
     int[] to = new int[size];
@@ -40,28 +45,43 @@ record FrameAggregator(Batch rows, Aggregate function, Expression filter) {
       }
       frameOfRow[row] = frames - 1;
     }
-    boolean byRows = total <= Math.max(CHEAP_TOTAL, (long) SHORT_FRAME * size);
+    boolean byRows = total <= Math.max(CHEAP_TOTAL, (long) SHORT_FRAME * rows.size());
     List<Vector> blocks = byRows ? List.of() : blocks();
-
     VectorBuilder results = VectorBuilder.of(function.type(), frames);
     for (int first = 0; first < frames; first += Batch.TARGET_ROWS) {
-      int last = Math.min(frames, first + Batch.TARGET_ROWS);
-      int[] someFrom = Arrays.copyOfRange(from, first, last);
-      int[] someTo = Arrays.copyOfRange(to, first, last);
-      Accumulator sums = byRows ? addRows(someFrom, someTo) : addBlocks(blocks, someFrom, someTo);
-      results.appendRange(sums.result(0, last - first), 0, last - first);
+      int count = Math.min(frames - first, Batch.TARGET_ROWS);
+      int[] someFrom = Arrays.copyOfRange(from, first, first + count);
+      int[] someTo = Arrays.copyOfRange(to, first, first + count);
+      Accumulator sums = function.newAccumulator();
+      addStates(sums, before, someFrom, 0);
+      if (byRows) {
+        addRows(sums, someFrom, someTo);
+      } else {
+        addBlocks(sums, blocks, someFrom, someTo);
+      }
+      addStates(sums, after, someTo, rows.size());
+      results.appendRange(sums.result(0, count), 0, count);
     }
     return results.build().take(frameOfRow, size);
   }
 
-  private Accumulator addRows(int[] from, int[] to) {
+  /** Adds the states to each range that has this edge. */
+  private void addStates(Accumulator sums, List<Vector> states, int[] edges, int edge) {
+    if (!states.isEmpty()) {
+      Accumulator all = function.newAccumulator();
+      states.forEach(state -> all.merge(state, new int[1], 1));
+      int[] frames = IntStream.range(0, edges.length).filter(i -> edges[i] == edge).toArray();
+      sums.merge(all.state(0, 1).take(new int[frames.length], frames.length), frames, edges.length);
+    }
+  }
+
+  private void addRows(Accumulator sums, int[] from, int[] to) {
     BitSet used = Columns.ids(Columns.concat(function.arguments(), List.of(filter)));
     IntUnaryOperator narrowed = column -> used.get(0, column).cardinality();
     Aggregate own =
         function.withArguments(function.arguments().stream().map(a -> a.remap(narrowed)).toList());
     Expression ownFilter = filter.remap(narrowed);
     Batch inputs = rows.select(used.stream().toArray());
-    Accumulator sums = function.newAccumulator();
     int[] taken = new int[Batch.TARGET_ROWS];
     int[] frames = new int[Batch.TARGET_ROWS];
     int count = 0;
@@ -76,15 +96,8 @@ record FrameAggregator(Batch rows, Aggregate function, Expression filter) {
       }
     }
     if (count > 0) {
-      Groups.update(
-          sums,
-          own,
-          ownFilter,
-          inputs.take(taken, count),
-          Arrays.copyOf(frames, count),
-          from.length);
+      Groups.update(sums, own, ownFilter, inputs.take(taken, count), frames, from.length);
     }
-    return sums;
   }
 
   /** For each level, the states of the blocks of two to that power rows. */
@@ -105,8 +118,7 @@ record FrameAggregator(Batch rows, Aggregate function, Expression filter) {
   }
 
   /** Each range takes ever larger blocks and then ever smaller ones, so rows stay in order. */
-  private Accumulator addBlocks(List<Vector> levels, int[] from, int[] to) {
-    Accumulator sums = function.newAccumulator();
+  private static void addBlocks(Accumulator sums, List<Vector> levels, int[] from, int[] to) {
     int[] blocks = new int[from.length];
     int[] frames = new int[from.length];
     for (int step = 0; step < 2 * levels.size(); step++) {
@@ -120,8 +132,7 @@ record FrameAggregator(Batch rows, Aggregate function, Expression filter) {
           from[frame] += 1 << level;
         }
       }
-      sums.merge(levels.get(level).take(blocks, count), Arrays.copyOf(frames, count), from.length);
+      sums.merge(levels.get(level).take(blocks, count), frames, from.length);
     }
-    return sums;
   }
 }

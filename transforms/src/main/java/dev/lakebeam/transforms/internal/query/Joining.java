@@ -48,10 +48,9 @@ final class Joining implements Serializable {
 
   /** Whether the rows come straight out of a join. */
   private static boolean joins(Plan plan) {
+    boolean staged = plan instanceof Plan.Limit || plan instanceof Plan.Windowed;
     return plan instanceof Plan.Join
-        || (plan instanceof Plan.Unary unary
-            && !(plan instanceof Plan.Limit)
-            && joins(unary.input()));
+        || (plan instanceof Plan.Unary unary && !staged && joins(unary.input()));
   }
 
   private static boolean isRepeatable(Plan plan) {

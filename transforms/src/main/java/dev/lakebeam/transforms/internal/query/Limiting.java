@@ -25,9 +25,8 @@ final class Limiting {
                 long end = Math.min(task.report(), to - before);
                 before += task.report();
                 if (start < end) {
-                  List<Piece> all = task.slices().stream().map(Piece::of).toList();
                   pieces.add(
-                      Piece.coalesce(all, Long.MAX_VALUE)
+                      Piece.pack(task.slices(), Long.MAX_VALUE)
                           .get(0)
                           .through(
                               (rows, output) -> copy(rows, output, start, end, true),
@@ -39,7 +38,7 @@ final class Limiting {
   }
 
   /** Passes on a range of the rows. Returns how many rows there were, up to its end. */
-  private static long copy(Piece.Feed rows, RowSink output, long from, long to, boolean stopsEarly)
+  static long copy(Piece.Feed rows, RowSink output, long from, long to, boolean stopsEarly)
       throws IOException {
     long[] seen = {0};
     Enough enough = new Enough();

@@ -17,6 +17,10 @@ record Limits(long partitionBytes, long broadcastBytes, long groupBytes) impleme
 
   private static final int MAX_PARTITIONS = 10_000;
 
+  Limits halved() {
+    return new Limits(partitionBytes / 2, broadcastBytes, groupBytes);
+  }
+
   int partitions(long bytes) {
     return (int) Math.min(MAX_PARTITIONS, bytes / partitionBytes + 1);
   }

@@ -87,7 +87,7 @@ record Rounds(Scratch scratch, Limits limits) implements Serializable {
 
   private <R> Work<Reports<R>> run(Rows rows, Job<R> job) throws IOException {
     List<Task<Staged<R>>> tasks = new ArrayList<>();
-    for (Piece piece : Piece.coalesce(rows.pieces(), limits.partitionBytes())) {
+    for (Piece piece : Piece.pack(rows.pieces(), limits.partitionBytes())) {
       tasks.add(new PieceTask<>(tasks.size(), piece, job, scratch));
     }
     List<Slice> earlier = rows.notes();
@@ -110,8 +110,7 @@ record Rounds(Scratch scratch, Limits limits) implements Serializable {
     @Override
     public Staged<R> run(Shuffle shuffle) throws IOException {
       try (ScratchWriter notes = scratch.writer()) {
-        Piece.Feed input = sink -> piece.body().read(shuffle::received, sink);
-        R report = job.run(index, input, notes, shuffle);
+        R report = job.run(index, piece.feed(shuffle::received), notes, shuffle);
         return new Staged<>(notes.finish(), report);
       }
     }

@@ -12,6 +12,7 @@ import dev.lakebeam.sdk.internal.query.plan.Columns;
 import dev.lakebeam.sdk.internal.query.plan.Plan;
 import dev.lakebeam.sdk.internal.query.plan.WindowFunction;
 import dev.lakebeam.sdk.internal.source.RowSink;
+import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.Work;
 import java.io.IOException;
@@ -21,11 +22,14 @@ import java.util.Collections;
 import java.util.List;
 
 /**
- * Window functions. Rows are shuffled by their partitioning keys, and a task sorts what it
- * receives.
+ * Window functions. The rows are sorted into chunks of bounded size, whatever their partitions, and
+ * each chunk is then computed on its own. Where a partition goes on in other chunks, their {@link
+ * ChunkSummary summaries} stand in for the far rows, and the near ones are read as frames need
+ * them.
  *
- * @param orders how the partitioning keys and then the ordering keys sort
+ * @param keys the partitioning keys, then the ordering keys
  * @param functions over the input's batches
+ * @param topRanks only rows whose number in their partition is at most this are needed
  */
 record Windowing(
     StructType input,
@@ -38,55 +42,60 @@ record Windowing(
     Limits limits,
     Place place)
     implements Serializable {
+  private record Chunk(List<Slice> slices, ChunkSummary summary) implements Serializable {}
+
   static Work<Rows> run(Rows input, Plan.Windowed plan, Rounds rounds) throws IOException {
     List<ColumnRef> output = Columns.concat(input.columns(), plan.columns());
-    Limits limits = rounds.limits();
+    Plan.Ordering ordering =
+        new Plan.Ordering(
+            Columns.concat(plan.partition(), plan.ordering().keys()),
+            Columns.concat(
+                Collections.nCopies(plan.partition().size(), SortKeys.Order.ASCENDING),
+                plan.ordering().orders()));
     Windowing windowing =
         new Windowing(
             input.schema(),
             input.positions(plan.partition()),
-            input.positions(Columns.concat(plan.partition(), plan.ordering().keys())),
-            Columns.concat(
-                Collections.nCopies(plan.partition().size(), SortKeys.Order.ASCENDING),
-                plan.ordering().orders()),
+            input.positions(ordering.keys()),
+            ordering.orders(),
             plan.functions().stream().map(function -> function.map(input::localize)).toList(),
             Columns.schema(output),
             plan.topRanks(),
-            limits,
+            rounds.limits(),
             plan.place());
-    boolean whole = plan.partition().isEmpty();
-    Exchange exchange = new Exchange(whole ? 1 : limits.partitions(input.bytes()));
-    return rounds
-        .send(input, exchange, windowing::send)
+    Rows needed =
+        plan.topRanks() == Long.MAX_VALUE
+            ? input
+            : input.through(input.columns(), 1, windowing::keepTopRanks);
+    // A chunk may be held together with both of its neighbours.
+    Rounds halved = new Rounds(rounds.scratch(), rounds.limits().halved());
+    return Sorting.run(needed, ordering, Long.MAX_VALUE, halved)
+        .then(sorted -> rounds.stage(sorted, windowing::summarize))
         .map(
-            traffic ->
-                exchange.receive(
-                    output,
-                    traffic,
-                    bytes -> windowing.computing(whole ? 1 : limits.passes(bytes))));
-  }
-
-  private void send(int task, Piece.Feed rows, RowSink notes, Exchange.Outbox outbox)
-      throws IOException {
-    BatchSink out = batch -> outbox.sendByKey(0, batch, partition);
-    if (topRanks == Long.MAX_VALUE) {
-      rows.into(notes.withRows(out));
-      return;
-    }
-    RowBuffer held = new RowBuffer(input);
-    rows.into(
-        notes.withRows(
-            batch -> {
-              held.accept(batch);
-              if (held.bytes() > limits.partitionBytes() / 2) {
-                keepTopRanks(held.drain(), out);
-              }
-            }));
-    keepTopRanks(held.drain(), out);
+            staged -> {
+              List<Chunk> chunks =
+                  staged.each().stream()
+                      .map(task -> new Chunk(task.slices(), task.report()))
+                      .toList();
+              return new Rows(output, windowing.pieces(chunks), staged.notes());
+            });
   }
 
   /** A row that ranks too low among some rows ranks too low among all. */
-  private void keepTopRanks(Batch rows, BatchSink sink) throws IOException {
+  private void keepTopRanks(Piece.Feed rows, RowSink sink) throws IOException {
+    RowBuffer held = new RowBuffer(input);
+    rows.into(
+        sink.withRows(
+            batch -> {
+              held.accept(batch);
+              if (held.bytes() > limits.partitionBytes() / 2) {
+                emitTopRanks(held.drain(), sink);
+              }
+            }));
+    emitTopRanks(held.drain(), sink);
+  }
+
+  private void emitTopRanks(Batch rows, BatchSink sink) throws IOException {
     int[] order = SortKeys.sort(Keys.encode(rows, keys, orders));
     BytesVector partitions = Keys.encode(rows, partition);
     int count = 0;
@@ -102,40 +111,110 @@ record Windowing(
     RowBuffer.emit(rows, order, count, sink);
   }
 
-  private Piece.Body computing(int passes) {
-    return (inbox, sink) -> {
-      for (int pass = 0; pass < passes; pass++) {
-        RowBuffer held = new RowBuffer(input);
-        BatchSink bounded =
+  private ChunkSummary summarize(int task, Piece.Feed rows, RowSink sink) throws IOException {
+    ChunkSummary.Builder summary = new ChunkSummary.Builder(functions);
+    rows.into(
+        sink.withRows(
             batch -> {
-              held.accept(batch);
-              limits.requireRoom(
-                  held.bytes(),
-                  "one partition of a window",
-                  "Add to its PARTITION BY, select fewer columns, or join with a GROUP BY instead.",
-                  place);
-            };
-        Exchange.pass(inbox.received(0), partition, pass, passes, bounded);
-        if (held.size() > 0) {
-          compute(held.drain(), sink);
-        }
-      }
-    };
+              summary.add(batch, Keys.encode(batch, partition), Keys.encode(batch, keys, orders));
+              sink.accept(batch);
+            }));
+    return summary.build();
   }
 
-  private void compute(Batch unsorted, BatchSink sink) throws IOException {
-    BytesVector sortKeys = Keys.encode(unsorted, keys, orders);
-    int[] order = SortKeys.sort(sortKeys);
-    Batch rows = unsorted.take(order);
-    WindowRows window =
-        new WindowRows(
-            rows,
-            WindowRows.Runs.of(Keys.encode(rows, partition)),
-            WindowRows.Runs.of(sortKeys.take(order, order.length)),
-            orders.subList(partition.length, orders.size()));
+  /** A piece for each chunk, which knows the other chunks of its first and last partitions. */
+  private List<Piece> pieces(List<Chunk> chunks) {
+    List<Piece> pieces = new ArrayList<>();
+    for (int i = 0; i < chunks.size(); i++) {
+      ChunkSummary own = chunks.get(i).summary();
+      int first = i;
+      while (first > 0 && chunks.get(first - 1).summary().tail().continuesIn(own.head())) {
+        first--;
+      }
+      int last = i;
+      while (last + 1 < chunks.size()
+          && own.tail().continuesIn(chunks.get(last + 1).summary().head())) {
+        last++;
+      }
+      List<Chunk> related = List.copyOf(chunks.subList(first, last + 1));
+      int index = i - first;
+      long bytes = chunks.get(i).slices().stream().mapToLong(Slice::bytes).sum();
+      pieces.add(
+          new Piece(
+              null,
+              bytes * output.size() / Math.max(1, input.size()),
+              (inbox, sink) -> compute(related, index, sink),
+              List.of()));
+    }
+    return pieces;
+  }
+
+  private void compute(List<Chunk> chunks, int own, BatchSink sink) throws IOException {
+    // A little of a partition is cheaper to read than to do without.
+    int first = own > 0 && isSmall(chunks.get(own - 1).summary().tail()) ? own - 1 : own;
+    int last =
+        own + 1 < chunks.size() && isSmall(chunks.get(own + 1).summary().head()) ? own + 1 : own;
+    WindowRows window = load(chunks, first, own, last);
+    while (true) {
+      boolean earlier = first > 0 && functions.stream().anyMatch(window::mayNeedEarlierRows);
+      boolean later =
+          last + 1 < chunks.size() && functions.stream().anyMatch(window::mayNeedLaterRows);
+      if (!earlier && !later) {
+        break;
+      }
+      first = earlier ? Math.max(0, 2 * first - own - 1) : first;
+      last = later ? Math.min(chunks.size() - 1, 2 * last - own + 1) : last;
+      window = load(chunks, first, own, last);
+    }
+    Batch rows = window.rows().slice(window.from(), window.to());
     List<Vector> columns = new ArrayList<>(rows.columns());
-    functions.forEach(function -> columns.add(window.evaluate(function)));
+    for (int i = 0; i < functions.size(); i++) {
+      columns.add(window.evaluate(i, functions.get(i)));
+    }
     RowBuffer.emit(
         rows.withColumns(output, columns), Vectors.range(0, rows.size()), rows.size(), sink);
+  }
+
+  private static boolean isSmall(ChunkSummary.Run run) {
+    return run.rows() <= Batch.TARGET_ROWS;
+  }
+
+  /** Reads one chunk, and from some around it the rows of the partitions that it shares. */
+  private WindowRows load(List<Chunk> chunks, int first, int own, int last) throws IOException {
+    RowBuffer held = new RowBuffer(input);
+    int from = 0;
+    for (int i = first; i <= last; i++) {
+      ChunkSummary summary = chunks.get(i).summary();
+      from = i == own ? held.size() : from;
+      Piece whole = Piece.pack(chunks.get(i).slices(), Long.MAX_VALUE).get(0);
+      Limiting.copy(
+          whole::read,
+          RowSink.rowsOnly(held),
+          i < own ? summary.rows() - summary.tail().rows() : 0,
+          i > own ? summary.head().rows() : summary.rows(),
+          true);
+      limits.requireRoom(
+          held.bytes(),
+          "one frame of a window",
+          "Add to its PARTITION BY or ORDER BY, narrow the frame, or select fewer columns.",
+          place);
+    }
+    Batch rows = held.drain();
+    BytesVector sortKeys = Keys.encode(rows, keys, orders);
+    WindowRows.Outside outside =
+        new WindowRows.Outside(
+            chunks.subList(0, first).stream().map(chunk -> chunk.summary().tail()).toList(),
+            sortKeys.copy(0),
+            chunks.subList(last + 1, chunks.size()).stream()
+                .map(chunk -> chunk.summary().head())
+                .toList());
+    return new WindowRows(
+        rows,
+        from,
+        from + (int) chunks.get(own).summary().rows(),
+        WindowRows.Runs.of(Keys.encode(rows, partition)),
+        WindowRows.Runs.of(sortKeys),
+        orders.subList(partition.length, orders.size()),
+        outside);
   }
 }

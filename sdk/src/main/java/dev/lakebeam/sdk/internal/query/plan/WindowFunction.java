@@ -50,7 +50,7 @@ public sealed interface WindowFunction extends Serializable {
     }
   }
 
-  /** The frame's nth value, counted from 1, or its last for -1. */
+  /** The frame's nth value, counted from 1. */
   record Nth(Expression value, long n, boolean ignoreNulls, Frame frame) implements WindowFunction {
     @Override
     public WindowFunction map(UnaryOperator<Expression> change) {
