@@ -8,6 +8,7 @@ import dev.lakebeam.sdk.TableOutcome;
 import dev.lakebeam.sdk.TableOutcome.Status;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
+import dev.lakebeam.sdk.internal.definition.Statement;
 import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.expr.text.ValueText;
 import dev.lakebeam.sdk.internal.source.RowSink;
@@ -15,8 +16,11 @@ import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.sql.Sql;
+import dev.lakebeam.sdk.internal.sql.ast.Query;
 import dev.lakebeam.sdk.internal.work.LocalRounds;
+import dev.lakebeam.sdk.internal.work.Work;
 import dev.lakebeam.transforms.internal.target.Lake;
+import dev.lakebeam.transforms.internal.upkeep.UpkeepStatements;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -98,6 +102,15 @@ public final class TestLake {
     return outcomes;
   }
 
+  /** Runs upkeep statements, such as DELETE and OPTIMIZE. */
+  public void execute(String statements) throws IOException {
+    for (Statement statement : Sql.statements(statements)) {
+      LocalRounds.run(
+          new UpkeepStatements(storage, named -> table(named.name()), Environment.current())
+              .run(statement, this::stage));
+    }
+  }
+
   public Location table(String name) {
     return storage.resolve(name.replace('.', '/'));
   }
@@ -109,13 +122,7 @@ public final class TestLake {
 
   /** A query's rows in its order, each as its values' text with "|" between them. */
   public List<String> select(String query) throws IOException {
-    PipelineDefinition none = PipelineDefinition.of();
-    Lake lake = Lake.of(storage, none);
-    Scratch scratch = new Scratch(Location.of(input.resolveSibling("select")));
-    Source result =
-        LocalRounds.run(
-            QueryPlan.of(Sql.query(query), none, new Sources(lake, Map.of()))
-                .readOnce(Environment.current(), scratch));
+    Source result = LocalRounds.run(stage(Sql.query(query)));
     List<String> rows = new ArrayList<>();
     for (Slice slice : result.slices(Scan.all(result))) {
       slice.read(
@@ -123,13 +130,18 @@ public final class TestLake {
               batch ->
                   IntStream.range(0, batch.size()).forEach(row -> rows.add(text(batch, row)))));
     }
-    scratch.delete();
     return rows;
   }
 
   /** A table's rows, sorted as text. */
   public List<String> rows(String table) throws IOException {
     return select("SELECT * FROM " + table).stream().sorted().toList();
+  }
+
+  private Work<Source> stage(Query query) throws IOException {
+    PipelineDefinition none = PipelineDefinition.of();
+    return QueryPlan.of(query, none, new Sources(Lake.of(storage, none), Map.of()))
+        .readOnce(Environment.current(), new Scratch(Location.of(input.resolveSibling("select"))));
   }
 
   private static String text(Batch batch, int row) {
