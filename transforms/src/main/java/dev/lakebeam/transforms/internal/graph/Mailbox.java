@@ -24,7 +24,7 @@ public final class Mailbox<T extends Serializable> {
   /** Whoever can write to the storage must not be able to make the launcher load any class. */
   private static final ObjectInputFilter OWN_CLASSES =
       ObjectInputFilter.Config.createFilter(
-          "dev.lakebeam.**;java.lang.*;java.util.*;java.math.*;!*");
+          "dev.lakebeam.**;java.lang.*;java.lang.invoke.*;java.util.*;java.math.*;java.time.*;!*");
 
   private final Location folder;
 

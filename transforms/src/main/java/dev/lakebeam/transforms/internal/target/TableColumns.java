@@ -9,6 +9,7 @@ import dev.lakebeam.sdk.internal.definition.TableDefinition;
 import dev.lakebeam.sdk.internal.expr.Casts;
 import dev.lakebeam.sdk.internal.expr.ColumnRef;
 import dev.lakebeam.sdk.internal.expr.Expression;
+import dev.lakebeam.sdk.internal.expr.Intervals;
 import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.bind.Binder;
@@ -56,6 +57,12 @@ public final class TableColumns implements Serializable {
       if (given.indexOf(given.field(i).name()) != i) {
         throw mistake(
             table, "has two columns named " + given.field(i).name() + ". Rename one with AS.");
+      } else if (Intervals.isInterval(given.field(i).type())) {
+        throw mistake(
+            table,
+            "cannot store the interval "
+                + given.field(i).name()
+                + ". Cast it to STRING or BIGINT.");
       }
     }
     List<ColumnDefinition> declared =
