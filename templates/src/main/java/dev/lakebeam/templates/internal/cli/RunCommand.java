@@ -2,6 +2,7 @@ package dev.lakebeam.templates.internal.cli;
 
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
+import dev.lakebeam.templates.internal.run.ContinuousRun;
 import dev.lakebeam.templates.internal.run.Engine;
 import dev.lakebeam.templates.internal.run.Refresh;
 import dev.lakebeam.templates.internal.run.Registry;
@@ -89,13 +90,20 @@ final class RunCommand implements Callable<Integer> {
     Workspace workspace = options.workspaceOf(project);
     PipelineDefinition pipeline = project.define(workspace.loopRows(engine));
     pipeline.notices().forEach(notice -> terminal.tell("Note: " + notice));
-    if (Objects.requireNonNullElse(continuous, project.continuous())) {
-      throw new DefinitionException(
-          "--continuous is not supported. Start lakebeam run from a scheduler.");
-    }
-    Refresh refresh = new Refresh(pipeline, workspace.storage(), request(project, pipeline));
+    RefreshRequest request = request(project, pipeline);
+    ContinuousRun onward =
+        Objects.requireNonNullElse(continuous, project.continuous())
+            ? new ContinuousRun(pipeline, workspace.storage(), request)
+            : null;
+    Refresh first =
+        onward == null || !rebuilt.isEmpty()
+            ? new Refresh(pipeline, workspace.storage(), request)
+            : null;
     new Registry(workspace.lake()).note(project.invocation(), pipeline);
-    return new Summary(terminal).run(refresh, engine);
+    int status = first == null ? Lakebeam.DONE : new Summary(terminal).run(first, engine);
+    return onward == null || status != Lakebeam.DONE
+        ? status
+        : new Follow(terminal).run(onward, engine);
   }
 
   private RefreshRequest request(Project project, PipelineDefinition pipeline) {

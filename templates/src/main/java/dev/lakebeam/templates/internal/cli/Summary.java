@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Shows how a refresh goes, and how it ended. */
@@ -39,14 +40,37 @@ final class Summary {
     } finally {
       print(refresh.outcomes());
     }
-    List<Status> ends = refresh.outcomes().stream().map(TableOutcome::status).toList();
-    if (ends.contains(Status.INVALID)) {
-      return Lakebeam.WRONG;
-    }
-    return ends.stream().anyMatch(Status::stopsDownstream) ? Lakebeam.FAILED : Lakebeam.DONE;
+    return refresh.outcomes().stream().mapToInt(Summary::exitStatus).max().orElse(Lakebeam.DONE);
   }
 
-  void print(List<TableOutcome> outcomes) {
+  static int exitStatus(TableOutcome outcome) {
+    return switch (outcome.status()) {
+      case INVALID -> Lakebeam.WRONG;
+      case FAILED, SKIPPED -> Lakebeam.FAILED;
+      default -> Lakebeam.DONE;
+    };
+  }
+
+  static boolean isError(TableOutcome outcome) {
+    return outcome.status() == Status.FAILED || outcome.status() == Status.INVALID;
+  }
+
+  /** What a refresh did, without the counts that are zero. */
+  static String sentence(TableOutcome outcome) {
+    String counts =
+        COUNTS.stream()
+            .filter(count -> outcome.count(count) > 0)
+            .map(count -> number(outcome.count(count)) + " " + count)
+            .collect(Collectors.joining(", "));
+    return (counts.isEmpty() ? "no rows" : counts) + " in " + seconds(outcome);
+  }
+
+  private static String seconds(TableOutcome outcome) {
+    long tenths = Math.round(outcome.elapsed().toMillis() / 100.0);
+    return tenths / 10 + "." + tenths % 10 + " s";
+  }
+
+  private void print(List<TableOutcome> outcomes) {
     if (outcomes.isEmpty()) {
       return;
     }
@@ -57,9 +81,13 @@ final class Summary {
         new Grid(header, IntStream.range(0, header.size()).mapToObj(column -> column > 1).toList());
     outcomes.forEach(outcome -> grid.add(row(outcome)));
     grid.flush(terminal.out());
-    outcomes.forEach(this::printRemarks);
     for (TableOutcome outcome : outcomes) {
-      if (outcome.status() == Status.FAILED || outcome.status() == Status.INVALID) {
+      remarks(outcome)
+          .forEach(
+              remark -> terminal.out().println(Terminal.harmless(outcome.table() + ": " + remark)));
+    }
+    for (TableOutcome outcome : outcomes) {
+      if (isError(outcome)) {
         terminal.tell("Error in " + outcome.table() + ": " + outcome.message());
       }
     }
@@ -69,12 +97,11 @@ final class Summary {
   private static List<String> row(TableOutcome outcome) {
     List<String> row = new ArrayList<>(List.of(outcome.table(), word(outcome.status())));
     COUNTS.forEach(count -> row.add(number(outcome.count(count))));
-    long tenths = Math.round(outcome.elapsed().toMillis() / 100.0);
-    row.add(tenths / 10 + "." + tenths % 10 + " s");
+    row.add(seconds(outcome));
     return row;
   }
 
-  private void printRemarks(TableOutcome outcome) {
+  static List<String> remarks(TableOutcome outcome) {
     List<String> remarks = new ArrayList<>();
     if (outcome.status() == Status.SKIPPED || outcome.status() == Status.WAITING) {
       remarks.add(word(outcome.status()) + ": " + outcome.message());
@@ -97,8 +124,7 @@ final class Summary {
       remarks.add("new columns: " + String.join(", ", outcome.newColumns()));
     }
     remarks.addAll(outcome.notices());
-    remarks.forEach(
-        remark -> terminal.out().println(Terminal.harmless(outcome.table() + ": " + remark)));
+    return remarks;
   }
 
   private static String word(Status status) {

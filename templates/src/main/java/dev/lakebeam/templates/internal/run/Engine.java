@@ -10,37 +10,45 @@ import dev.lakebeam.transforms.internal.target.Lake;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.options.PipelineOptions;
 
 /** The chosen Beam runner. Beam takes a while to start, so that happens while SQL is being read. */
 public final class Engine {
-  private final CompletableFuture<PipelineOptions> options;
+  private final RunnerProfile profile;
+  private final List<String> beamArguments;
   private final boolean embedded;
+  private final CompletableFuture<PipelineOptions> options;
 
-  private Engine(CompletableFuture<PipelineOptions> options, boolean embedded) {
-    this.options = options;
-    this.embedded = embedded;
+  private Engine(RunnerProfile profile, List<String> beamArguments) {
+    this.profile = profile;
+    this.beamArguments = beamArguments;
+    this.embedded =
+        profile == RunnerProfile.DIRECT
+            || (profile == RunnerProfile.FLINK
+                && beamArguments.stream().noneMatch(it -> it.startsWith("--flinkMaster")));
+    this.options =
+        beamArguments.isEmpty() && embedded
+            ? CompletableFuture.supplyAsync(
+                () -> profile.options(beamArguments), Engine::inBackground)
+            : CompletableFuture.completedFuture(profile.options(beamArguments));
   }
 
   /** Throws at once if one of Beam's arguments is wrong. */
   public static Engine start(RunnerProfile profile, List<String> beamArguments) {
-    boolean embedded =
-        profile == RunnerProfile.DIRECT
-            || (profile == RunnerProfile.FLINK
-                && beamArguments.stream().noneMatch(it -> it.startsWith("--flinkMaster")));
-    return new Engine(
-        beamArguments.isEmpty() && embedded
-            ? CompletableFuture.supplyAsync(
-                () -> profile.options(beamArguments), Engine::inBackground)
-            : CompletableFuture.completedFuture(profile.options(beamArguments)),
-        embedded);
+    return new Engine(profile, List.copyOf(beamArguments));
   }
 
-  private static void inBackground(Runnable task) {
-    Thread thread = new Thread(task, "lakebeam-start");
+  /** The same runner, set up for an unbounded job. */
+  Engine streaming() {
+    Stream<String> others = beamArguments.stream().filter(it -> !it.matches("--streaming(=.*)?"));
+    return new Engine(profile, Stream.concat(others, Stream.of("--streaming")).toList());
+  }
+
+  static void inBackground(Runnable task) {
+    Thread thread = new Thread(task, "lakebeam-engine");
     thread.setDaemon(true);
     thread.start();
   }
@@ -52,9 +60,7 @@ public final class Engine {
   /** A new folder that the workers can reach. Embedded ones need no write access to the storage. */
   public Scratch newScratch(Lake lake) throws IOException {
     return new Scratch(
-        embedded
-            ? Location.of(Files.createTempDirectory("lakebeam-"))
-            : lake.own("scratch").resolve(UUID.randomUUID().toString()));
+        embedded ? Location.of(Files.createTempDirectory("lakebeam-")) : lake.newScratch());
   }
 
   /** Finishes the work, as a Beam job if it has anything left to do. */

@@ -54,13 +54,15 @@ public final class Refresh {
   public void run(Engine engine) throws IOException {
     Preflight next = checked;
     while (runJob(next, engine)) {
-      Set<String> selected =
-          plan.tables().stream().map(TablePlan::name).collect(Collectors.toSet());
-      RefreshRequest rest =
-          new RefreshRequest(
-              selected, false, Set.of(), request.replaceWhere(), request.allowDataLoss());
-      next = Preflight.of(RefreshPlan.of(definition, storage, rest));
+      next = Preflight.of(RefreshPlan.of(definition, storage, afterFirst(request, plan)));
     }
+  }
+
+  /** The request for the same tables, once its full refreshes have been done. */
+  static RefreshRequest afterFirst(RefreshRequest request, RefreshPlan plan) {
+    Set<String> selected = plan.tables().stream().map(TablePlan::name).collect(Collectors.toSet());
+    return new RefreshRequest(
+        selected, false, Set.of(), request.replaceWhere(), request.allowDataLoss());
   }
 
   /** The tables that are being refreshed just now. Any thread may ask. */

@@ -1,0 +1,6 @@
+name: loans
+storage: lake
+libraries:
+  - sql
+configuration:
+  changes: input/changes

@@ -1,0 +1,89 @@
+package dev.lakebeam.templates.internal.cli;
+
+import dev.lakebeam.sdk.TableOutcome;
+import dev.lakebeam.templates.internal.run.ContinuousRun;
+import dev.lakebeam.templates.internal.run.Engine;
+import java.io.IOException;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+
+/** Shows a continuous run, a line for each refresh that did something, and stops it on Ctrl-C. */
+final class Follow {
+  /** How long a refresh may go on after Ctrl-C. One that is cut short commits nothing. */
+  private static final long GRACE_SECONDS = 20;
+
+  private final Terminal terminal;
+  private final CountDownLatch ended = new CountDownLatch(1);
+
+  /**
+   * By table, what was last said of a refresh that committed nothing, so as not to say it again.
+   */
+  private final Map<String, List<String>> standing = new HashMap<>();
+
+  private final Map<String, Integer> failing = new ConcurrentHashMap<>();
+
+  Follow(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  /** Returns the exit status, which tells whether any table was still failing at the end. */
+  int run(ContinuousRun run, Engine engine) throws IOException {
+    Thread onSignal = new Thread(() -> stopAndExit(run), "lakebeam-stop");
+    Runtime.getRuntime().addShutdownHook(onSignal);
+    terminal.tell("Running continuously. Ctrl-C stops.");
+    try {
+      run.run(engine, this::show);
+    } finally {
+      ended.countDown();
+    }
+    return status();
+  }
+
+  private void stopAndExit(ContinuousRun run) {
+    if (ended.getCount() == 0) {
+      return;
+    }
+    terminal.tell("Stopping once the running refreshes have ended.");
+    run.stop();
+    try {
+      if (ended.await(GRACE_SECONDS, TimeUnit.SECONDS)) {
+        // A JVM that is ending on a signal would otherwise report that signal.
+        Runtime.getRuntime().halt(status());
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private int status() {
+    return failing.values().stream().max(Integer::compare).orElse(Lakebeam.DONE);
+  }
+
+  private void show(TableOutcome outcome) {
+    failing.put(outcome.table(), Summary.exitStatus(outcome));
+    List<String> lines = new ArrayList<>(Summary.remarks(outcome));
+    if (outcome.status() == TableOutcome.Status.REFRESHED) {
+      standing.remove(outcome.table());
+      lines.add(0, Summary.sentence(outcome));
+    } else {
+      if (Summary.isError(outcome)) {
+        lines.add(0, "failed, and will be tried again: " + outcome.message());
+      }
+      if (lines.equals(standing.put(outcome.table(), lines))) {
+        return;
+      }
+    }
+    Instant now = Instant.now().truncatedTo(ChronoUnit.SECONDS);
+    lines.forEach(
+        line ->
+            terminal.out().println(Terminal.harmless(now + "  " + outcome.table() + ": " + line)));
+    terminal.out().flush();
+  }
+}
