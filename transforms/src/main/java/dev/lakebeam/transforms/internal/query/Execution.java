@@ -24,55 +24,78 @@ import java.util.List;
  */
 record Execution(Rounds rounds, boolean stopsEarly) implements Serializable {
   static boolean isRowByRow(Plan plan) {
-    return !(plan instanceof Plan.Join
-            || plan instanceof Plan.Group
-            || plan instanceof Plan.Windowed
-            || plan instanceof Plan.Sort
-            || plan instanceof Plan.Limit)
-        && plan.inputs().stream().allMatch(Execution::isRowByRow);
+    return !shuffles(plan) && plan.inputs().stream().allMatch(Execution::isRowByRow);
+  }
+
+  private static boolean shuffles(Plan plan) {
+    return plan instanceof Plan.Join
+        || plan instanceof Plan.Group
+        || plan instanceof Plan.Windowed
+        || plan instanceof Plan.Sort
+        || plan instanceof Plan.Limit;
   }
 
   /** The plan's rows, with exactly those of its columns that are wanted. */
   Work<Rows> rows(Plan plan, BitSet wanted) throws IOException {
-    List<ColumnRef> output = Columns.among(plan.output(), wanted);
-    return compute(plan, Columns.ids(output)).map(rows -> rows.select(output));
+    // One step applies a whole run of operators: work that nests deeply cannot be serialized.
+    List<Link> run = new ArrayList<>();
+    Plan below = plan;
+    BitSet needed = Columns.ids(Columns.among(plan.output(), wanted));
+    while (below instanceof Plan.Unary operator && !shuffles(operator)) {
+      run.add(0, new Link(operator, needed));
+      below = operator.input();
+      needed = Columns.ids(Columns.among(below.output(), operator.needs(needed)));
+    }
+    List<ColumnRef> columns = Columns.among(below.output(), needed);
+    Work<Rows> start =
+        below instanceof Plan.Read read
+            ? Work.done(read(read, columns, filter(run)))
+            : compute(below, needed);
+    return start.map(
+        first -> {
+          Rows rows = first.select(columns);
+          for (Link link : run) {
+            rows = RowOperators.apply(link.operator(), rows, link.wanted());
+            rows = rows.select(Columns.among(link.operator().output(), link.wanted()));
+          }
+          return rows;
+        });
+  }
+
+  private record Link(Plan.Unary operator, BitSet wanted) implements Serializable {}
+
+  /** The condition that a source's rows meet first. */
+  private static Expression filter(List<Link> run) {
+    return !run.isEmpty() && run.get(0).operator() instanceof Plan.Filter filter
+        ? filter.condition()
+        : Literal.TRUE;
   }
 
   private Work<Rows> compute(Plan plan, BitSet wanted) throws IOException {
-    BitSet needed = plan.needs(wanted);
-    if (plan instanceof Plan.Read read) {
-      return Work.done(read(read, wanted, Literal.TRUE));
-    } else if (plan instanceof Plan.Union union) {
+    if (plan instanceof Plan.Union union) {
       return union(union, wanted);
     } else if (plan instanceof Plan.Join join) {
       return new Joining(this, join, wanted).run();
-    } else if (plan instanceof Plan.Filter filter) {
-      Plan input = filter.input() instanceof Plan.Again again ? again.input() : filter.input();
-      if (input instanceof Plan.Read read) {
-        Rows rows = read(read, needed, filter.condition());
-        Rows once = filter.input() instanceof Plan.Again ? RowOperators.again(rows) : rows;
-        return Work.done(RowOperators.filter(once, filter.condition(), wanted));
-      }
     }
     Plan.Unary operator = (Plan.Unary) plan;
-    return rows(operator.input(), needed).then(input -> apply(operator, input, wanted));
+    return rows(operator.input(), plan.needs(wanted))
+        .then(input -> shuffle(operator, input, wanted));
   }
 
-  private Work<Rows> apply(Plan.Unary plan, Rows input, BitSet wanted) throws IOException {
+  private Work<Rows> shuffle(Plan.Unary plan, Rows input, BitSet wanted) throws IOException {
     if (plan instanceof Plan.Group group) {
       return Aggregation.run(input, group.keys(), group.measuresIn(wanted), rounds);
     } else if (plan instanceof Plan.Windowed windowed) {
       return Windowing.run(input, windowed, rounds);
     } else if (plan instanceof Plan.Sort sort) {
       return Sorting.run(input, sort.ordering(), sort.top(), rounds);
-    } else if (plan instanceof Plan.Limit limit) {
-      return Limiting.run(input, limit.from(), limit.to(), stopsEarly, rounds);
     }
-    return Work.done(RowOperators.apply(plan, input, wanted));
+    Plan.Limit limit = (Plan.Limit) plan;
+    return Limiting.run(input, limit.from(), limit.to(), stopsEarly, rounds);
   }
 
-  private static Rows read(Plan.Read read, BitSet wanted, Expression filter) throws IOException {
-    List<ColumnRef> columns = Columns.among(read.output(), wanted);
+  private static Rows read(Plan.Read read, List<ColumnRef> columns, Expression filter)
+      throws IOException {
     Source source = read.source();
     SkipHint hint = SkipHints.of(Columns.localize(filter, read.output()), source.schema());
     Scan scan = new Scan(columns.stream().map(read.output()::indexOf).toList(), hint);

@@ -48,12 +48,12 @@ final class RowOperators {
     return again(input);
   }
 
-  static Rows again(Rows input) {
+  private static Rows again(Rows input) {
     return new Rows(input.columns(), input.pieces(), List.of())
         .through(input.columns(), 1, (rows, output) -> rows.into(RowSink.rowsOnly(output)));
   }
 
-  static Rows filter(Rows input, Expression condition, BitSet wanted) {
+  private static Rows filter(Rows input, Expression condition, BitSet wanted) {
     Expression local = input.localize(condition);
     List<ColumnRef> output = Columns.among(input.columns(), wanted);
     int[] kept = input.positions(output);

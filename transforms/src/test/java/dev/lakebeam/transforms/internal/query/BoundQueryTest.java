@@ -16,6 +16,8 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -192,6 +194,12 @@ class BoundQueryTest {
     }
     assertThat(queries.run(chain + " SELECT max(n) FROM t148", Limits.DEFAULT).rows)
         .containsExactly("151");
+    String joins =
+        IntStream.range(0, 140)
+            .mapToObj(i -> " JOIN dim d" + i + " USING (k)")
+            .collect(Collectors.joining());
+    assertThat(queries.run("SELECT count(*) FROM t" + joins, Limits.DEFAULT).rows)
+        .containsExactly("6");
     String union = String.join(" UNION ALL ", Collections.nCopies(200, "SELECT id FROM t"));
     assertThat(queries.run("SELECT count(*) FROM (" + union + ")", Limits.DEFAULT).rows)
         .containsExactly("1200");
