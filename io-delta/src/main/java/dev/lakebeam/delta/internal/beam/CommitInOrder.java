@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Commits the parts of an unbounded input as a numbered series. The runner makes each load and its
  * number durable before the commit sees it, so a replay offers the same load under the same number,
- * and the table's mark turns it away.
+ * and the table turns it away.
  */
 final class CommitInOrder<PartT extends Serializable>
     extends PTransform<PCollection<KV<Integer, PartT>>, PCollection<Row>> {
@@ -60,7 +60,7 @@ final class CommitInOrder<PartT extends Serializable>
         .apply(
             "Gather",
             GroupIntoBatches.<Integer, PartT>ofSize(MOST_PARTS).withMaxBufferingDuration(wait))
-        .apply("Number", ParDo.of(new NumberFn<PartT>(WriterId.random())))
+        .apply("Number", ParDo.of(new NumberFn<>(destination, WriterId.random())))
         .setCoder(KvCoder.of(VarIntCoder.of(), WriteParts.serialized()))
         .apply("Commit", ParDo.of(new CommitFn<>(destination)));
   }
@@ -74,9 +74,14 @@ final class CommitInOrder<PartT extends Serializable>
     private final StateSpec<ValueState<Ticket>> lastTicketSpec =
         StateSpecs.value(WriteParts.serialized());
 
+    private final Destination<PartT> destination;
     private final WriterId writer;
 
-    NumberFn(WriterId writer) {
+    /** A restore makes a new instance, so each instance need check only its first ticket. */
+    private transient boolean checked;
+
+    NumberFn(Destination<PartT> destination, WriterId writer) {
+      this.destination = destination;
       this.writer = writer;
     }
 
@@ -85,9 +90,14 @@ final class CommitInOrder<PartT extends Serializable>
         @Element KV<Integer, Iterable<PartT>> gathered,
         @StateId(LAST_TICKET) ValueState<Ticket> lastTicket,
         PipelineOptions options,
-        OutputReceiver<KV<Integer, Load<PartT>>> out) {
+        OutputReceiver<KV<Integer, Load<PartT>>> out)
+        throws IOException {
       Ticket last = lastTicket.read();
       Ticket ticket = last == null ? Ticket.first(writer.in(options)) : last.next();
+      if (!checked) {
+        ticket.checkUnused(destination);
+        checked = true;
+      }
       lastTicket.write(ticket);
       List<PartT> parts = new ArrayList<>();
       gathered.getValue().forEach(parts::add);

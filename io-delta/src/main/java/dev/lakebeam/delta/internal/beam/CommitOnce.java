@@ -69,7 +69,7 @@ final class CommitOnce<PartT extends Serializable>
     public void process(ProcessContext context) throws IOException {
       List<PartT> parts = new ArrayList<>();
       context.sideInput(written).forEach(parts::add);
-      Load<PartT> load = new Load<>(Ticket.only(writer.in(context.getPipelineOptions())), parts);
+      Load<PartT> load = new Load<>(Ticket.first(writer.in(context.getPipelineOptions())), parts);
       context.output(KV.of(destination.name(), commitAndRelease(load, destination)));
     }
 

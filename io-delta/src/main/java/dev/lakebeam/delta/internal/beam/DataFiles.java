@@ -73,9 +73,9 @@ public record DataFiles(Location table, TableShape shape, boolean overwrite)
   }
 
   @Override
-  public long mark(String name) throws IOException {
+  public long lastNumber(String writer) throws IOException {
     Snapshot latest = new DeltaLog(table).latest();
-    return latest == null ? Snapshot.NO_MARK : latest.mark(name);
+    return latest == null ? Snapshot.NO_MARK : latest.mark(writer);
   }
 
   @Override
@@ -89,7 +89,7 @@ public record DataFiles(Location table, TableShape shape, boolean overwrite)
     Snapshot committed =
         change
             .adding(parts.stream().flatMap(part -> part.files().stream()).toList())
-            .once(ticket.writer(), ticket.mark())
+            .once(ticket.writer(), ticket.number())
             .withOperation("WRITE", Map.of("mode", change.overwrites() ? "Overwrite" : "Append"))
             .withMetrics(Map.of("numOutputRows", rows))
             .commit();

@@ -25,10 +25,10 @@ public interface Destination<PartT extends Serializable> extends Serializable {
 
   Writer<PartT> newWriter() throws IOException;
 
-  /** The value that a commit last gave the mark, or a negative number. */
-  long mark(String name) throws IOException;
+  /** The number of the writer's last commit, or a negative one. */
+  long lastNumber(String writer) throws IOException;
 
-  /** Applies the parts, which may be none, in the one commit that sets the ticket's mark. */
+  /** Applies the parts, which may be none, in the one commit that stores the ticket's number. */
   Work<Counts> commit(List<PartT> parts, Ticket ticket) throws IOException;
 
   /** The most rounds that {@link #commit} needs. */

@@ -13,7 +13,7 @@ record Load<PartT extends Serializable>(Ticket ticket, List<PartT> parts) implem
     return Work.done(ticket)
         .then(
             own ->
-                own.isCommitted(destination.mark(own.writer()), destination.name())
+                own.isCommittedTo(destination)
                     ? Work.done(Counts.NONE)
                     : destination.commit(parts, own));
   }

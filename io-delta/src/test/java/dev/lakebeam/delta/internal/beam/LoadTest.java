@@ -2,6 +2,7 @@ package dev.lakebeam.delta.internal.beam;
 
 import static dev.lakebeam.sdk.internal.batch.Batches.row;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakebeam.delta.internal.log.KernelTables;
@@ -65,13 +66,15 @@ class LoadTest {
   }
 
   @Test
-  void otherRowsUnderACommittedNumberAreNotTakenForARetry() throws IOException {
+  void aJobRestoredTooFarBackIsNotTakenForARetry() throws IOException {
     DataFiles table = new DataFiles(Location.of(folder), SHAPE, false);
-    commit(load(table, new Ticket("job", 1, 7), 1), table);
+    commit(load(table, FIRST, 1), table);
+    commit(load(table, SECOND, 2), table);
 
-    assertThatThrownBy(() -> commit(load(table, new Ticket("job", 1, 6), 2), table))
+    assertThatThrownBy(() -> SECOND.checkUnused(table))
         .isInstanceOf(DataException.class)
-        .hasMessageContaining("with other rows");
+        .hasMessageContaining("holds 2 commits from this job, which was restored");
+    assertThatNoException().isThrownBy(() -> SECOND.next().checkUnused(table));
   }
 
   @Test

@@ -118,7 +118,7 @@ public record StagedRows(String name, StructType schema, AppliedRows refresh, Lo
   }
 
   @Override
-  public long mark(String writer) throws IOException {
+  public long lastNumber(String writer) throws IOException {
     return refresh.lastNumber(writer);
   }
 
@@ -136,7 +136,7 @@ public record StagedRows(String name, StructType schema, AppliedRows refresh, Lo
           new AppliedRows(
               refresh.table().toBuilder().flows(List.of(append)).build(), refresh.lake());
     }
-    return step.apply(rows, ticket.writer(), ticket.mark()).map(StagedRows::countsOf);
+    return step.apply(rows, ticket.writer(), ticket.number()).map(StagedRows::countsOf);
   }
 
   private static Counts countsOf(List<TableOutcome> outcomes) {
