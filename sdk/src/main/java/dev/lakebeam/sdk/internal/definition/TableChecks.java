@@ -23,8 +23,9 @@ final class TableChecks {
     checkColumns();
     checkLayout();
     checkFlows();
-    if (table.schedule() instanceof Schedule.Every every && every.period().isZero()) {
-      throw error("%s is scheduled with a period of zero. Give a longer one.", table.name());
+    if (table.schedule() instanceof Schedule.Every every && every.period().toMillis() <= 0) {
+      throw error(
+          "%s is scheduled with a period of zero or less. Give a longer one.", table.name());
     }
     boolean guarded =
         table.rowFilter() != null || table.columns().stream().anyMatch(it -> it.mask() != null);

@@ -59,18 +59,16 @@ import org.jspecify.annotations.Nullable;
 /** Adds one statement of a pipeline to its definition. */
 final class Declarations {
   private final Fragment sql;
-  private final PipelineBuilder pipeline;
   private final Queries queries;
   private final Flows flows;
 
-  Declarations(Fragment sql, PipelineBuilder pipeline) {
+  Declarations(Fragment sql) {
     this.sql = sql;
-    this.pipeline = pipeline;
     this.queries = new Queries(sql);
     this.flows = new Flows(sql, queries);
   }
 
-  void declare(DeclarationContext node) {
+  void declare(DeclarationContext node, PipelineBuilder pipeline) {
     if (node instanceof CreateTableContext table) {
       pipeline.add(table(table));
     } else if (node instanceof CreateViewContext view) {
@@ -273,7 +271,7 @@ final class Declarations {
         : node.FAIL() != null ? Rule.Action.FAIL : Rule.Action.QUARANTINE;
   }
 
-  private ColumnDefinition column(ColumnContext node) {
+  ColumnDefinition column(ColumnContext node) {
     String name = Names.of(node.word());
     Map<Integer, ColumnOptionContext> options = new HashMap<>();
     for (ColumnOptionContext option : node.columnOption()) {

@@ -1,21 +1,26 @@
 package dev.lakebeam.sdk.internal.sql;
 
 import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.definition.ColumnDefinition;
 import dev.lakebeam.sdk.internal.definition.PipelineBuilder;
 import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
 import dev.lakebeam.sdk.internal.definition.Statement;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.sql.ast.Query;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.ColumnContext;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.ElementContext;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.HintContext;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.WholeTypeOrFieldsContext;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.StructType;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.antlr.v4.runtime.Token;
 
 /** Parses SQL. Every mistake is a {@link DefinitionException} that starts with its place. */
 public final class Sql {
@@ -40,6 +45,14 @@ public final class Sql {
     return new Queries(sql).query(sql.parse(SqlParser::wholeQuery).query());
   }
 
+  /** Parses a query that may use settings. */
+  public static Query query(String text, Place place, Map<String, Setting> settings) {
+    List<Token> tokens =
+        new Substitution(settings::get, settings::keySet, place).apply(Tokens.of(text, place));
+    Fragment sql = new Fragment(tokens, place, Path.of(""));
+    return new Queries(sql).query(sql.parse(SqlParser::wholeQuery).query());
+  }
+
   public static DataType type(String text) {
     return type(text, Place.NOWHERE);
   }
@@ -57,6 +70,19 @@ public final class Sql {
   public static StructType columns(String text, Place place) {
     Fragment sql = Fragment.of(text, place);
     return new Types(sql).struct(sql.parse(SqlParser::wholeSchema).fields());
+  }
+
+  /** Parses a table's columns, with their defaults, masks and the like. */
+  public static List<ColumnDefinition> columnDefinitions(String text, Place place) {
+    Fragment sql = Fragment.of(text, place);
+    List<ColumnDefinition> columns = new ArrayList<>();
+    for (ElementContext element : sql.parse(SqlParser::wholeElements).element()) {
+      if (!(element instanceof ColumnContext column)) {
+        throw sql.error(element, "Only columns go here. Declare rules on their own.");
+      }
+      columns.add(new Declarations(sql).column(column));
+    }
+    return columns;
   }
 
   /** Parses what {@code from_json} takes: a type, or a list of columns. */
@@ -109,8 +135,8 @@ public final class Sql {
         new Script.Handler() {
           @Override
           public void statement(Fragment sql) {
-            new Declarations(sql, pipeline)
-                .declare(sql.parse(SqlParser::wholeDeclaration).declaration());
+            new Declarations(sql)
+                .declare(sql.parse(SqlParser::wholeDeclaration).declaration(), pipeline);
           }
 
           @Override

@@ -17,7 +17,7 @@ import java.util.concurrent.TimeUnit;
 /** Shows a continuous run, a line for each refresh that did something, and stops it on Ctrl-C. */
 final class Follow {
   /** How long a refresh may go on after Ctrl-C. One that is cut short commits nothing. */
-  private static final long GRACE_SECONDS = 20;
+  private static final long GRACE_SECONDS = 30;
 
   private final Terminal terminal;
   private final CountDownLatch ended = new CountDownLatch(1);

@@ -96,7 +96,7 @@ final class RunCommand implements Callable<Integer> {
             ? new ContinuousRun(pipeline, workspace.storage(), request)
             : null;
     Refresh first =
-        onward == null || !rebuilt.isEmpty()
+        onward == null || !rebuilt.isEmpty() || !predicates.isEmpty()
             ? new Refresh(pipeline, workspace.storage(), request)
             : null;
     new Registry(workspace.lake()).note(project.invocation(), pipeline);

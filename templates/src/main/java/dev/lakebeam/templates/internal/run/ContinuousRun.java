@@ -11,6 +11,7 @@ import dev.lakebeam.transforms.internal.refresh.Preflight;
 import dev.lakebeam.transforms.internal.refresh.RefreshPlan;
 import dev.lakebeam.transforms.internal.refresh.RefreshRequest;
 import java.io.IOException;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -34,7 +35,9 @@ public final class ContinuousRun {
   public ContinuousRun(PipelineDefinition definition, Location storage, RefreshRequest request)
       throws IOException {
     RefreshPlan asked = RefreshPlan.of(definition, storage, request);
-    this.plan = RefreshPlan.of(definition, storage, Refresh.afterFirst(request, asked));
+    this.plan =
+        RefreshPlan.of(
+            definition, storage, Refresh.sameTables(asked, Map.of(), request.allowDataLoss()));
     this.passes = Passes.under(plan.lake());
     this.refresh = new ContinuousRefresh(plan, passes);
     Preflight.of(asked);

@@ -54,15 +54,16 @@ public final class Refresh {
   public void run(Engine engine) throws IOException {
     Preflight next = checked;
     while (runJob(next, engine)) {
-      next = Preflight.of(RefreshPlan.of(definition, storage, afterFirst(request, plan)));
+      RefreshRequest rest = sameTables(plan, request.replaceWhere(), request.allowDataLoss());
+      next = Preflight.of(RefreshPlan.of(definition, storage, rest));
     }
   }
 
-  /** The request for the same tables, once its full refreshes have been done. */
-  static RefreshRequest afterFirst(RefreshRequest request, RefreshPlan plan) {
+  /** A request for the plan's tables, without its full refreshes. */
+  static RefreshRequest sameTables(
+      RefreshPlan plan, Map<String, String> replaceWhere, boolean allowDataLoss) {
     Set<String> selected = plan.tables().stream().map(TablePlan::name).collect(Collectors.toSet());
-    return new RefreshRequest(
-        selected, false, Set.of(), request.replaceWhere(), request.allowDataLoss());
+    return new RefreshRequest(selected, false, Set.of(), replaceWhere, allowDataLoss);
   }
 
   /** The tables that are being refreshed just now. Any thread may ask. */

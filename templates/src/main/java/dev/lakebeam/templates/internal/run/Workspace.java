@@ -100,8 +100,12 @@ public record Workspace(Location storage, PipelineDefinition context) {
   private static void addAsText(Batch batch, List<List<@Nullable String>> rows) {
     for (int row = 0; row < batch.size(); row++) {
       List<@Nullable String> texts = new ArrayList<>();
-      for (Vector column : batch.columns()) {
-        texts.add(column.isNull(row) ? null : ValueText.of(column.type(), column.get(row)));
+      for (int i = 0; i < batch.schema().size(); i++) {
+        Vector column = batch.column(i);
+        // SELECT * over files brings this column along unasked.
+        if (!batch.schema().field(i).name().equals("_rescued_data")) {
+          texts.add(column.isNull(row) ? null : ValueText.of(column.type(), column.get(row)));
+        }
       }
       rows.add(texts);
     }

@@ -1,0 +1,192 @@
+package dev.lakebeam.templates.internal.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lakebeam.templates.Checkout;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.PipedReader;
+import java.io.PipedWriter;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class RunCommandTest {
+  private static final String NUMBERS =
+      """
+      CREATE STREAMING TABLE a (CONSTRAINT small EXPECT (n < 100) ON VIOLATION FAIL UPDATE)
+      AS SELECT n * ${factor} AS n FROM STREAM read_files('in', format => 'csv', maxFilesPerTrigger => 1);
+      CREATE STREAMING TABLE b AS SELECT * FROM STREAM a;
+      CREATE MATERIALIZED VIEW c AS SELECT ${factor} AS factor;
+      """;
+
+  private Shell shell;
+
+  @BeforeEach
+  void open(@TempDir Path folder) {
+    shell = new Shell(folder);
+  }
+
+  @Test
+  void summarizesEveryTableAndGetsThroughABacklog() throws IOException {
+    String sql = shell.write("p.sql", NUMBERS);
+    shell.write("in/1.csv", "n\n1\n2\n");
+    shell.write("in/2.csv", "n\n3\n");
+    assertThat(shell.onLake("run", sql, "--set", "factor=5", "--set=factor=1").ok())
+        .containsPattern(
+            "table +status +written +changed +deleted +dropped +quarantined +rescued +time")
+        .containsPattern("\nb +refreshed +3 +0 +0 +0 +0 +0 +\\d+\\.\\d s");
+    assertThat(shell.onLake("run", sql, "--set", "factor=1").ok())
+        .containsPattern("\nb +up to date +0");
+    assertThat(shell.rows("SELECT n FROM b ORDER BY n")).containsExactly("1", "2", "3");
+  }
+
+  @Test
+  void aFailedFlowGivesStatusOneAndSparesTheOthers() throws IOException {
+    String sql = shell.write("p.sql", NUMBERS);
+    shell.write("in/1.csv", "n\n777\n");
+    Shell.Result result = shell.onLake("run", sql, "--set", "factor=1");
+    assertThat(result.failed(1)).contains("Error in a", "small", "777", "1.csv");
+    assertThat(result.out()).containsPattern("\nb +skipped").containsPattern("\nc +refreshed");
+  }
+
+  @Test
+  void selectsAndRebuilds() throws IOException {
+    String sql = shell.write("p.sql", NUMBERS);
+    shell.write("in/1.csv", "n\n1\n");
+    assertThat(shell.onLake("run", sql, "--set", "factor=1", "--select", "A").ok())
+        .doesNotContain("\nb ", "\nc ");
+    shell.onLake("run", "--full-refresh", sql, "--set", "factor=2", "--select=a").ok();
+    assertThat(shell.rows("TABLE a")).containsExactly("2");
+    shell.onLake("run", sql, "--full-refresh=a", "--set", "factor=3", "--select=a").ok();
+    shell.write("in/2.csv", "n\n2\n");
+    shell.onLake("sql", "REFRESH STREAMING TABLE a").ok();
+    assertThat(shell.rows("TABLE a ORDER BY n")).containsExactly("3", "6");
+  }
+
+  @Test
+  void validatePrintsThePlanAndWritesNothing() throws IOException {
+    Shell.lakebeam("init", shell.path("p")).ok();
+    assertThat(Shell.lakebeam("validate", shell.path("p")).ok())
+        .contains(
+            "STREAM order_changes",
+            "AUTO CDC with KEYS (id)",
+            "amount DECIMAL(10,2)",
+            "No mistakes found in 3 tables.");
+    String wrong =
+        shell.write("p/wrong.sql", "\nCREATE MATERIALIZED VIEW v AS SELECT custmer FROM orders");
+    for (String command : List.of("validate", "run")) {
+      assertThat(Shell.lakebeam(command, shell.path("p"), wrong).failed(2))
+          .contains("wrong.sql:2", "custmer", "customer");
+    }
+    assertThat(Path.of(shell.path("p/lake"))).doesNotExist();
+  }
+
+  @Test
+  void initReplacesNothing() throws IOException {
+    String own = shell.write("p/pipeline.sql", "-- mine");
+    assertThat(Shell.lakebeam("init", shell.path("p")).failed(2))
+        .contains("pipeline.sql already exists");
+    assertThat(Path.of(own)).hasContent("-- mine");
+  }
+
+  @Test
+  void loopsOverAQuery() throws IOException {
+    shell.write("names.csv", "name,n\nx,1\ny,2\n");
+    String sql =
+        shell.write(
+            "p.sql",
+            "FOR EACH (name, n) IN (SELECT * FROM csv.`names.csv`) DO CREATE MATERIALIZED VIEW t_${name} AS SELECT ${n} + 1 AS n; END FOR;");
+    shell.onLake("run", sql).ok();
+    assertThat(shell.rows("SELECT * FROM t_x, t_y")).containsExactly("2,3");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          rnu $                          | Did you mean run?
+          run $                          | --storage DIR
+          run $ --storag $               | Did you mean --storage?
+          run $ --storage $              | is a file
+          run $ --storage L --set x      | --set takes NAME=VALUE
+          run $ --storage L --select vv  | Did you mean v?
+          run $ --storage L --runner foo | no runner
+          run $ --storage L --env dev    | needs a settings file
+          run $.missing --storage L      | There is no file or folder
+          validate $ --selct v           | Unknown option
+          """)
+  void aWrongCallGivesStatusTwo(String call, String message) throws IOException {
+    String sql = shell.write("p.sql", "CREATE MATERIALIZED VIEW v AS SELECT 1 AS one");
+    String[] args =
+        Stream.of(call.split(" "))
+            .map(it -> it.equals("L") ? shell.path("lake") : it.replace("$", sql))
+            .toArray(String[]::new);
+    assertThat(Shell.lakebeam(args).failed(2)).contains(message);
+    assertThat(Path.of(shell.path("lake"))).doesNotExist();
+  }
+
+  @Test
+  @Timeout(60)
+  void runsContinuouslyUntilInterrupted() throws Exception {
+    String sql =
+        shell.write(
+            "p.sql",
+            "CREATE STREAMING TABLE t SCHEDULE EVERY 1 SECOND AS SELECT * FROM STREAM csv.`in`");
+    shell.write("in/1.csv", "n\n1\n");
+    PipedWriter pipe = new PipedWriter();
+    BufferedReader lines = new BufferedReader(new PipedReader(pipe));
+    Terminal terminal =
+        new Terminal(new PrintWriter(pipe), new PrintWriter(new StringWriter()), false);
+    FutureTask<Integer> run =
+        new FutureTask<>(
+            () ->
+                Lakebeam.run(
+                    terminal, "run", sql, "--storage", shell.path("lake"), "--continuous"));
+    Thread thread = new Thread(run);
+    thread.start();
+    try {
+      assertThat(lines.readLine()).contains("t: 1 written");
+      Files.move(Path.of(shell.write("2.csv", "n\n2\n3\n")), Path.of(shell.path("in/2.csv")));
+      assertThat(lines.readLine()).contains("t: 2 written");
+    } finally {
+      thread.interrupt();
+    }
+    assertThat(run.get()).isZero();
+  }
+
+  @Test
+  void theRehearsalSucceedsAndShowsProgressInATerminal() throws IOException {
+    StringWriter err = new StringWriter();
+    int status =
+        Rehearsal.run(
+            shell.folder(),
+            new Terminal(new PrintWriter(new StringWriter()), new PrintWriter(err), true));
+    assertThat(status).as(err.toString()).isZero();
+    assertThat(err.toString()).contains(" of 3 tables").endsWith("\r\033[K");
+  }
+
+  @Test
+  void theLoansExampleTellsItsStory() {
+    Path example = Checkout.ROOT.resolve("templates/examples/loans");
+    shell.onLake("run", example.toString()).ok();
+    assertThat(shell.rows("TABLE gold_exposure ORDER BY region"))
+        .containsExactly("North,2,20000.00,8500.00", "South,2,35000.00,0.00");
+    assertThat(
+            shell.rows(
+                "SELECT status FROM silver_status_history WHERE loan_id = 1 ORDER BY __START_AT"))
+        .containsExactly("current", "overdue", "current");
+    assertThat(shell.rows("SELECT count(*) FROM bronze_changes_quarantine")).containsExactly("2");
+  }
+}

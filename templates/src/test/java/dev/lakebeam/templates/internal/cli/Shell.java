@@ -1,0 +1,61 @@
+package dev.lakebeam.templates.internal.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Runs the command line in this process, over a folder with a {@code lake} in it. */
+public record Shell(Path folder) {
+  /** How a command ended. */
+  public record Result(int status, String out, String err) {
+    /** Requires success, and gives the output. */
+    public String ok() {
+      assertThat(status).as(out + err).isZero();
+      return out;
+    }
+
+    /** Requires this status and no stack trace, and gives the errors. */
+    public String failed(int expected) {
+      assertThat(status).as(out + err).isEqualTo(expected);
+      assertThat(err).doesNotContain("\tat ", "unexpectedly");
+      return err;
+    }
+  }
+
+  public static Result lakebeam(String... args) {
+    StringWriter out = new StringWriter();
+    StringWriter err = new StringWriter();
+    int status =
+        Lakebeam.run(new Terminal(new PrintWriter(out), new PrintWriter(err), false), args);
+    return new Result(status, out.toString(), err.toString());
+  }
+
+  /** Writes a file, and gives its path. */
+  public String write(String name, String text) throws IOException {
+    Path file = folder.resolve(name);
+    Files.createDirectories(file.getParent());
+    return Files.writeString(file, text).toString();
+  }
+
+  public String path(String name) {
+    return folder.resolve(name).toString();
+  }
+
+  /** Runs a command with the lake as its storage. */
+  public Result onLake(String... args) {
+    return lakebeam(
+        Stream.concat(Stream.of(args), Stream.of("--storage", path("lake")))
+            .toArray(String[]::new));
+  }
+
+  /** A query's rows as CSV, without the header. */
+  public List<String> rows(String query) {
+    return onLake("sql", "--format=csv", query).ok().lines().skip(1).toList();
+  }
+}

@@ -1,0 +1,83 @@
+package dev.lakebeam.templates.internal.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SqlCommandTest {
+  private static final String ROWS =
+      "SELECT * FROM VALUES (1, 'a,\"b\"\\n\\u001b', array(1)), (20, '', NULL) t(id, text, list) ORDER BY id";
+
+  private Shell shell;
+
+  @BeforeEach
+  void open(@TempDir Path folder) {
+    shell = new Shell(folder);
+  }
+
+  @Test
+  void printsATableWithNoControlCharacters() {
+    assertThat(shell.onLake("sql", ROWS).ok())
+        .isEqualTo(
+            """
+            id  text         list
+            --  -----------  ----
+             1  a,"b"\\n\\x1b  [1]
+            20               NULL
+            (2 rows)
+            """);
+    assertThat(Path.of(shell.path("lake"))).doesNotExist();
+  }
+
+  @Test
+  void printsCsvThatTellsNullFromEmpty() {
+    assertThat(shell.onLake("sql", ROWS, "--format", "csv").ok())
+        .isEqualTo("id,text,list\n1,\"a,\"\"b\"\"\n\033\",[1]\n20,\"\",\n");
+  }
+
+  @Test
+  void printsJsonARowToALine() {
+    assertThat(shell.onLake("sql", ROWS, "--format", "json").ok().lines())
+        .hasSize(2)
+        .endsWith("{\"id\":20,\"text\":\"\",\"list\":null}");
+  }
+
+  @Test
+  void runsStatementsInOrderAndNoneIfOneIsMalformed() throws IOException {
+    shell.write("in/1.csv", "n\n1\n2\n3\n");
+    shell
+        .onLake(
+            "run",
+            shell.write("p.sql", "CREATE STREAMING TABLE t AS SELECT n FROM STREAM csv.`in`"))
+        .ok();
+    assertThat(shell.onLake("sql", "DELETE FROM t;\nSELEC 1").failed(2))
+        .contains("sql:2", "Did you mean SELECT?");
+    shell
+        .onLake("sql", "DELETE FROM t WHERE n = (SELECT min(n) FROM t); UPDATE t SET n = n * 10")
+        .ok();
+    assertThat(shell.rows("TABLE t ORDER BY n")).containsExactly("20", "30");
+    assertThat(shell.onLake("sql", "SHOW TABLES; DESCRIBE t").ok()).containsIgnoringCase("bigint");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          SELECT 1 / 0                              | 1 | zero
+          SELECT * FROM nothing                     | 2 | nothing
+          SELECT * FROM STREAM t                    | 2 | Remove STREAM
+          REFRESH STREAMING TABLE t                 | 2 | No pipeline
+          CREATE MATERIALIZED VIEW v AS SELECT 1    | 2 | lakebeam run
+          ;                                         | 2 | no statement
+          """)
+  void explainsAFailure(String text, int status, String message) {
+    assertThat(shell.onLake("sql", text).failed(status)).contains(message);
+  }
+}

@@ -1,0 +1,187 @@
+package dev.lakebeam.transforms;
+
+import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.TextFiles;
+import dev.lakebeam.sdk.internal.definition.FunctionDefinition;
+import dev.lakebeam.sdk.internal.definition.Grant;
+import dev.lakebeam.sdk.internal.definition.PipelineBuilder;
+import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
+import dev.lakebeam.sdk.internal.definition.Rule;
+import dev.lakebeam.sdk.internal.definition.TableNames;
+import dev.lakebeam.sdk.internal.definition.ViewDefinition;
+import dev.lakebeam.sdk.internal.sql.LoopRows;
+import dev.lakebeam.sdk.internal.sql.Setting;
+import dev.lakebeam.sdk.internal.sql.Sql;
+import dev.lakebeam.sdk.internal.sql.SqlFile;
+import dev.lakebeam.sdk.internal.sql.ast.SqlText;
+import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.StructType;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.apache.beam.sdk.transforms.SerializableFunction;
+import org.apache.beam.sdk.values.Row;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A whole pipeline, declared in Java, in SQL or in both: tables, views, functions and grants, in
+ * any order. Each method gives a changed copy. {@link RefreshTables} checks and runs it.
+ *
+ * <pre>{@code
+ * TableSet tables = TableSet.named("sales").withSqlFile(Path.of("bronze.sql"));
+ * for (String region : regions) {
+ *   tables = tables.with(DeclaredTable.materializedView(
+ *       "sales_" + region, "SELECT * FROM orders WHERE region = " + TableSet.literal(region)));
+ * }
+ * }</pre>
+ */
+public final class TableSet {
+  /** One declaration, added once all the settings are known. */
+  private interface Part {
+    void addTo(PipelineBuilder pipeline, Map<String, Setting> settings) throws IOException;
+  }
+
+  private final String name;
+  private final Map<String, Setting> settings;
+  private final List<Part> parts;
+
+  private TableSet(String name, Map<String, Setting> settings, List<Part> parts) {
+    this.name = name;
+    this.settings = settings;
+    this.parts = parts;
+  }
+
+  /** A set with nothing in it yet. */
+  public static TableSet named(String name) {
+    return new TableSet(name, Map.of(), List.of());
+  }
+
+  /** The text as a SQL string literal, safe to join into a query whatever it holds. */
+  public static String literal(String text) {
+    return SqlText.string(text).replace("${", "\\${");
+  }
+
+  /** Adds a table. */
+  public TableSet with(DeclaredTable table) {
+    return plus((pipeline, values) -> pipeline.add(table.definition(values)));
+  }
+
+  /** Adds a temporary view. */
+  public TableSet withView(String viewName, String query) {
+    return withView(viewName, query, List.of());
+  }
+
+  /** Adds a temporary view, whose rules apply in each flow that reads it. */
+  public TableSet withView(String viewName, String query, Expect rules) {
+    return withView(viewName, query, DeclaredTable.rulesOf(rules));
+  }
+
+  private TableSet withView(String viewName, String query, List<Rule> rules) {
+    Place place = new Place("view " + viewName, 1);
+    String checked = Sql.tableName(viewName, place);
+    return plus(
+        (pipeline, values) ->
+            pipeline.add(
+                new ViewDefinition(
+                    checked, Sql.query(query, place, values), rules, List.of(), place)));
+  }
+
+  /** Adds SQL statements, whose paths are relative to the working folder. */
+  public TableSet withSql(String statements) {
+    return plus(
+        (pipeline, values) ->
+            Sql.declare(SqlFile.inline(name, statements), values, LoopRows.NONE, pipeline));
+  }
+
+  /** Adds the statements of a local file, whose paths are relative to it. */
+  public TableSet withSqlFile(Path file) {
+    return plus(
+        (pipeline, values) -> Sql.declare(SqlFile.read(file), values, LoopRows.NONE, pipeline));
+  }
+
+  /**
+   * Adds a function for queries and rules to call. Workers call it from several threads, and may
+   * call it more than once for a row.
+   *
+   * @param parameters as in SQL: {@code amount DOUBLE, country STRING}
+   * @param returns a SQL type
+   * @param body takes the arguments as the fields of a row, and gives a value as a row would hold
+   *     it
+   */
+  public TableSet withFunction(
+      String functionName,
+      String parameters,
+      String returns,
+      SerializableFunction<Row, @Nullable Object> body) {
+    Place place = new Place("function " + functionName, 0);
+    StructType arguments = parameters.isBlank() ? StructType.EMPTY : Sql.columns(parameters, place);
+    DataType result = Sql.type(returns, place);
+    FunctionDefinition function =
+        new FunctionDefinition.JavaObject(
+            functionName.toLowerCase(Locale.ROOT),
+            arguments.fields(),
+            result,
+            new RowFunctionBody(arguments, result, body),
+            place);
+    return plus((pipeline, values) -> pipeline.add(function));
+  }
+
+  /** Adds the function that {@code CREATE TEMPORARY FUNCTION name AS 'class'} would. */
+  public TableSet withFunction(String functionName, Class<?> implementation) {
+    FunctionDefinition function =
+        new FunctionDefinition.JavaClass(
+            functionName.toLowerCase(Locale.ROOT),
+            implementation.getName(),
+            null,
+            new Place("function " + functionName, 0));
+    return plus((pipeline, values) -> pipeline.add(function));
+  }
+
+  /** Publishes a copy of a table for a user or group, with its masks and row filter applied. */
+  public TableSet withGrant(String table, String principal) {
+    Place place = new Place("grant on " + table, 0);
+    TableNames.checkPrincipal(principal, place);
+    Grant grant = new Grant(Sql.tableName(table, place), principal, place);
+    return plus((pipeline, values) -> pipeline.add(grant));
+  }
+
+  /** Lists a group's members, for {@code is_account_group_member}. */
+  public TableSet withGroup(String group, String... members) {
+    List<String> copy = List.of(members);
+    return plus((pipeline, values) -> pipeline.group(group, copy));
+  }
+
+  /** Puts a prefix before the name of every table. */
+  public TableSet withTarget(String target) {
+    return plus((pipeline, values) -> pipeline.target(target, Place.NOWHERE));
+  }
+
+  /** Makes the names that start with a prefix mean the Delta tables under a folder. */
+  public TableSet withCatalog(String prefix, String folder) {
+    String absolute = TextFiles.resolve(Path.of(""), folder, new Place("catalog " + prefix, 0));
+    return plus((pipeline, values) -> pipeline.catalog(prefix, absolute));
+  }
+
+  /** Gives {@code ${key}} a value in statements and queries, or sets {@code spark.hadoop.*}. */
+  public TableSet withSetting(String key, String value) {
+    Map<String, Setting> more = new LinkedHashMap<>(settings);
+    more.put(key, Setting.pinned(value));
+    return new TableSet(name, more, parts);
+  }
+
+  PipelineDefinition definition() throws IOException {
+    PipelineBuilder pipeline = new PipelineBuilder(name);
+    settings.forEach((key, value) -> pipeline.setting(key, value.sql(), Place.NOWHERE));
+    for (Part part : parts) {
+      part.addTo(pipeline, settings);
+    }
+    return pipeline.build();
+  }
+
+  private TableSet plus(Part part) {
+    return new TableSet(name, settings, DeclaredTable.plus(parts, List.of(part)));
+  }
+}
