@@ -25,11 +25,11 @@ final class FlinkProfile {
     T options =
         parse(
             arguments
-                .withDefault("flinkMaster", "[local]")
+                .withDefault("flinkMaster", FlinkSettings.LOCAL)
                 .withDefault("parallelism", Runtime.getRuntime().availableProcessors()),
             type);
     FlinkPipelineOptions flink = options.as(FlinkPipelineOptions.class);
-    flink.setFlinkConfDir(EmbeddedFlinkSettings.write(flink).toString());
+    FlinkSettings.embed(flink);
     // Otherwise Beam packs every folder of the class path into a jar, which this process never
     // reads.
     flink.setFilesToStage(List.of());
@@ -51,6 +51,17 @@ final class FlinkProfile {
     return options;
   }
 
+  /** A pass crosses dozens of shuffles, and at each one waits for a bundle to end. */
+  static BeamArguments forPasses(BeamArguments arguments) {
+    return arguments
+        .withDefault("checkpointingInterval", -1)
+        .withDefault("numberOfExecutionRetries", Integer.MAX_VALUE)
+        .withDefault("executionRetryDelay", 10_000)
+        .withDefault("maxBundleSize", 1)
+        .withDefault("maxBundleTimeMills", 50)
+        .withDefault("autoWatermarkInterval", 50);
+  }
+
   private static <T extends PipelineOptions> T parse(BeamArguments arguments, Class<T> type) {
     PipelineOptionsFactory.register(FlinkPipelineOptions.class);
     T options =
@@ -68,7 +79,9 @@ final class FlinkProfile {
     if (flink.isStreaming() && !arguments.has("checkpointingInterval")) {
       flink.setCheckpointingInterval(CHECKPOINT_MILLIS);
     }
-    if (flink.getCheckpointingInterval() <= 0 && !arguments.has("maxBundleSize")) {
+    if (!flink.isStreaming()
+        && flink.getCheckpointingInterval() <= 0
+        && !arguments.has("maxBundleSize")) {
       flink.setMaxBundleSize(ELEMENTS_HELD_BEFORE_SHUFFLE);
     }
     return options;

@@ -69,7 +69,24 @@ public enum RunnerProfile {
 
   /** Like {@link #options(List)}, where the arguments may also set the options of {@code type}. */
   public <T extends PipelineOptions> T options(List<String> beamArguments, Class<T> type) {
-    BeamArguments arguments = BeamArguments.of(beamArguments);
+    return options(BeamArguments.of(beamArguments), type);
+  }
+
+  /**
+   * Options for a job that refreshes tables continuously. It plans from what the tables hold, so on
+   * Flink it takes no checkpoints and restarts for ever.
+   */
+  public PipelineOptions continuousOptions(List<String> beamArguments) {
+    BeamArguments arguments = BeamArguments.of(beamArguments).withDefault("streaming", true);
+    if (this != FLINK && this != FLINK_CLUSTER) {
+      return options(arguments, PipelineOptions.class);
+    }
+    PipelineOptions options = options(FlinkProfile.forPasses(arguments), PipelineOptions.class);
+    FlinkSettings.sendAtOnce(options);
+    return options;
+  }
+
+  private <T extends PipelineOptions> T options(BeamArguments arguments, Class<T> type) {
     return switch (this) {
       case DIRECT -> DirectProfile.options(arguments, type);
       case FLINK ->

@@ -7,39 +7,59 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.Function;
 import org.apache.beam.runners.flink.FlinkPipelineOptions;
+import org.apache.beam.sdk.options.PipelineOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ConfigurationUtils;
 import org.apache.flink.configuration.GlobalConfiguration;
 import org.apache.flink.configuration.IllegalConfigurationException;
 import org.apache.flink.util.FileUtils;
 
-/** Flink's own settings for a cluster in this process. Beam takes them only from a file. */
-final class EmbeddedFlinkSettings {
+/** Flink's own settings, which Beam takes only from a file. */
+final class FlinkSettings {
+  /** The master that stands for a cluster in this process. */
+  static final String LOCAL = "[local]";
+
   private static final String LOOPBACK = "127.0.0.1";
 
   /** Off the heap. A shuffled element must fit in the sort memory of one slot. */
   private static final int SORT_MEGABYTES_PER_SLOT = 96;
 
-  private EmbeddedFlinkSettings() {}
+  private FlinkSettings() {}
+
+  /** Sets up a cluster in this process. */
+  static void embed(FlinkPipelineOptions options) {
+    addDefaults(options, folder -> embedded(options, folder));
+  }
+
+  /** Sends each shuffled element on its own, where Flink would wait 100 ms for more. */
+  static void sendAtOnce(PipelineOptions options) {
+    addDefaults(
+        options.as(FlinkPipelineOptions.class),
+        folder -> Map.of("execution.buffer-timeout.interval", "0 ms"));
+  }
 
   /**
-   * Writes our settings, overridden by those in the user's {@code --flinkConfDir}, to a private
-   * folder that lasts as long as this process. Returns the folder.
+   * Points the options at a private folder, which lasts as long as this process. It holds the
+   * defaults, overridden by the settings that Flink would have read otherwise.
    */
-  static Path write(FlinkPipelineOptions options) {
+  private static void addDefaults(
+      FlinkPipelineOptions options, Function<Path, Map<String, String>> defaults) {
     try {
       Path folder = Files.createTempDirectory("lakebeam-flink-");
       Runtime.getRuntime()
           .addShutdownHook(new Thread(() -> FileUtils.deleteDirectoryQuietly(folder.toFile())));
-      Configuration settings = Configuration.fromMap(defaults(options, folder));
+      Configuration settings = Configuration.fromMap(defaults.apply(folder));
       if (options.getFlinkConfDir() != null) {
         settings.addAll(GlobalConfiguration.loadConfiguration(options.getFlinkConfDir()));
+      } else if (!options.getFlinkMaster().equals(LOCAL)) {
+        settings.addAll(GlobalConfiguration.loadConfiguration());
       }
       Files.write(
           folder.resolve("config.yaml"),
           ConfigurationUtils.convertConfigToWritableLines(settings, true));
-      return folder;
+      options.setFlinkConfDir(folder.toString());
     } catch (IllegalConfigurationException wrong) {
       throw new DefinitionException("--flinkConfDir: " + wrong.getMessage());
     } catch (IOException failure) {
@@ -47,7 +67,7 @@ final class EmbeddedFlinkSettings {
     }
   }
 
-  private static Map<String, String> defaults(FlinkPipelineOptions options, Path folder) {
+  private static Map<String, String> embedded(FlinkPipelineOptions options, Path folder) {
     int slots = Math.max(1, options.getParallelism());
     Map<String, String> settings = new LinkedHashMap<>();
     settings.put("jobmanager.bind-host", LOOPBACK);
