@@ -9,11 +9,10 @@ import dev.lakebeam.sdk.internal.batch.VectorBuilder;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.Closeable;
-import java.io.EOFException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.Collections;
 import org.apache.avro.AvroRuntimeException;
-import org.apache.avro.InvalidAvroMagicException;
 import org.apache.avro.file.DataFileReader;
 import org.apache.avro.file.SeekableInput;
 import org.apache.avro.generic.GenericDatumReader;
@@ -35,7 +34,10 @@ public final class AvroFile implements Closeable {
     try {
       reader = new DataFileReader<>(input, new GenericDatumReader<>());
       mapping = AvroTypes.of(reader.getSchema());
-    } catch (AvroRuntimeException | InvalidAvroMagicException | EOFException e) {
+    } catch (UncheckedIOException storage) {
+      input.close();
+      throw storage.getCause();
+    } catch (AvroRuntimeException | IOException | UnsupportedOperationException e) {
       input.close();
       throw unreadable(e.getMessage(), e);
     }
@@ -58,7 +60,12 @@ public final class AvroFile implements Closeable {
         boolean isRow = mapping.type() instanceof StructType;
         rows.append(isRow ? value : Collections.singletonList(value));
       }
-    } catch (AvroRuntimeException | ArithmeticException | IndexOutOfBoundsException e) {
+    } catch (UncheckedIOException storage) {
+      throw storage.getCause();
+    } catch (AvroRuntimeException
+        | ArithmeticException
+        | IndexOutOfBoundsException
+        | UnsupportedOperationException e) {
       throw unreadable(e.getMessage(), e);
     }
     // Avro's reader takes a block that was cut short for the end of the file.
@@ -80,6 +87,7 @@ public final class AvroFile implements Closeable {
     reader.close();
   }
 
+  /** Failures of storage pass through Avro unchecked, to be told from those of the format. */
   private static final class Input implements SeekableInput {
     private final RandomInput file;
     private final long size;
@@ -106,10 +114,14 @@ public final class AvroFile implements Closeable {
     }
 
     @Override
-    public int read(byte[] into, int offset, int length) throws IOException {
-      int count = file.stream(position, size).read(into, offset, length);
-      position += Math.max(0, count);
-      return count;
+    public int read(byte[] into, int offset, int length) {
+      try {
+        int count = file.stream(position, size).read(into, offset, length);
+        position += Math.max(0, count);
+        return count;
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
     }
 
     @Override

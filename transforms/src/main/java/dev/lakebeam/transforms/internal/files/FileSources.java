@@ -3,6 +3,7 @@ package dev.lakebeam.transforms.internal.files;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.Secrets;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
+import dev.lakebeam.transforms.internal.source.OptionText;
 import dev.lakebeam.transforms.internal.source.SourceSpec;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +20,7 @@ public final class FileSources {
           "read_files takes one path and then named options, as in read_files('in/orders', format"
               + " => 'json').");
     }
-    String path = OptionValues.constant(call.args().get(0), "the path", call.place());
+    String path = OptionText.of("path", call.args().get(0), call.place());
     OptionValues values = new OptionValues(call);
     if (path.isBlank()) {
       throw values.problem("the path of read_files is empty.");

@@ -3,9 +3,9 @@ package dev.lakebeam.transforms.internal.files;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.NearestName;
-import dev.lakebeam.sdk.internal.expr.text.ValueText;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
+import dev.lakebeam.transforms.internal.source.OptionText;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -87,21 +87,13 @@ final class OptionValues {
                             + "."
                             + NearestName.hint(bare, known)));
     autoLoader |= prefixed && name.equals("format");
-    String text = constant(value, "the option " + written, place);
+    String text = OptionText.of(written, value, place);
     String earlier = values.put(name, text);
     if (earlier != null && !earlier.equals(text)) {
       throw problem(
           "read_files has the option %s twice, as '%s' and '%s'. Keep one."
               .formatted(name, earlier, text));
     }
-  }
-
-  static String constant(Expr value, String what, Place place) {
-    if (value instanceof Expr.Literal literal && literal.value() != null) {
-      return ValueText.of(literal.type(), literal.value());
-    }
-    throw new DefinitionException(
-        place, "%s of read_files must be a literal, not %s.".formatted(what, value.sql()));
   }
 
   /** Whether the call was {@code cloud_files}, which infers no types unless asked to. */

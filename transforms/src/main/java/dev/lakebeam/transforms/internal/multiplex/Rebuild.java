@@ -31,7 +31,8 @@ final class Rebuild {
       if (entry.folder()
           && TableNames.matches(pattern, name)
           && !destination.lake().declared().contains(name)
-          && pattern.equals(FlowRecord.ownerOf(table))) {
+          && pattern.equals(FlowRecord.ownerOf(table))
+          && FlowRecord.claim(table, pattern)) {
         Snapshot snapshot = new DeltaLog(table).latest();
         if (snapshot != null) {
           requireNoEdit(destination, name, snapshot);

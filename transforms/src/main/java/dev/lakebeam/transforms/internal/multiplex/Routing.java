@@ -14,6 +14,7 @@ import dev.lakebeam.sdk.internal.work.Work;
 import dev.lakebeam.transforms.internal.multiplex.Part.Result;
 import dev.lakebeam.transforms.internal.target.Destination;
 import dev.lakebeam.transforms.internal.target.Tally;
+import dev.lakebeam.transforms.internal.target.UntypedColumns;
 import dev.lakebeam.transforms.internal.target.Written;
 import java.io.IOException;
 import java.io.Serializable;
@@ -154,7 +155,11 @@ record Routing(
               if (change != null && hasRows) {
                 List<AddFile> files = parts.stream().flatMap(p -> p.files().stream()).toList();
                 StructType schema = Objects.requireNonNull(schemas.get(table));
-                changes.put(table, writer.shaped(table, change, schema).adding(files));
+                changes.put(
+                    table,
+                    UntypedColumns.noted(
+                        writer.shaped(table, change, schema).adding(files),
+                        writer.columns().rowSchema(schema)));
               }
               parts.forEach(
                   part ->
