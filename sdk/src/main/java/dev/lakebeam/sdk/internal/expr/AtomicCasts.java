@@ -50,7 +50,11 @@ final class AtomicCasts {
       } else {
         Object value = requireNonNull(values.get(row));
         Object result = interval ? fromInterval(from, value, to) : convert(from, value, to);
-        if (result != null) {
+        // As in Spark, NaN and the infinities are no error as decimals, but NULL.
+        if (result != null
+            || (to instanceof DecimalType
+                && value instanceof Double number
+                && !Double.isFinite(number))) {
           out.append(result);
         }
       }

@@ -8,10 +8,10 @@ import static dev.lakebeam.sdk.internal.types.Primitive.BIGINT;
 
 import dev.lakebeam.sdk.internal.batch.StructVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
+import dev.lakebeam.sdk.internal.expr.text.ValueText;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.StructType;
-import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -89,10 +89,16 @@ public final class Intervals {
   static String text(DataType type, Object value) {
     long amount = (Long) ((List<?>) value).get(0);
     Unit unit = unit(type);
-    Object count =
-        unit == Unit.SECOND
-            ? BigDecimal.valueOf(amount, 6).stripTrailingZeros().toPlainString()
-            : amount / unit.size;
-    return PREFIX + "'" + count + "' " + unit;
+    if (unit != Unit.SECOND) {
+      return PREFIX + "'" + amount / unit.size + "' " + unit;
+    }
+    String midnight = "1970-01-01";
+    String time =
+        ValueText.timestamp(Math.abs(amount % MICROS_PER_DAY), ' ', 0).substring(midnight.length());
+    return PREFIX
+        + (amount < 0 ? "'-" : "'")
+        + Math.abs(amount / MICROS_PER_DAY)
+        + time
+        + "' DAY TO SECOND";
   }
 }

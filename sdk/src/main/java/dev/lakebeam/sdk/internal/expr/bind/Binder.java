@@ -40,14 +40,13 @@ public final class Binder {
   /** How many variables are defined where the expression will be evaluated. */
   private final int slots;
 
-  /** The SQL functions whose bodies are being bound, outermost first. */
-  private final List<String> callers;
+  private final Callers callers;
 
   /** The place of the nearest enclosing node that has one. */
   private final Place outerPlace;
 
   public Binder(Environment environment, Scope scope) {
-    this(environment, scope, Map.of(), 0, List.of(), Place.NOWHERE);
+    this(environment, scope, Map.of(), 0, Callers.none(), Place.NOWHERE);
   }
 
   private Binder(
@@ -55,7 +54,7 @@ public final class Binder {
       Scope scope,
       Map<String, Expression> parameters,
       int slots,
-      List<String> callers,
+      Callers callers,
       Place outerPlace) {
     this.environment = environment;
     this.scope = scope;
@@ -137,7 +136,7 @@ public final class Binder {
     // Within a function, its name may qualify its parameters.
     boolean qualified =
         parts.size() > 1
-            && callers.contains(fold(parts.get(0)))
+            && callers.names().contains(fold(parts.get(0)))
             && !parameters.containsKey(fold(parts.get(0)));
     int length = qualified ? 2 : 1;
     Expression found = parameters.get(fold(parts.get(length - 1)));
@@ -212,13 +211,7 @@ public final class Binder {
 
   /** The body of a SQL function, in which each argument is evaluated once. */
   Expression inline(FunctionDefinition.SqlBody function, List<Expression> arguments) {
-    List<String> chain = Stream.concat(callers.stream(), Stream.of(function.name())).toList();
-    if (callers.contains(function.name())) {
-      throw new DefinitionException(
-          function.place(),
-          "Function %s calls itself (%s). A function cannot be recursive."
-              .formatted(function.name(), String.join(" -> ", chain)));
-    }
+    Callers chain = callers.enter(function);
     Map<String, Expression> visible = new HashMap<>();
     List<Variable> variables = new ArrayList<>();
     List<Expression> values = new ArrayList<>();

@@ -4,6 +4,7 @@ import static dev.lakebeam.sdk.internal.types.Primitive.BIGINT;
 import static dev.lakebeam.sdk.internal.types.Primitive.DOUBLE;
 import static dev.lakebeam.sdk.internal.types.Primitive.FLOAT;
 import static dev.lakebeam.sdk.internal.types.Primitive.STRING;
+import static dev.lakebeam.sdk.internal.types.Primitive.TINYINT;
 import static dev.lakebeam.sdk.internal.types.Primitive.VOID;
 
 import dev.lakebeam.sdk.DefinitionException;
@@ -166,7 +167,9 @@ enum Arithmetic {
 
   /** An integer constant counts only the digits that it has, which keeps results narrow. */
   private static DecimalType operandType(Expression operand, DataType other) {
-    if (operand instanceof Literal literal && literal.value() instanceof Long value) {
+    if (operand instanceof Literal literal
+        && literal.value() instanceof Long value
+        && literal.type() != TINYINT) {
       return new DecimalType(BigDecimal.valueOf(value).precision(), 0);
     }
     return TypeRules.asDecimal(operand.type() == VOID ? other : operand.type());

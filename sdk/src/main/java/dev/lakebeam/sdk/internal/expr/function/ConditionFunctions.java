@@ -8,10 +8,13 @@ import dev.lakebeam.sdk.internal.expr.Call;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Expressions;
 import dev.lakebeam.sdk.internal.expr.Intervals;
+import dev.lakebeam.sdk.internal.expr.Leaf;
+import dev.lakebeam.sdk.internal.expr.Let;
 import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.ValueException;
 import dev.lakebeam.sdk.internal.expr.ValueOrder;
+import dev.lakebeam.sdk.internal.expr.Variable;
 import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.MapType;
@@ -97,7 +100,13 @@ final class ConditionFunctions {
   }
 
   private static Expression nullIf(CallSite call, Expression other) {
-    return choose(call, call.invoke("=", call.argument(0), other), Literal.NULL, call.argument(0));
+    Expression value = call.argument(0);
+    if (value instanceof Leaf) {
+      return choose(call, call.invoke("=", value, other), Literal.NULL, value);
+    }
+    // No lambda takes this slot, and the body is bound already, so nothing else can mean it.
+    Variable once = new Variable(-1, "value", value.type());
+    return new Let(List.of(once), List.of(value), nullIf(call.with(once), other));
   }
 
   private static Expression extreme(CallSite call, int sign) {

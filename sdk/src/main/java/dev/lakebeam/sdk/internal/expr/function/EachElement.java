@@ -7,6 +7,7 @@ import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.LongVector;
 import dev.lakebeam.sdk.internal.batch.StructVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
+import dev.lakebeam.sdk.internal.batch.VectorBuilder;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Rows;
 import dev.lakebeam.sdk.internal.expr.Vectors;
@@ -17,7 +18,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Evaluates a lambda for the elements of all rows' arrays or maps at once.
+ * Evaluates a lambda for the elements of a batch's arrays or maps, many at a time.
  *
  * @param unpacks whether the parameters are an element's fields, not the element and its index
  */
@@ -29,6 +30,8 @@ record EachElement(
     boolean unpacks,
     Finish finish)
     implements Expression {
+  private static final int CHUNK = 1024;
+
   /** Makes the result from the collections and the lambda's value for each of their elements. */
   @FunctionalInterface
   interface Finish extends Serializable {
@@ -38,24 +41,30 @@ record EachElement(
   @Override
   public Vector evaluate(Batch batch) {
     ArrayVector arrays = (ArrayVector) collection.evaluate(batch);
-    Vector elements = Vectors.elements(arrays);
-    int count = elements.size();
-    int[] rows = new int[count];
-    long[] indexes = new long[count];
-    for (int row = 0; row < batch.size(); row++) {
-      for (int at = arrays.offsets()[row]; at < arrays.offsets()[row + 1]; at++) {
-        rows[at] = row;
-        indexes[at] = at - arrays.offsets()[row];
+    int count = arrays.offsets()[batch.size()];
+    VectorBuilder values = VectorBuilder.of(lambda.body().type(), count);
+    int row = 0;
+    // In chunks, because each element gets its own copy of the columns that the lambda reads.
+    for (int from = 0; from < count; from += CHUNK) {
+      int size = Math.min(CHUNK, count - from);
+      int[] rows = new int[size];
+      long[] indexes = new long[size];
+      for (int i = 0; i < size; i++) {
+        while (arrays.offsets()[row + 1] <= from + i) {
+          row++;
+        }
+        rows[i] = row;
+        indexes[i] = from + i - arrays.offsets()[row];
       }
+      Vector elements = arrays.elements().take(Vectors.range(from, from + size), size);
+      List<Vector> arguments =
+          unpacks
+              ? ((StructVector) elements).fields()
+              : List.of(elements, new LongVector(INT, size, indexes, null));
+      values.appendRange(
+          Rows.evaluate(lambda.body(), batch, rows, size, lambda.variables(), arguments), 0, size);
     }
-    List<Vector> arguments =
-        unpacks
-            ? ((StructVector) elements).fields()
-            : List.of(elements, new LongVector(INT, count, indexes, null));
-    return finish.apply(
-        arrays,
-        Rows.evaluate(lambda.body(), batch, rows, count, lambda.variables(), arguments),
-        type);
+    return finish.apply(arrays, values.build(), type);
   }
 
   @Override

@@ -30,6 +30,7 @@ import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.stream.Stream;
 import java.util.zip.CRC32;
 import org.apache.commons.codec.digest.DigestUtils;
@@ -40,6 +41,12 @@ final class EncodingFunctions {
   private EncodingFunctions() {}
 
   static void declare(Family table) {
+    hashes(table);
+    encodings(table);
+    formats(table);
+  }
+
+  private static void hashes(Family table) {
     table.scalar(
         "md5(bytes BINARY) STRING",
         "The MD5 digest, in hexadecimal.",
@@ -61,6 +68,9 @@ final class EncodingFunctions {
         "xxhash64(value ANY...) BIGINT",
         "Spark's 64-bit hash of the values.",
         call -> hash(call, ValueHash.XXHASH64));
+  }
+
+  private static void encodings(Family table) {
     table.scalar(
         "base64(bytes BINARY) STRING",
         "Base64, in lines of 76 characters.",
@@ -68,7 +78,7 @@ final class EncodingFunctions {
     table.scalar(
         "unbase64(text STRING) BINARY",
         "The bytes that Base64 text stands for.",
-        r -> unbase64(r.bytes(0)));
+        r -> decode(Base64.getMimeDecoder(), r.string(0)));
     table.scalar(
         "hex(number BIGINT) STRING",
         "The number in hexadecimal.",
@@ -80,6 +90,11 @@ final class EncodingFunctions {
         "unhex(text STRING) BINARY",
         "The bytes that hexadecimal text stands for, or NULL.",
         r -> unhex(r.string(0)));
+    table.custom(
+        "to_binary(text STRING, [format STRING]) BINARY",
+        "The bytes that text stands for in hex (the default), base64 or utf-8.",
+        EncodingFunctions::toBinary);
+    table.lenient("to_binary");
     table.scalar(
         "bin(number BIGINT) STRING", "The number in binary.", r -> Long.toBinaryString(r.whole(0)));
     table.scalar(
@@ -98,6 +113,9 @@ final class EncodingFunctions {
         "decode(value ANY, key ANY, result ANY...) ANY",
         "The result that follows the first key equal to the value; a last argument with no key is the default.",
         EncodingFunctions::choose);
+  }
+
+  private static void formats(Family table) {
     table.scalar(
         "url_encode(text STRING) STRING",
         "The text escaped for a URL's query.",
@@ -114,6 +132,11 @@ final class EncodingFunctions {
         "format_string printf(format STRING, [value ANY...]) STRING",
         "Formats the values as Java's String.format does.",
         call -> call.perRowWithNulls(STRING, r -> r.isNull(0) ? null : format(r)));
+    table.custom(
+        "to_number(text STRING, format STRING) DECIMAL",
+        "The number in text, by a format of 0 or 9 for digits, and , . $ S MI PR.",
+        EncodingFunctions::toNumber);
+    table.lenient("to_number");
     table.scalar(
         "format_number(number NUMERIC, places INT) STRING",
         "The number rounded, with commas between thousands.",
@@ -148,12 +171,34 @@ final class EncodingFunctions {
     return call.in(Call.Mode.TOTAL).perRowWithNulls(call.resultType(), hash::ofArguments);
   }
 
-  private static byte[] unbase64(byte[] text) {
+  private static byte[] decode(Base64.Decoder decoder, String text) {
     try {
-      return Base64.getMimeDecoder().decode(text);
+      return decoder.decode(text);
     } catch (IllegalArgumentException e) {
       throw new ValueException("the text is not Base64");
     }
+  }
+
+  private static Expression toBinary(CallSite call) {
+    String format = call.count() > 1 ? (String) call.constant(1) : "hex";
+    return switch (format.toLowerCase(Locale.ROOT)) {
+      case "hex" ->
+          call.perRow(
+              BINARY,
+              r ->
+                  Optional.ofNullable(unhex(r.string(0)))
+                      .orElseThrow(() -> new ValueException("the text is not hexadecimal")));
+      case "base64" ->
+          call.perRow(BINARY, r -> decode(Base64.getDecoder(), r.string(0).replaceAll("\\s", "")));
+      case "utf-8", "utf8" -> call.cast(0, BINARY);
+      default -> throw call.refuse("the format must be hex, base64 or utf-8, not " + format);
+    };
+  }
+
+  private static Expression toNumber(CallSite call) {
+    NumberFormat format =
+        new NumberFormat((String) call.checking(1, NumberFormat::new).constant(1));
+    return call.perRow(format.type(), r -> format.parse(r.string(0)));
   }
 
   private static String hex(Cursor r) {

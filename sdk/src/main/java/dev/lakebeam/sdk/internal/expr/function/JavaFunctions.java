@@ -245,7 +245,7 @@ public final class JavaFunctions {
           .toList();
     }
     throw new ValueException(
-        "it returned the %s %s, which is not a %s"
+        "it returned the %s %s, which does not fit %s"
             .formatted(value.getClass().getSimpleName(), value, type));
   }
 }

@@ -1,6 +1,8 @@
 package dev.lakebeam.sdk.internal.expr.function;
 
 import static dev.lakebeam.sdk.internal.types.Primitive.STRING;
+import static dev.lakebeam.sdk.internal.types.Primitive.VOID;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lakebeam.sdk.internal.batch.BytesVector;
 import dev.lakebeam.sdk.internal.batch.StructVector;
@@ -11,16 +13,23 @@ import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.ValueException;
 import dev.lakebeam.sdk.internal.expr.text.DatePattern;
 import dev.lakebeam.sdk.internal.expr.text.JsonText;
+import dev.lakebeam.sdk.internal.json.Inference;
 import dev.lakebeam.sdk.internal.json.JsonColumns;
+import dev.lakebeam.sdk.internal.json.JsonScanner;
 import dev.lakebeam.sdk.internal.json.TimeFormats;
 import dev.lakebeam.sdk.internal.sql.Sql;
+import dev.lakebeam.sdk.internal.sql.ast.SqlText;
+import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.MapType;
 import dev.lakebeam.sdk.internal.types.StructType;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -42,7 +51,13 @@ final class JsonFunctions {
         "The value at a path such as $.a[0].b, as text. Also see json:path.",
         call ->
             call.checking(1, JsonPaths::parse)
-                .perRow(STRING, r -> JsonPaths.find(r.bytes(0), r.compiled(1, JsonPaths::parse))));
+                .perRow(
+                    STRING,
+                    r -> JsonPaths.findPresent(r.bytes(0), r.compiled(1, JsonPaths::parse))));
+    table.scalar(
+        "schema_of_json(json STRING) STRING",
+        "The type that read_files would infer, with fields in order of name: a schema for from_json.",
+        r -> schemaOf(r.string(0)));
     table.scalar(
         "json_object_keys(json STRING) ARRAY<STRING>",
         "The keys of an object.",
@@ -121,6 +136,29 @@ final class JsonFunctions {
       nulls[row] = structs.isNull(row) && !parsed.malformed().get(row);
     }
     return new StructVector((StructType) structs.type(), nulls.length, structs.fields(), nulls);
+  }
+
+  private static String schemaOf(String json) {
+    byte[] record = ("{\"value\":" + json + "}").getBytes(UTF_8);
+    JsonScanner scanner = new JsonScanner();
+    if (!scanner.scanWhole(record, 0, record.length)) {
+      throw new ValueException("the text is not JSON");
+    }
+    Inference inference = new Inference(StructType.EMPTY, Inference.Rules.DEFAULT);
+    inference.observe(scanner.tokens());
+    return spelled(inference.schema().field(0).type());
+  }
+
+  private static String spelled(DataType type) {
+    if (type instanceof StructType struct) {
+      return struct.fields().stream()
+          .sorted(Comparator.comparing(Field::name))
+          .map(field -> SqlText.name(field.name()) + ": " + spelled(field.type()))
+          .collect(Collectors.joining(", ", "STRUCT<", ">"));
+    } else if (type instanceof ArrayType array) {
+      return "ARRAY<" + spelled(array.element()) + ">";
+    }
+    return (type == VOID ? STRING : type).toString();
   }
 
   private static Expression toJson(CallSite call) {

@@ -2,6 +2,7 @@ package dev.lakebeam.sdk.internal.expr.function;
 
 import static dev.lakebeam.sdk.internal.types.Primitive.STRING;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
@@ -96,6 +97,21 @@ public final class JsonPaths {
   /** A string's own text, any other value's JSON, or null for none and for JSON's null. */
   static @Nullable String find(byte[] json, List<Expr.JsonPath.Step> steps) {
     return read(json, parser -> find(parser, steps, 0, false));
+  }
+
+  /** As {@link #find}, but [*] leaves out what is missing, and does not wrap a single value. */
+  static @Nullable String findPresent(byte[] json, List<Expr.JsonPath.Step> steps) {
+    String found = find(json, steps);
+    if (found == null || !steps.contains(new Expr.JsonPath.Each())) {
+      return found;
+    }
+    List<String> present =
+        requireNonNull(elements(found.getBytes(UTF_8))).stream()
+            .filter(part -> !part.equals("null"))
+            .toList();
+    return present.size() > 1
+        ? "[" + String.join(",", present) + "]"
+        : present.isEmpty() ? null : present.get(0);
   }
 
   /** Finds beneath the parser's value, and leaves the parser at that value's end. */

@@ -46,6 +46,10 @@ final class LambdaFunctions {
         "Folds the elements with (total, x) -> ..., then applies total -> ....",
         LambdaFunctions::reduce);
     table.custom(
+        "array_sort(array ARRAY, comparator LAMBDA) ARRAY",
+        "The array sorted by the sign of (a, b) -> ....",
+        LambdaFunctions::sort);
+    table.custom(
         "zip_with(a ARRAY, b ARRAY, function LAMBDA) ARRAY",
         "The value of (x, y) -> ... for the elements at each position.",
         call ->
@@ -137,6 +141,15 @@ final class LambdaFunctions {
       nulls[row] = unknown && !decided;
     }
     return new BooleanVector(BOOLEAN, results.length, results, nulls);
+  }
+
+  private static Expression sort(CallSite call) {
+    Lambda.Bound comparator =
+        call.lambdas().get(0).bind(List.of(call.elementType(0), call.elementType(0)));
+    if (!TypeRules.isIntegral(comparator.body().type())) {
+      throw call.refuse("the lambda must give an integer, not " + comparator.body().type());
+    }
+    return new SortWith(call.argument(0), comparator);
   }
 
   private static Expression reduce(CallSite call) {

@@ -67,7 +67,7 @@ final class MathFunctions {
           call -> call.cast(0, type));
     }
     table.custom(
-        "decimal(value ANY) DECIMAL(10,0)",
+        "decimal(value ANY) DECIMAL",
         "CAST(value AS DECIMAL).",
         call -> call.cast(0, new DecimalType(10, 0)));
   }

@@ -111,7 +111,8 @@ public final class ModelCall implements Expression {
       if (!(TypeRules.isAtomic(type())
           ? appendValue(json, parser, results)
           : appendNested(prediction, results))) {
-        throw server.failure("the prediction %s is not a %s".formatted(server.shown(json), type()));
+        throw server.failure(
+            "the prediction %s does not fit %s".formatted(server.shown(json), type()));
       }
     }
   }

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.StringJoiner;
+import org.apache.commons.codec.language.Soundex;
 import org.jspecify.annotations.Nullable;
 
 /** Functions of text. Positions and lengths count characters, from 1. */
@@ -161,6 +162,13 @@ final class TextFunctions {
         "find_in_set(text STRING, list STRING) INT",
         "The position of the text in a comma-separated list, or 0.",
         r -> List.of(r.string(1).split(",", -1)).indexOf(r.string(0)) + 1);
+    table.scalar(
+        "soundex(text STRING) STRING",
+        "The Soundex code; text that starts with no letter is kept.",
+        r ->
+            r.string(0).matches("(?s)[A-Za-z].*")
+                ? Soundex.US_ENGLISH.soundex(r.string(0).replaceAll("[^A-Za-z]", ""))
+                : r.string(0));
     table.scalar(
         "levenshtein(a STRING, b STRING) INT",
         "The edit distance.",

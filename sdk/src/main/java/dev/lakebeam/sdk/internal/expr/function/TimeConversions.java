@@ -53,7 +53,7 @@ final class TimeConversions {
     table.lenient("to_date");
     table.lenient("to_timestamp");
     table.custom(
-        "date_format(time TIMESTAMP, pattern STRING) STRING",
+        "date_format to_char to_varchar(time TIMESTAMP, pattern STRING) STRING",
         "The time as text.",
         TimeConversions::format);
     table.custom(
