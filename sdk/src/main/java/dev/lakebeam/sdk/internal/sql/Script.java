@@ -87,7 +87,10 @@ final class Script {
   private void set(List<Token> tokens) {
     Place place = Tokens.place(start, tokens.get(0));
     Matcher assignment = ASSIGNMENT.matcher(Tokens.text(tokens));
-    if (!assignment.matches()) {
+    if (Tokens.text(tokens).matches("(?i)SET [\\w.-]+")) {
+      // In a notebook this shows the value, and changes nothing.
+      return;
+    } else if (!assignment.matches()) {
       throw new DefinitionException(place, "Write SET name = value.");
     }
     String name = assignment.group(1);

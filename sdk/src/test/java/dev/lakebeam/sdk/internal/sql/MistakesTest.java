@@ -80,7 +80,7 @@ class MistakesTest {
           $T FLOW AUTO CDC FROM STREAM s KEYS (k) APPLY AS TRUNCATE WHEN b SEQUENCE BY a STORED AS SCD TYPE 2 ==> only with SCD TYPE 1
           $T AS $S; CREATE FLOW f AS AUTO CDC INTO t FROM STREAM s KEYS (k) SEQUENCE BY a ==> must write alike
           $T; CREATE FLOW f AS INSERT INTO tt BY NAME $S ==> Did you mean t?
-          $T; CREATE FLOW f AS INSERT INTO t $S         ==> Expected BY or REPLACE
+          $T FLOW REPLACE WHERE a $S                    ==> Expected BY
           $T AS $S; CREATE STREAMING TABLE t.x AS $S    ==> inside the folder
           $T AS $S; GRANT SELECT ON t TO `../x`         ==> cannot name a user
           $T AS $S; GRANT SELECT ON u TO p              ==> not a table of this pipeline

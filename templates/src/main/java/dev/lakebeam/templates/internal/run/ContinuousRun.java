@@ -53,7 +53,7 @@ public final class ContinuousRun {
   /** Runs until {@link #stop} is called or the thread is interrupted. */
   public void run(Engine engine, Consumer<TableOutcome> listener) throws IOException {
     Mailbox<TableOutcome> mailbox = Mailbox.under(plan.lake());
-    Pipeline pipeline = engine.streaming().newPipeline();
+    Pipeline pipeline = engine.newContinuousPipeline();
     pipeline.apply("RefreshTables", refresh).apply("PostOutcomes", mailbox.write());
     CompletableFuture<Void> job =
         CompletableFuture.runAsync(() -> Jobs.runToEnd(pipeline), Engine::inBackground);

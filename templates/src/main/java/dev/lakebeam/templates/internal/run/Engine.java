@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.options.PipelineOptions;
 
@@ -41,10 +40,9 @@ public final class Engine {
     return new Engine(profile, List.copyOf(beamArguments));
   }
 
-  /** The same runner, set up for an unbounded job. */
-  Engine streaming() {
-    Stream<String> others = beamArguments.stream().filter(it -> !it.matches("--streaming(=.*)?"));
-    return new Engine(profile, Stream.concat(others, Stream.of("--streaming")).toList());
+  /** A pipeline with the options that suit a continuous refresh. */
+  Pipeline newContinuousPipeline() {
+    return Pipeline.create(profile.continuousOptions(beamArguments));
   }
 
   static void inBackground(Runnable task) {

@@ -105,7 +105,7 @@ inlineFlow
 
 flow
   : cdcInto
-  | INSERT (ONCE INTO | INTO ONCE?) path (BY NAME replace? | replace BY NAME) query
+  | INSERT (ONCE INTO | INTO ONCE?) path (BY NAME replace? | replace BY NAME)? query
   ;
 
 replace : REPLACE (WHERE expression | USING names sequence);
