@@ -1,9 +1,11 @@
 package dev.lakebeam.transforms.internal.cdc;
 
 import dev.lakebeam.delta.internal.data.ChangeFeed;
+import dev.lakebeam.delta.internal.data.FileRows;
 import dev.lakebeam.delta.internal.data.TableFiles;
 import dev.lakebeam.delta.internal.data.TableScan;
 import dev.lakebeam.delta.internal.log.Commit;
+import dev.lakebeam.delta.internal.log.Mark;
 import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.managed.ManagedTable;
 import dev.lakebeam.delta.internal.managed.Section;
@@ -37,6 +39,9 @@ import java.util.stream.Stream;
  * it keeps late events from bringing a deleted row back, and deleted values from staying in state.
  */
 public final class EditedState {
+  /** The name under which a refresh stores the target's section. */
+  static final String STORED_SECTION = "target/" + KeyedState.SECTION;
+
   private final ManagedTable managed;
   private final Snapshot snapshot;
   private final KeyedState state;
@@ -68,7 +73,7 @@ public final class EditedState {
   public static void settle(Location table) throws IOException {
     ManagedTable managed = ManagedTable.open(table);
     Snapshot snapshot = managed.snapshot();
-    KeyedState state = KeyedState.in(managed.sections());
+    KeyedState state = KeyedState.of(managed.sections().get(STORED_SECTION));
     if (snapshot == null
         || state == null
         || state.spec().mode() == ChangeRules.Mode.REPLACE_USING) {
@@ -82,26 +87,47 @@ public final class EditedState {
   private void commit(List<StateFile> newFiles) throws IOException {
     if (!newFiles.equals(state.files())) {
       Map<String, Section> sections = new HashMap<>(managed.sections());
-      sections.put(KeyedState.SECTION, state.with(state.marksFile(), newFiles).toSection());
+      sections.put(STORED_SECTION, state.with(state.marksFile(), newFiles).toSection());
       managed.commit(managed.change().havingReadWholeTable(), sections, List.of());
     }
   }
 
-  /** Adds a tombstone for each row that the last commit took, where it alone knew its sequence. */
+  /** Adds a tombstone for each row that an edit took, where the row alone knew its sequence. */
   private List<StateFile> withTombstones() throws IOException {
-    Commit commit = snapshot.log().commit(snapshot.version());
-    if (memory.sequenceColumns().isEmpty() || commit == null || !commit.removesRows()) {
+    if (memory.sequenceColumns().isEmpty()) {
       return state.files();
     }
-    Source changes = TableScan.of(reader, ChangeFeed.COLUMNS, ChangeFeed.of(commit));
-    List<Integer> wanted =
-        Stream.concat(rules.keys().stream(), memory.sequenceColumns().stream()).distinct().toList();
     try (StateWriter writer = writer()) {
-      for (Slice slice : changes.slices(new Scan(wanted, SkipHint.NONE))) {
-        slice.read(
-            RowSink.rowsOnly(rows -> writer.write(tombstones(Fitting.fit(rows, rules.columns())))));
+      // A run that was killed after its edit leaves that edit to the next one.
+      for (long version = snapshot.version(); version >= 0; version--) {
+        Commit commit = snapshot.log().commit(version);
+        if (commit == null) {
+          break;
+        }
+        List<String> marks = commit.all(Mark.class).stream().map(Mark::name).toList();
+        if (marks.contains(Snapshot.EDITED_MARK)) {
+          addTombstones(commit, writer);
+        } else if (!marks.isEmpty()) {
+          break;
+        }
       }
       return Stream.concat(state.files().stream(), writer.finish().stream()).toList();
+    }
+  }
+
+  private void addTombstones(Commit edit, StateWriter writer) throws IOException {
+    List<FileRows> changed = ChangeFeed.of(edit);
+    for (FileRows rows : changed) {
+      if (!rows.file().location(snapshot.table()).exists()) {
+        return; // It was vacuumed since.
+      }
+    }
+    List<Integer> wanted =
+        Stream.concat(rules.keys().stream(), memory.sequenceColumns().stream()).distinct().toList();
+    Source changes = TableScan.of(reader, ChangeFeed.COLUMNS, changed);
+    for (Slice slice : changes.slices(new Scan(wanted, SkipHint.NONE))) {
+      slice.read(
+          RowSink.rowsOnly(rows -> writer.write(tombstones(Fitting.fit(rows, rules.columns())))));
     }
   }
 

@@ -30,8 +30,7 @@ record KeyedState(
   static final String SECTION = "cdc";
   private static final long FORMAT = 1;
 
-  static @Nullable KeyedState in(Map<String, Section> sections) {
-    Section section = sections.get(SECTION);
+  static @Nullable KeyedState of(@Nullable Section section) {
     if (section == null) {
       return null;
     }

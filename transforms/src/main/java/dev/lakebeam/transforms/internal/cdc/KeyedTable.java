@@ -60,7 +60,7 @@ record KeyedTable(
 
   /** Refuses a definition that differs from the one that made the table's rows. */
   static KeyedTable bind(Destination destination, List<Flow> flows) throws IOException {
-    KeyedState stored = KeyedState.in(destination.sections());
+    KeyedState stored = KeyedState.of(destination.sections().get(KeyedState.SECTION));
     Flow first = flows.get(0);
     ChangeSpec spec = stored == null ? first.reader.spec() : stored.spec();
     Map<String, String> sequences = new TreeMap<>(stored == null ? Map.of() : stored.sequences());

@@ -4,6 +4,7 @@ import dev.lakebeam.delta.internal.data.TableScan;
 import dev.lakebeam.delta.internal.log.DeltaLog;
 import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.managed.ManagedTable;
+import dev.lakebeam.delta.internal.managed.Section;
 import dev.lakebeam.delta.internal.parquet.ParquetFile;
 import dev.lakebeam.delta.internal.parquet.Selection;
 import dev.lakebeam.delta.internal.storage.Location;
@@ -103,13 +104,14 @@ final class TestTable {
 
   Written write(List<Feed> feeds) throws IOException {
     ManagedTable managed = ManagedTable.open(location);
+    Section stored = managed.sections().get(EditedState.STORED_SECTION);
     Destination destination =
         new Destination(
             definition,
             definition.rules(),
             Lake.ofOneTable("t", location),
             managed,
-            rebuild ? Map.of() : managed.sections(),
+            rebuild || stored == null ? Map.of() : Map.of(KeyedState.SECTION, stored),
             managed.stateFolder(),
             rebuild,
             allowDataLoss,
@@ -117,7 +119,10 @@ final class TestTable {
             new Scratch(location.parent().resolve("scratch")));
     KeyedTarget target = new KeyedTarget(definition, limits);
     Written written = LocalRounds.run(target.write(destination, feeds), target.rounds());
-    managed.commit(written.change(), written.sections(), written.followers());
+    managed.commit(
+        written.change(),
+        Map.of(EditedState.STORED_SECTION, written.sections().get(KeyedState.SECTION)),
+        written.followers());
     return written;
   }
 
@@ -161,6 +166,7 @@ final class TestTable {
   }
 
   List<StateFile> stateFiles() throws IOException {
-    return KeyedState.in(ManagedTable.inspect(location).sections()).files();
+    return KeyedState.of(ManagedTable.inspect(location).sections().get(EditedState.STORED_SECTION))
+        .files();
   }
 }
