@@ -1,5 +1,7 @@
 package dev.lakebeam.sdk.internal.expr.bind;
 
+import static dev.lakebeam.sdk.internal.types.Primitive.TINYINT;
+
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.NearestName;
@@ -9,21 +11,41 @@ import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Expressions;
 import dev.lakebeam.sdk.internal.expr.FieldAccess;
 import dev.lakebeam.sdk.internal.expr.Literal;
+import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.function.Functions;
 import dev.lakebeam.sdk.internal.expr.function.JavaFunctions;
 import dev.lakebeam.sdk.internal.expr.function.Lambda;
 import dev.lakebeam.sdk.internal.expr.function.ModelCall;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
+import dev.lakebeam.sdk.internal.types.DecimalType;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.StructType;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /** Binds one call of an operator, a built-in function or a declared function. */
 record CallBinder(Binder binder, Expr.Call call, Place place) {
+  private static final Set<String> DECIMAL_OPERATORS =
+      Set.of(
+          "+",
+          "-",
+          "*",
+          "/",
+          "%",
+          "div",
+          "mod",
+          "pmod",
+          "try_add",
+          "try_subtract",
+          "try_multiply",
+          "try_divide",
+          "try_mod");
+
   Expression bind() {
     String name = call.name();
     FunctionDefinition declared = binder.environment().function(name);
@@ -68,7 +90,25 @@ record CallBinder(Binder binder, Expr.Call call, Place place) {
         && key.value() instanceof String field) {
       return Members.of(arguments.get(0), field, binder, place);
     }
+    if (DECIMAL_OPERATORS.contains(name) && arguments.size() == 2 && call.args().size() == 2) {
+      arguments = List.of(operand(arguments, 0), operand(arguments, 1));
+    }
     return Functions.call(name, arguments, lambdas, binder.environment(), place);
+  }
+
+  /**
+   * Beside a decimal, an integer written out counts only its own digits, to keep results narrow.
+   */
+  private Expression operand(List<Expression> both, int index) {
+    if (both.get(1 - index).type() instanceof DecimalType
+        && call.args().get(index) instanceof Expr.Literal written
+        && written.value() instanceof Long value
+        && TypeRules.isIntegral(written.type())
+        && written.type() != TINYINT) {
+      BigDecimal number = BigDecimal.valueOf(value);
+      return new Literal(new DecimalType(number.precision(), 0), number);
+    }
+    return both.get(index);
   }
 
   private DefinitionException unknown() {

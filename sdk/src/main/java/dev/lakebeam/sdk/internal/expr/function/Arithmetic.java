@@ -4,14 +4,12 @@ import static dev.lakebeam.sdk.internal.types.Primitive.BIGINT;
 import static dev.lakebeam.sdk.internal.types.Primitive.DOUBLE;
 import static dev.lakebeam.sdk.internal.types.Primitive.FLOAT;
 import static dev.lakebeam.sdk.internal.types.Primitive.STRING;
-import static dev.lakebeam.sdk.internal.types.Primitive.TINYINT;
 import static dev.lakebeam.sdk.internal.types.Primitive.VOID;
 
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.batch.DoubleVector;
 import dev.lakebeam.sdk.internal.batch.LongVector;
 import dev.lakebeam.sdk.internal.expr.Expression;
-import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.ValueException;
 import dev.lakebeam.sdk.internal.expr.Vectors;
@@ -132,8 +130,8 @@ enum Arithmetic {
   }
 
   private Expression decimals(CallSite call) {
-    DecimalType a = operandType(call.argument(0), call.type(1));
-    DecimalType b = operandType(call.argument(1), call.type(0));
+    DecimalType a = TypeRules.asDecimal(call.type(call.type(0) == VOID ? 1 : 0));
+    DecimalType b = TypeRules.asDecimal(call.type(call.type(1) == VOID ? 0 : 1));
     CallSite cast = call.casting(0, a).casting(1, b);
     if (this == WHOLE_DIVIDE) {
       return cast.perRow(BIGINT, row -> divide(row.decimal(0), row.decimal(1), 0).longValueExact());
@@ -163,16 +161,6 @@ enum Arithmetic {
     }
     BigDecimal rest = x.remainder(y);
     return this == POSITIVE_REMAINDER && rest.signum() < 0 ? rest.add(y).remainder(y) : rest;
-  }
-
-  /** An integer constant counts only the digits that it has, which keeps results narrow. */
-  private static DecimalType operandType(Expression operand, DataType other) {
-    if (operand instanceof Literal literal
-        && literal.value() instanceof Long value
-        && literal.type() != TINYINT) {
-      return new DecimalType(BigDecimal.valueOf(value).precision(), 0);
-    }
-    return TypeRules.asDecimal(operand.type() == VOID ? other : operand.type());
   }
 
   private DecimalType resultType(DecimalType a, DecimalType b) {

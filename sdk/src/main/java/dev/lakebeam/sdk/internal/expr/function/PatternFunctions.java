@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** LIKE, and functions of Java regular expressions. */
@@ -154,9 +155,10 @@ final class PatternFunctions {
     String text = r.string(0);
     int limit = r.integer(2, 0) > 0 ? r.integer(2) : -1;
     if (r.string(1).isEmpty() && !text.isEmpty()) {
-      return text.codePoints()
-          .limit(limit > 0 ? limit : text.length())
-          .mapToObj(Character::toString)
+      int[] codes = text.codePoints().toArray();
+      int parts = limit > 0 ? Math.min(limit, codes.length) : codes.length;
+      return IntStream.range(0, parts)
+          .mapToObj(i -> new String(codes, i, i + 1 < parts ? 1 : codes.length - i))
           .toList();
     }
     return Arrays.asList(r.compiled(1, Pattern::compile).split(new Metered(text), limit));
