@@ -1,5 +1,6 @@
 package dev.lakebeam.delta.internal.storage;
 
+import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.FileAlreadyExistsException;
@@ -29,7 +30,9 @@ public record FaultyStorage(UUID id) implements Storage {
     /** This write alone fails. */
     FAIL,
     /** This write lands, and reports failure. */
-    FALSE_FAILURE
+    FALSE_FAILURE,
+    /** From this write on, files open but cannot be finished, puts fail, and deletes still work. */
+    DISK_FULL
   }
 
   /** Something to run with and without faults. */
@@ -104,6 +107,16 @@ public record FaultyStorage(UUID id) implements Storage {
 
   @Override
   public OutputStream create(String path, boolean durable) throws IOException {
+    if (isFull()) {
+      return new FilterOutputStream(FILES.create(path, false)) {
+        @Override
+        public void close() throws IOException {
+          out.close();
+          Files.write(Path.of(path), new byte[0]);
+          throw new IOException("injected: no space left for " + path);
+        }
+      };
+    }
     // An empty file is what a process leaves that dies while writing one.
     write(
         () -> {
@@ -126,6 +139,10 @@ public record FaultyStorage(UUID id) implements Storage {
 
   @Override
   public void delete(String path) throws IOException {
+    if (isFull()) {
+      FILES.delete(path);
+      return;
+    }
     write(
         () -> {
           FILES.delete(path);
@@ -167,12 +184,20 @@ public record FaultyStorage(UUID id) implements Storage {
     }
   }
 
+  /** If the disk is full by the next write, counts that write. */
+  private boolean isFull() {
+    Script script = SCRIPTS.get(id);
+    return script.fault == Fault.DISK_FULL
+        && script.writes.get() >= script.at
+        && script.writes.incrementAndGet() > 0;
+  }
+
   private <T> T write(Write<T> write) throws IOException {
     Script script = SCRIPTS.get(id);
     int number = script.writes.getAndIncrement();
     script.interruption.run();
-    boolean dies = script.fault == Fault.CRASH_BEFORE || script.fault == Fault.CRASH_AFTER;
-    if (number < script.at || (number > script.at && !dies)) {
+    boolean lasts = script.fault != Fault.FAIL && script.fault != Fault.FALSE_FAILURE;
+    if (number < script.at || (number > script.at && !lasts)) {
       return write.run();
     }
     if (number == script.at

@@ -12,12 +12,14 @@ import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.sql.ast.Query;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
 import dev.lakebeam.sdk.internal.work.Work;
+import dev.lakebeam.transforms.internal.cdc.EditedState;
 import dev.lakebeam.transforms.internal.query.BoundQuery;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs the statements that look after tables, with the parts that need more than one table's files.
@@ -46,30 +48,39 @@ public record UpkeepStatements(
 
   /** Plans a statement. The work gives the rows to show. */
   public Work<Batch> run(Statement statement, Queries queries) throws IOException {
-    List<Expr> subqueries = SubqueryValues.find(statement);
-    if (subqueries.isEmpty()) {
+    Relation.Table table = erasedFrom(statement);
+    if (table == null) {
       return new Upkeep(storage, locate, environment).run(statement);
     }
-    Relation.Table table =
-        statement instanceof Statement.Delete delete
-            ? delete.table()
-            : ((Statement.Update) statement).table();
     Place place = table.place();
     List<Work<List<Expr>>> results = new ArrayList<>();
-    for (Expr subquery : subqueries) {
+    for (Expr subquery : SubqueryValues.find(statement)) {
       results.add(
           queries
               .stage(SubqueryValues.queryOf(subquery))
               .map(rows -> SubqueryValues.read(subquery, rows, place)));
     }
-    // The step runs on a worker, so it takes values and not this object.
+    // The steps may run on a worker, so they take values and not this object.
     Location location = locate.apply(table);
     Location root = storage;
     Environment session = environment;
     return Work.all(results)
-        .then(
-            values ->
-                new Upkeep(root, name -> location, session)
-                    .run(SubqueryValues.substitute(statement, values, place)));
+        .map(values -> SubqueryValues.substitute(statement, values, place))
+        .then(plain -> new Upkeep(root, name -> location, session).run(plain))
+        .map(
+            result -> {
+              EditedState.settle(location);
+              return result;
+            });
+  }
+
+  /** The table from which a statement takes values, which must then leave its CDC state too. */
+  private static Relation.@Nullable Table erasedFrom(Statement statement) {
+    if (statement instanceof Statement.Delete delete) {
+      return delete.table();
+    } else if (statement instanceof Statement.Update update) {
+      return update.table();
+    }
+    return statement instanceof Statement.Reorg reorg ? reorg.table() : null;
   }
 }

@@ -28,8 +28,9 @@ enum Scenario {
       CREATE STREAMING TABLE raw AS SELECT * FROM STREAM @files;
       CREATE STREAMING TABLE t (@rule) AS SELECT k, v FROM STREAM raw
       """),
+  /** It keeps no removed file, so that a VACUUM that frees one too soon shows. */
   SCD1(
-      "CREATE STREAMING TABLE t (@rule) FLOW AUTO CDC FROM STREAM @files KEYS (k) APPLY AS DELETE WHEN op = 'D' SEQUENCE BY seq COLUMNS k, v"),
+      "CREATE STREAMING TABLE t (@rule) TBLPROPERTIES (delta.deletedFileRetentionDuration = '0 hours') FLOW AUTO CDC FROM STREAM @files KEYS (k) APPLY AS DELETE WHEN op = 'D' SEQUENCE BY seq COLUMNS k, v"),
   SCD2_REWRITTEN(
       """
       CREATE STREAMING TABLE t (@rule)
