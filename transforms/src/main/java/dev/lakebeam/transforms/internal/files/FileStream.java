@@ -34,12 +34,19 @@ record FileStream(FileInput input) implements SourceSpec {
     Map<String, Entry> remembered = memory.load();
     FilePattern.Listing listing = input.pattern().list();
     Location folder = listing == null ? input.pattern().root() : listing.folder();
+    List<InputFile> admitted = input.admitted(listing);
+    String knownFolder = context.stored() == null ? folder.path() : stored.fingerprint();
+    boolean relocated = listing != null && !knownFolder.equals(folder.path());
+    if (relocated) {
+      remembered = Relocation.carry(remembered, knownFolder, folder, admitted, context.fromStart());
+    }
     List<String> notices = input.noticesFor(listing);
     boolean passesOver = !input.intake().includesExisting();
-    List<Entry> added = new ArrayList<>();
+    List<Entry> added =
+        new ArrayList<>(relocated && !context.fromStart() ? remembered.values() : List.of());
     List<InputFile> waiting = new ArrayList<>();
     List<InputFile> changed = new ArrayList<>();
-    for (InputFile file : input.admitted(listing)) {
+    for (InputFile file : admitted) {
       Entry entry = remembered.get(file.path());
       boolean differs = entry != null && !entry.file().equals(file);
       if (context.stored() == null && passesOver) {
@@ -62,11 +69,13 @@ record FileStream(FileInput input) implements SourceSpec {
     taken.forEach(file -> added.add(new Entry(file, true)));
     KnownColumns known =
         context.fromStart() && !taken.isEmpty() ? KnownColumns.NONE : stored.columns();
-    FileMemory base = context.fromStart() ? new FileMemory(memory.folder(), List.of()) : memory;
+    String nowFolder = relocated ? folder.path() : knownFolder;
+    FileMemory base =
+        context.fromStart() || relocated ? new FileMemory(memory.folder(), List.of()) : memory;
     return new OpenedFiles(
         FileSet.open(input.options(), folder, taken, known),
         !taken.isEmpty(),
-        columns -> new StoredProgress(columns, "", base.plus(added)).toProgress(),
+        columns -> new StoredProgress(columns, nowFolder, base.plus(added)).toProgress(),
         context.fromStart() ? losses(folder, remembered, taken) : List.of(),
         notices,
         waiting.size() - taken.size());

@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The progress of {@code read_files}.
  *
- * @param fingerprint for a read that does not stream, a digest of its options and files
+ * @param fingerprint for a read that does not stream, a digest of its options and files; for a
+ *     stream, the folder from which its memory counts paths
  * @param segments for a stream, the state files of its {@link FileMemory}, oldest first
  */
 record StoredProgress(KnownColumns columns, String fingerprint, List<String> segments) {

@@ -31,12 +31,17 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A flow whose inputs, rules and clock are fixed for one refresh. */
+/**
+ * A flow whose inputs, rules and clock are fixed for one refresh.
+ *
+ * @param predecessors for a stream whose path changed, the key under which its progress is stored
+ */
 record OpenedFlow(
     FlowDefinition definition,
     List<OpenedQuery> queries,
     Map<String, List<Rule>> viewRules,
-    Fingerprint fingerprint)
+    Fingerprint fingerprint,
+    Map<String, String> predecessors)
     implements Serializable {
   private static final String DEFINITION = "definition";
 
@@ -74,7 +79,7 @@ record OpenedFlow(
       settling.add(query.settle());
     }
     return Work.all(settling)
-        .map(settled -> new OpenedFlow(definition, settled, viewRules, fingerprint));
+        .map(settled -> new OpenedFlow(definition, settled, viewRules, fingerprint, predecessors));
   }
 
   /** A feed of the flow's columns and no rows. */
@@ -115,6 +120,12 @@ record OpenedFlow(
             new Section(progress.json(), progress.files()));
       }
     }
+    predecessors.forEach(
+        (key, old) -> {
+          if (sections.containsKey(key)) {
+            sections.put(old, StoredState.DROPPED);
+          }
+        });
     if (ran) {
       sections.put(
           StoredState.flowKey(name()),

@@ -25,9 +25,10 @@ record OpenedQuery(QueryPlan plan, List<OpenedSource> inputs) implements Seriali
   @Nullable String missing() {
     for (int i = 0; i < inputs.size(); i++) {
       if (inputs.get(i).source() == null) {
-        return plan.outline().inputs().get(i) instanceof Relation.Table table
-            ? table.name()
-            : plan.inputs().get(i).identity();
+        Relation.Read read = plan.outline().inputs().get(i);
+        return read instanceof Relation.TableFunction call && !call.args().isEmpty()
+            ? read.name() + "(" + call.args().get(0).sql() + ")"
+            : read.name();
       }
     }
     return null;

@@ -99,16 +99,19 @@ record OpenedTable(
     String name = flow.definition().name();
     List<OpenedQuery> queries = new ArrayList<>();
     Map<String, ViewDefinition> views = new HashMap<>();
+    Map<String, String> predecessors = state.predecessors(name, flow.queries().get(0));
     for (QueryPlan query : flow.queries()) {
       int number = queries.size();
       queries.add(
           query.open(
-              input ->
-                  new SourceContext(
-                      state.progress(StoredState.sourceKey(name, number, input)),
-                      state.folder(),
-                      plan.rebuild(),
-                      destination.environment().now())));
+              input -> {
+                String key = StoredState.sourceKey(name, number, input);
+                return new SourceContext(
+                    state.progress(predecessors.getOrDefault(key, key)),
+                    state.folder(),
+                    plan.rebuild(),
+                    destination.environment().now());
+              }));
       views.putAll(query.outline().views());
     }
     Map<String, List<Rule>> viewRules = new HashMap<>();
@@ -118,7 +121,7 @@ record OpenedTable(
         plan.definition().toBuilder().flows(List.of(flow.definition())).schedule(null).build();
     Fingerprint fingerprint =
         Fingerprint.of(List.of(table, destination.rules(), views, viewRules), plan.functions());
-    return new OpenedFlow(flow.definition(), queries, viewRules, fingerprint);
+    return new OpenedFlow(flow.definition(), queries, viewRules, fingerprint, predecessors);
   }
 
   private static List<Rule> inOrder(

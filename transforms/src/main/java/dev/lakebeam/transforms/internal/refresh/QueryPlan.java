@@ -25,6 +25,12 @@ import java.util.stream.IntStream;
 
 /** A query and the sources of its inputs, from syntax alone. */
 public record QueryPlan(QueryOutline outline, List<SourceSpec> inputs) implements Serializable {
+  /**
+   * What the key of a stream starts with. Its identity follows: a word for its kind, then its path
+   * or name.
+   */
+  static final String STREAM = "stream ";
+
   /** Gives the source of something that a query reads. */
   @FunctionalInterface
   public interface Resolver {
@@ -81,8 +87,6 @@ public record QueryPlan(QueryOutline outline, List<SourceSpec> inputs) implement
             .filter(
                 i -> isStream(i) == isStream(input) && inputs.get(i).identity().equals(identity))
             .count();
-    return (isStream(input) ? "stream " : "whole ")
-        + identity
-        + (earlier == 0 ? "" : " #" + earlier);
+    return (isStream(input) ? STREAM : "whole ") + identity + (earlier == 0 ? "" : " #" + earlier);
   }
 }

@@ -15,7 +15,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 record StoredState(@Nullable ManagedTable table, @Nullable FlowRecord record)
     implements Serializable {
   private static final String TARGET = "target/";
+
+  /** In a commit, takes a section away. */
+  static final Section DROPPED = Section.of("");
 
   /** Opens the state, first finishing any batch that was decided. */
   static StoredState open(TablePlan plan) throws IOException {
@@ -53,12 +58,36 @@ record StoredState(@Nullable ManagedTable table, @Nullable FlowRecord record)
   }
 
   static String sourceKey(String flow, int query, String input) {
-    return sourcesOf(flow) + query + "/" + input;
+    return "source/" + flow + "/" + query + "/" + input;
   }
 
-  /** What the keys of a flow's sources start with. */
-  static String sourcesOf(String flow) {
-    return "source/" + flow + "/";
+  /**
+   * Pairs the streams that a flow reads from new paths with those of the same kind that it no
+   * longer reads, so that a folder which moved is not read a second time.
+   *
+   * @return the stored key for each such new one
+   */
+  Map<String, String> predecessors(String flow, QueryPlan query) {
+    Set<String> current = new TreeSet<>();
+    for (int i = 0; i < query.inputs().size(); i++) {
+      current.add(sourceKey(flow, 0, query.key(i)));
+    }
+    Set<String> abandoned = new TreeSet<>(sections().keySet());
+    abandoned.removeAll(current);
+    current.removeAll(sections().keySet());
+    String streams = sourceKey(flow, 0, QueryPlan.STREAM);
+    Map<String, String> pairs = new HashMap<>();
+    for (String key : current) {
+      if (key.startsWith(streams) && key.indexOf('/', streams.length()) > 0) {
+        String kind = key.substring(0, key.indexOf(' ', streams.length()) + 1);
+        abandoned.stream()
+            .filter(old -> old.startsWith(kind) && old.indexOf('/', kind.length()) > 0)
+            .filter(old -> !pairs.containsValue(old))
+            .findFirst()
+            .ifPresent(old -> pairs.put(key, old));
+      }
+    }
+    return pairs;
   }
 
   Map<String, Section> sections() {
@@ -105,6 +134,7 @@ record StoredState(@Nullable ManagedTable table, @Nullable FlowRecord record)
       throws IOException {
     Map<String, Section> all = new TreeMap<>(afresh ? Map.of() : sections());
     all.putAll(changed);
+    all.values().removeIf(DROPPED::equals);
     if (written != null) {
       all.keySet().removeIf(key -> key.startsWith(TARGET));
       written.sections().forEach((key, section) -> all.put(TARGET + key, section));

@@ -10,6 +10,8 @@ import dev.lakebeam.sdk.TableOutcome.Status;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
@@ -152,6 +154,45 @@ class TableRefreshTest {
     assertThat(lake.rows("t")).containsExactly("1", "2");
     lake.rebuild(true);
     assertThat(lake.rows("t")).containsExactly("2");
+  }
+
+  @Test
+  void aProjectThatMovesReadsNothingTwice(@TempDir Path folder) throws IOException {
+    String sql =
+        "CREATE STREAMING TABLE t (CONSTRAINT odd EXPECT (id % 2 = 1) ON VIOLATION QUARANTINE) AS SELECT id FROM "
+            + FILES
+            + "; CREATE STREAMING TABLE u AS SELECT * FROM STREAM t";
+    new TestLake(folder.resolve("a"))
+        .declare(sql)
+        .write("1.json", "{\"id\": 1}", "{\"id\": 2}")
+        .refresh();
+    Files.move(folder.resolve("a"), folder.resolve("b"));
+
+    TestLake moved = new TestLake(folder.resolve("b")).declare(sql);
+    moved.write("2.json", "{\"id\": 3}").refresh();
+    Files.move(folder.resolve("b"), folder.resolve("a"));
+    TestLake back = new TestLake(folder.resolve("a")).declare(sql);
+    back.refresh();
+
+    assertThat(back.rows("u")).containsExactly("1", "3");
+    assertThat(back.select("SELECT id FROM t_quarantine")).containsExactly("2");
+  }
+
+  @Test
+  void anotherFolderIsReadAsNewUnlessItLooksLikeACopy() throws IOException {
+    String sql =
+        "CREATE STREAMING TABLE t AS SELECT n FROM STREAM read_files('@in/%s', format => 'csv')";
+    lake.write("a/1.csv", "n", "1").write("b/1.csv", "n", "22").write("copy/1.csv", "n", "22");
+    Files.setLastModifiedTime(lake.input("copy/1.csv"), FileTime.fromMillis(0));
+    for (String folder : List.of("a", "b", "a", "b")) {
+      lake.declare(sql.formatted(folder)).refresh();
+    }
+    assertThat(lake.rows("t")).containsExactly("1", "22");
+
+    assertThatThrownBy(lake.declare(sql.formatted("copy"))::refresh)
+        .hasMessageContainingAll("copy/1.csv", "--full-refresh");
+    Files.delete(lake.input("a/1.csv"));
+    assertThat(lake.rebuild(false).get("t").message()).contains("a/1.csv is gone");
   }
 
   @Test
