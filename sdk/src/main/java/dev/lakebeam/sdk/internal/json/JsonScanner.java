@@ -151,34 +151,46 @@ public final class JsonScanner {
     }
 
     private void addString(Tokens tokens, String name) throws IOException {
-      byte[] data = _inputBuffer;
-      int start = _inputPtr;
-      int limit = _inputEnd;
-      int at = start;
-      byte kind = Tokens.STRING;
       if (!_tokenIncomplete) {
         addSingleQuoted(tokens, name);
-        return;
+      } else if (!addPlain(tokens, name)) {
+        int start = _inputPtr;
+        _skipString();
+        addChecked(tokens, name, start);
       }
-      while (at < limit) {
-        byte next = data[at];
-        if (next == '"') {
-          tokens.add(kind, name, start, at);
-          _inputPtr = at + 1;
+    }
+
+    /**
+     * Takes a string of printable ASCII and escaped quotes, as most are, eight bytes at a time.
+     * Returns false for any other, which is Jackson's to check.
+     */
+    private boolean addPlain(Tokens tokens, String name) {
+      byte[] data = _inputBuffer;
+      int stop = Math.min(_inputEnd, data.length - Long.BYTES + 1);
+      long carried = 0;
+      long escapes = 0;
+      for (int at = _inputPtr; at < stop; at += Long.BYTES) {
+        long word = Words.at(data, at);
+        long quotes = Words.find(word, '"');
+        long backslashes = Words.find(word, '\\');
+        long escaped = backslashes << Byte.SIZE | carried;
+        long halts = (quotes ^ escaped) | Words.findUnprintable(word);
+        if (halts != 0) {
+          long halt = Long.lowestOneBit(halts);
+          int end = at + Words.first(halts);
+          if ((halt & quotes) == 0 || end >= _inputEnd) {
+            return false;
+          }
+          escapes |= backslashes & (halt - 1);
+          tokens.add(escapes == 0 ? Tokens.STRING : Tokens.ESCAPED, name, _inputPtr, end);
+          _inputPtr = end + 1;
           _tokenIncomplete = false;
-          return;
-        } else if (next == '\\' && at + 1 < limit && data[at + 1] == '"') {
-          kind = Tokens.ESCAPED;
-          at++;
-        } else if (next < ' ' || next == '\\') {
-          break;
+          return true;
         }
-        at++;
+        escapes |= backslashes;
+        carried = backslashes >>> (Long.SIZE - Byte.SIZE);
       }
-      // Jackson checks whatever is not printable ASCII or an escaped quote.
-      _inputPtr = at;
-      _skipString();
-      addChecked(tokens, name, start);
+      return false;
     }
 
     /** Jackson has read such a string whole, so its start is the previous unescaped quote. */
@@ -194,6 +206,7 @@ public final class JsonScanner {
       if (!Utf8.isValid(_inputBuffer, start, _inputPtr - 1)) {
         _reportError("not UTF-8");
       }
+      tokens.escapesOnlyQuotes = false;
       tokens.add(Tokens.ESCAPED, name, start, _inputPtr - 1);
     }
   }

@@ -36,6 +36,10 @@ public final class Tokens {
   int[] following = new int[32];
 
   int size;
+
+  /** Whether every backslash in the strings of the record stands before a quote. */
+  boolean escapesOnlyQuotes;
+
   private byte[] unescaped = {};
 
   /** Starts a record of untyped fields, which are ranges of {@code bytes}. */
@@ -65,6 +69,7 @@ public final class Tokens {
   void clear(byte[] bytes) {
     data = bytes;
     size = 0;
+    escapesOnlyQuotes = true;
   }
 
   int add(byte kind, String name, int start, int end) {
@@ -137,6 +142,13 @@ public final class Tokens {
     byte[] in = data;
     byte[] out = unescaped;
     int length = 0;
+    if (escapesOnlyQuotes) {
+      // JSON within JSON has an escape every few bytes, where a branch would often be mispredicted.
+      for (; at < end; at++) {
+        out[length] = in[at];
+        length += -(in[at] ^ '\\') >>> 31;
+      }
+    }
     while (at < end) {
       byte next = in[at++];
       if (next == '\\') {

@@ -2,12 +2,10 @@ package dev.lakebeam.transforms.internal.decode;
 
 import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.sdk.DataException;
+import dev.lakebeam.sdk.internal.json.Words;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
 import java.util.Arrays;
 
 /** A moving view of a text: the unread bytes lie from {@link #position} up to {@link #limit}. */
@@ -18,9 +16,6 @@ final class TextWindow implements Closeable {
   static final int HEAD_BYTES = 64 << 10;
 
   private static final int USUAL_BYTES = 256 << 10;
-  private static final long ONES = 0x0101010101010101L;
-  private static final VarHandle WORDS =
-      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
   byte[] data;
   int position;
@@ -113,10 +108,9 @@ final class TextWindow implements Closeable {
   int nextLineFeed(int from) {
     int at = from;
     for (; at + Long.BYTES <= limit; at += Long.BYTES) {
-      long word = (long) WORDS.get(data, at) ^ (ONES * '\n');
-      long found = (word - ONES) & ~word & (ONES << 7);
+      long found = Words.find(Words.at(data, at), '\n');
       if (found != 0) {
-        return at + (Long.numberOfTrailingZeros(found) >>> 3);
+        return at + Words.first(found);
       }
     }
     while (at < limit && data[at] != '\n') {

@@ -96,8 +96,10 @@ record PartWriter(Destination destination, FlowColumns columns, Quarantine quara
   }
 
   private void requireSameTable(Part part, @Nullable Snapshot base) {
-    boolean same = base != null && base.metadata().id().equals(part.knownId());
-    if (part.knownId() != null && !same && !destination.allowDataLoss()) {
+    String id = part.knownId();
+    boolean same =
+        id == null || (base != null && (id.isEmpty() || id.equals(RoutedTables.idOf(base))));
+    if (!same && !destination.allowDataLoss()) {
       throw new DataException(
           ("the routed table %s was deleted or replaced, so it lacks rows that were read for it."
                   + " Rebuild with --full-refresh, or pass --allow-data-loss to go on without them.")

@@ -1,6 +1,7 @@
 package dev.lakebeam.transforms.internal.multiplex;
 
 import dev.lakebeam.delta.internal.log.JsonObject;
+import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.managed.Section;
 import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.sdk.DataException;
@@ -17,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The tables that a flow has made, in a state file that is written again only when they change.
  *
- * @param ids each table's Delta id, by name
+ * @param ids each table's Delta id by name; empty at first, as whoever commits a new table gives it
+ *     one
  */
 record RoutedTables(Map<String, String> ids, @Nullable Section stored) implements Serializable {
   private static final String SECTION = "tables";
@@ -41,6 +43,10 @@ record RoutedTables(Map<String, String> ids, @Nullable Section stored) implement
       throw new DataException(file + " was written by a newer Lakebeam. Use that one.");
     }
     return new RoutedTables(json.object("tables").asStrings(), section);
+  }
+
+  static String idOf(@Nullable Snapshot table) {
+    return table == null ? "" : table.metadata().id();
   }
 
   /** The sections to commit once these tables have been written too. */

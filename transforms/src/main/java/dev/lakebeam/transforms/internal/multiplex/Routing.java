@@ -166,7 +166,7 @@ record Routing(
                       counts.merge(hasRows ? table : flow, part.tally().counts(), Counts::plus));
             });
     Map<String, String> ids = new HashMap<>();
-    changes.forEach((table, change) -> ids.put(table, change.metadata().id()));
+    changes.forEach((table, change) -> ids.put(table, RoutedTables.idOf(change.base())));
     List<Tally> tallies = new ArrayList<>(List.of(sorting));
     results.forEach(result -> tallies.add(result.tally()));
     List<TableChange> followers = new ArrayList<>(changes.values());
