@@ -22,8 +22,4 @@ public record CommitInfo(JsonObject json) implements Action {
   public Map<String, String> metrics() {
     return json.object("operationMetrics").asStrings();
   }
-
-  public boolean isOurs() {
-    return engine().equals(ENGINE);
-  }
 }

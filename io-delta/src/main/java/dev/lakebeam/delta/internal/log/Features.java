@@ -4,6 +4,7 @@ import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.MapType;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
@@ -102,6 +103,15 @@ final class Features {
     }
   }
 
+  /** Delta wants such columns left out of data files. Lakebeam's own tables have none. */
+  static void checkNoVoid(Location table, Metadata metadata) {
+    for (Field column : metadata.schema().fields()) {
+      if (holds(column.type(), Primitive.VOID)) {
+        throw refusal("write", table, "the type VOID in column " + column.name());
+      }
+    }
+  }
+
   /** The lowest protocol that keeps all of {@code current} and serves the metadata. */
   static Protocol needed(Protocol current, Metadata metadata, Map<String, String> requests) {
     Set<String> wanted = used(metadata);
@@ -125,6 +135,10 @@ final class Features {
     wanted.addAll(supported(current));
     if (reader == 2) {
       wanted.add(COLUMN_MAPPING);
+      reader =
+          current.readerVersion() == 2 && current.listsWriterFeatures()
+              ? 2
+              : Protocol.LISTING_READER;
     }
     Set<String> forReaders = new TreeSet<>(wanted);
     forReaders.removeIf(feature -> !READABLE.contains(feature));
@@ -159,21 +173,21 @@ final class Features {
             Map.entry("changeDataFeed", metadata.hasChangeFeed()),
             Map.entry(COLUMN_MAPPING, metadata.columnMapping() != Metadata.ColumnMapping.NONE),
             Map.entry(DELETION_VECTORS, metadata.usesDeletionVectors()),
-            Map.entry(TIMESTAMP_NTZ, holdsZonelessTime(metadata.schema())));
+            Map.entry(TIMESTAMP_NTZ, holds(metadata.schema(), Primitive.TIMESTAMP_NTZ)));
     Set<String> used = new TreeSet<>(uses.keySet());
     used.removeIf(feature -> !uses.getOrDefault(feature, false));
     return used;
   }
 
-  private static boolean holdsZonelessTime(DataType type) {
+  private static boolean holds(DataType type, Primitive wanted) {
     if (type instanceof StructType struct) {
-      return struct.fields().stream().anyMatch(field -> holdsZonelessTime(field.type()));
+      return struct.fields().stream().anyMatch(field -> holds(field.type(), wanted));
     } else if (type instanceof ArrayType array) {
-      return holdsZonelessTime(array.element());
+      return holds(array.element(), wanted);
     } else if (type instanceof MapType map) {
-      return holdsZonelessTime(map.entry());
+      return holds(map.entry(), wanted);
     }
-    return type == Primitive.TIMESTAMP_NTZ;
+    return type == wanted;
   }
 
   private static DataException refusal(String verb, Location table, String cause) {

@@ -194,8 +194,11 @@ public final class TableChange implements Serializable {
     }
     Features.checkWritable(current);
     Metadata metadata = Evolution.evolve(table, current.metadata(), shape, overwrites());
-    if (changesRows() && (shape.schema().size() > 0 || !files.adds().isEmpty())) {
-      Features.checkRowsWritable(table, metadata);
+    if (shape.schema().size() > 0 || !files.adds().isEmpty()) {
+      Features.checkNoVoid(table, metadata);
+      if (changesRows()) {
+        Features.checkRowsWritable(table, metadata);
+      }
     }
     boolean takesRows = overwrites() ? current.fileCount() > 0 : changesRows() && files.takesRows();
     if (takesRows && metadata.isAppendOnly()) {
@@ -209,7 +212,9 @@ public final class TableChange implements Serializable {
   Protocol protocolOver(@Nullable Snapshot current, Metadata metadata) {
     boolean asksNothing =
         shape.properties().keySet().stream().noneMatch(TableProperties::onlyRaisesProtocol);
-    if (current != null && asksNothing && metadata.equals(current.metadata())) {
+    // Some writers set a property without its feature, and readers go by the feature.
+    boolean usesNoFeature = files.deletions().isEmpty() && files.changeFiles().isEmpty();
+    if (current != null && asksNothing && usesNoFeature && metadata.equals(current.metadata())) {
       return current.protocol();
     }
     return Features.needed(

@@ -67,7 +67,10 @@ public final class TableProperties {
     properties.forEach(
         (name, value) -> {
           boolean delta = name.toLowerCase(Locale.ROOT).startsWith("delta.");
-          checked.put(delta ? checkedName(name, value) : name, value);
+          String known = delta ? checkedName(name, value) : name;
+          // Some engines read these only in lower case.
+          boolean keyword = known.equals(COLUMN_MAPPING) || BOOLEAN.equals(HONOURED.get(known));
+          checked.put(known, keyword ? value.toLowerCase(Locale.ROOT) : value);
         });
     return checked;
   }

@@ -201,6 +201,18 @@ class DeltaLogTest {
   }
 
   @Test
+  void openingLooksAtNothingBeforeTheLastCheckpoint() throws IOException {
+    appendEach(0, 21);
+    // A link to itself fails any look at it.
+    Path old = Path.of(commitFile(table, 3).path());
+    Files.delete(old);
+    Files.createSymbolicLink(old, old);
+
+    assertThat(cold().fileCount()).isEqualTo(22);
+    assertThatThrownBy(() -> LogListing.of(table)).isInstanceOf(IOException.class);
+  }
+
+  @Test
   void aHoleInTheLogIsReportedAndNeverFilled() throws IOException {
     appendEach(0, 3);
     commitFile(table, 2).delete();

@@ -24,6 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.roaringbitmap.RoaringBitmap;
 
 /** Schema evolution, the protocol that a table gets, and the tables that are refused. */
 class TableShapeTest {
@@ -202,6 +203,36 @@ class TableShapeTest {
         "{'protocol':{'minReaderVersion':3,'minWriterVersion':7,"
             + "'readerFeatures':['catalogManaged'],'writerFeatures':['catalogManaged']}}");
     assertThatThrownBy(() -> change(table)).hasMessageContaining("catalogManaged");
+  }
+
+  @Test
+  void aVectorBringsItsFeatureWhereAnotherWriterSetOnlyTheProperty() throws IOException {
+    Snapshot made = append(table, 1, 2).commit();
+    Metadata old = made.metadata();
+    Map<String, String> on = Map.of(TableProperties.DELETION_VECTORS, "true");
+    TestTables.commitRaw(
+        table,
+        ActionJson.encode(new Metadata(old.id(), null, null, old.columns(), List.of(), on, 0))
+            .toString());
+
+    Snapshot after =
+        change(table)
+            .with(FileChanges.deleting(made.files().get(0), RoaringBitmap.bitmapOf(0)))
+            .commit();
+
+    assertThat(after.protocol()).isEqualTo(protocol(3, 7, "deletionVectors"));
+  }
+
+  @Test
+  void aVoidColumnMustGetATypeBeforeFilesAreWritten() throws IOException {
+    TableSchema columns = new TableSchema(SCHEMA.plus("x", Primitive.VOID), Set.of(), Map.of());
+    Metadata untyped =
+        new Metadata(apply(SHAPE).metadata().id(), null, null, columns, List.of(), Map.of(), 0);
+    TestTables.commitRaw(table, ActionJson.encode(untyped).toString());
+
+    assertThatThrownBy(change(table).withShape(SHAPE)::metadata)
+        .hasMessageContaining("VOID in column x");
+    assertThat(apply(shape("x INT")).schema()).isEqualTo(SCHEMA.plus("x", Primitive.INT));
   }
 
   @Test

@@ -50,7 +50,7 @@ final class Spark implements AutoCloseable {
                 "-q",
                 "-f",
                 SOURCES.resolve("pom.xml").toString(),
-                "dependency:3.11.0:build-classpath",
+                "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:build-classpath",
                 "-Dmdep.outputFile=" + classPath)
             .redirectErrorStream(true)
             .start();
