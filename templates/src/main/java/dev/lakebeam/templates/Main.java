@@ -1,7 +1,7 @@
 package dev.lakebeam.templates;
 
 import dev.lakebeam.templates.internal.cli.Lakebeam;
-import dev.lakebeam.templates.internal.cli.Terminal;
+import dev.lakebeam.templates.internal.console.Terminal;
 import java.util.List;
 
 /** The {@code lakebeam} command. */

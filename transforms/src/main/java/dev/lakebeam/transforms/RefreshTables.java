@@ -5,6 +5,7 @@ import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.TableOutcome;
 import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
 import dev.lakebeam.transforms.internal.graph.ContinuousRefresh;
+import dev.lakebeam.transforms.internal.graph.FailOnErrors;
 import dev.lakebeam.transforms.internal.graph.Passes;
 import dev.lakebeam.transforms.internal.graph.RefreshGraph;
 import dev.lakebeam.transforms.internal.refresh.Preflight;
@@ -19,13 +20,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.beam.sdk.transforms.DoFn;
-import org.apache.beam.sdk.transforms.GroupByKey;
 import org.apache.beam.sdk.transforms.PTransform;
-import org.apache.beam.sdk.transforms.ParDo;
-import org.apache.beam.sdk.transforms.WithKeys;
 import org.apache.beam.sdk.transforms.display.DisplayData;
-import org.apache.beam.sdk.values.KV;
 import org.apache.beam.sdk.values.PBegin;
 import org.apache.beam.sdk.values.PCollection;
 
@@ -138,10 +134,7 @@ public final class RefreshTables extends PTransform<PBegin, PCollection<TableOut
     }
     PCollection<TableOutcome> outcomes = begin.apply("Tables", RefreshGraph.once(plan));
     if (manner == Manner.ONCE) {
-      outcomes
-          .apply("OneKey", WithKeys.of(""))
-          .apply("AwaitAll", GroupByKey.create())
-          .apply("FailOnErrors", ParDo.of(new FailFn()));
+      outcomes.apply(new FailOnErrors());
     }
     return outcomes;
   }
@@ -180,17 +173,5 @@ public final class RefreshTables extends PTransform<PBegin, PCollection<TableOut
 
   private static Set<String> lower(String... names) {
     return Stream.of(names).map(name -> name.toLowerCase(Locale.ROOT)).collect(Collectors.toSet());
-  }
-
-  static final class FailFn extends DoFn<KV<String, Iterable<TableOutcome>>, Void> {
-    @ProcessElement
-    public void process(@Element KV<String, Iterable<TableOutcome>> outcomes) {
-      for (TableOutcome outcome : outcomes.getValue()) {
-        // A skipped table only points at the one that failed.
-        if (outcome.status() != TableOutcome.Status.SKIPPED) {
-          outcome.orThrow();
-        }
-      }
-    }
   }
 }

@@ -2,6 +2,8 @@ package dev.lakebeam.templates.internal.cli;
 
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.TextFiles;
+import dev.lakebeam.templates.internal.console.Exit;
+import dev.lakebeam.templates.internal.console.Terminal;
 import dev.lakebeam.templates.internal.settings.Project;
 import java.io.IOException;
 import java.io.InputStream;
@@ -48,7 +50,7 @@ final class InitCommand implements Callable<Integer> {
         .printf(
             "Wrote %s in %s. Next:%n%n  lakebeam run %s%n  lakebeam sql --pipeline %<s \"SELECT * FROM orders\"%n",
             String.join(", ", FILES), folder, shown);
-    return Lakebeam.DONE;
+    return Exit.DONE;
   }
 
   /** Copies one of this package's resources to a new file. */

@@ -1,12 +1,8 @@
 package dev.lakebeam.templates.internal.cli;
 
-import dev.lakebeam.sdk.DefinitionException;
-import dev.lakebeam.sdk.LakebeamException;
 import dev.lakebeam.sdk.internal.NearestName;
-import java.io.IOException;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.FileAlreadyExistsException;
-import java.nio.file.NoSuchFileException;
+import dev.lakebeam.templates.internal.console.Exit;
+import dev.lakebeam.templates.internal.console.Terminal;
 import java.util.Objects;
 import java.util.Set;
 import picocli.CommandLine;
@@ -24,9 +20,6 @@ import picocli.CommandLine.UnmatchedArgumentException;
     versionProvider = Lakebeam.Version.class,
     footer = "%nExit status: 0 done; 1 a flow failed; 2 the definition or the call is wrong.")
 public final class Lakebeam {
-  static final int DONE = 0;
-  static final int FAILED = 1;
-  static final int WRONG = 2;
 
   @Option(
       names = {"-h", "--help"},
@@ -54,6 +47,7 @@ public final class Lakebeam {
             .addSubcommand(new RunCommand(terminal))
             .addSubcommand(new ValidateCommand(terminal))
             .addSubcommand(new SqlCommand(terminal))
+            .addSubcommand(TemplateCommand.line(terminal))
             .addSubcommand(new InitCommand(terminal))
             .setOut(terminal.out())
             .setErr(terminal.err())
@@ -62,15 +56,15 @@ public final class Lakebeam {
             .setCaseInsensitiveEnumValuesAllowed(true)
             .setParameterExceptionHandler((wrong, unused) -> misuse(wrong, terminal))
             .setExecutionExceptionHandler(
-                (failure, command, parsed) -> lakebeam.report(failure, terminal));
+                (failure, command, parsed) -> Exit.report(failure, terminal, lakebeam.verbose));
     try {
       if (args.length == 0) {
         line.usage(terminal.err());
-        return WRONG;
+        return Exit.WRONG;
       }
       return line.execute(args);
     } catch (OutOfMemoryError | StackOverflowError | LinkageError failure) {
-      return lakebeam.report(failure, terminal);
+      return Exit.report(failure, terminal, lakebeam.verbose);
     } finally {
       terminal.out().flush();
       terminal.err().flush();
@@ -90,46 +84,7 @@ public final class Lakebeam {
     terminal.tell(
         "Error: %s.%s See %s --help."
             .formatted(wrong.getMessage(), hint, command.getCommandSpec().qualifiedName()));
-    return WRONG;
-  }
-
-  private int report(Throwable failure, Terminal terminal) {
-    Throwable cause = telling(failure);
-    terminal.tell("Error: " + describe(cause));
-    if (verbose) {
-      failure.printStackTrace(terminal.err());
-    }
-    return cause instanceof DefinitionException ? WRONG : FAILED;
-  }
-
-  /** The first cause that a user can act on, beneath a runner's wrappers; else the last. */
-  private static Throwable telling(Throwable failure) {
-    Throwable cause = failure;
-    while (cause.getCause() != null
-        && !(cause instanceof LakebeamException
-            || cause instanceof IOException
-            || cause instanceof OutOfMemoryError)) {
-      cause = cause.getCause();
-    }
-    return cause;
-  }
-
-  private static String describe(Throwable cause) {
-    if (cause instanceof LakebeamException) {
-      return String.valueOf(cause.getMessage());
-    } else if (cause instanceof OutOfMemoryError) {
-      return "Java ran out of memory. Give it more, as in LAKEBEAM_OPTS=-Xmx4g, and run again.";
-    } else if (cause instanceof IOException) {
-      String reason =
-          cause instanceof AccessDeniedException
-              ? ": permission denied"
-              : cause instanceof NoSuchFileException
-                  ? ": no such file"
-                  : cause instanceof FileAlreadyExistsException ? ": a file is in the way" : "";
-      return "Reading or writing failed: %s%s. It is safe to run again."
-          .formatted(cause.getMessage(), reason);
-    }
-    return "Lakebeam failed unexpectedly: " + cause + ". Run with --verbose for the stack trace.";
+    return Exit.WRONG;
   }
 
   static final class Version implements IVersionProvider {

@@ -1,5 +1,6 @@
 package dev.lakebeam.templates.internal.cli;
 
+import dev.lakebeam.templates.internal.console.Terminal;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -6,6 +6,7 @@ import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.DecimalType;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
+import dev.lakebeam.templates.internal.console.Grid;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.Base64;

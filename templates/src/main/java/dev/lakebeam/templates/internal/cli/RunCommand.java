@@ -2,9 +2,9 @@ package dev.lakebeam.templates.internal.cli;
 
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
-import dev.lakebeam.templates.internal.run.ContinuousRun;
+import dev.lakebeam.templates.internal.console.AttendedRun;
+import dev.lakebeam.templates.internal.console.Terminal;
 import dev.lakebeam.templates.internal.run.Engine;
-import dev.lakebeam.templates.internal.run.Refresh;
 import dev.lakebeam.templates.internal.run.Registry;
 import dev.lakebeam.templates.internal.run.Workspace;
 import dev.lakebeam.templates.internal.settings.Project;
@@ -88,22 +88,13 @@ final class RunCommand implements Callable<Integer> {
     Engine engine = runner.start();
     Project project = options.openPipeline(paths);
     Workspace workspace = options.workspaceOf(project);
-    PipelineDefinition pipeline = project.define(workspace.loopRows(engine));
-    pipeline.notices().forEach(notice -> terminal.tell("Note: " + notice));
-    RefreshRequest request = request(project, pipeline);
-    ContinuousRun onward =
-        Objects.requireNonNullElse(continuous, project.continuous())
-            ? new ContinuousRun(pipeline, workspace.storage(), request)
-            : null;
-    Refresh first =
-        onward == null || !rebuilt.isEmpty() || !predicates.isEmpty()
-            ? new Refresh(pipeline, workspace.storage(), request)
-            : null;
-    new Registry(workspace.lake()).note(project.invocation(), pipeline);
-    int status = first == null ? Lakebeam.DONE : new Summary(terminal).run(first, engine);
-    return onward == null || status != Lakebeam.DONE
-        ? status
-        : new Follow(terminal).run(onward, engine);
+    PipelineDefinition pipeline = project.define(workspace.loopRows());
+    boolean keepRunning = Objects.requireNonNullElse(continuous, project.continuous());
+    return new AttendedRun(pipeline, workspace.storage(), request(project, pipeline), keepRunning)
+        .run(
+            engine,
+            terminal,
+            () -> new Registry(workspace.lake()).note(project.invocation(), pipeline));
   }
 
   private RefreshRequest request(Project project, PipelineDefinition pipeline) {

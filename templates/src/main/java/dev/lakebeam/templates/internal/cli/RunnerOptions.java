@@ -1,8 +1,6 @@
 package dev.lakebeam.templates.internal.cli;
 
 import dev.lakebeam.runners.RunnerProfile;
-import dev.lakebeam.sdk.DefinitionException;
-import dev.lakebeam.sdk.internal.NearestName;
 import dev.lakebeam.templates.internal.run.Engine;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,21 +27,7 @@ final class RunnerOptions {
   @Nullable CommandSpec command;
 
   Engine start() {
-    RunnerProfile profile = RunnerProfile.named(runner);
-    try {
-      return Engine.start(profile, beamArguments);
-    } catch (DefinitionException wrong) {
-      for (String argument : beamArguments) {
-        String name = argument.replaceFirst("(?s)=.*", "");
-        // Beam's own names are mostly in camel case, and ours never are.
-        if (name.matches("--[a-z-]+")
-            && String.valueOf(wrong.getMessage()).contains("'" + name.substring(2) + "'")) {
-          Set<String> ours = Objects.requireNonNull(command).optionsMap().keySet();
-          throw new DefinitionException(
-              "There is no option " + name + ", here or in Beam." + NearestName.hint(name, ours));
-        }
-      }
-      throw wrong;
-    }
+    Set<String> ours = Objects.requireNonNull(command).optionsMap().keySet();
+    return Engine.start(RunnerProfile.named(runner), beamArguments, ours);
   }
 }

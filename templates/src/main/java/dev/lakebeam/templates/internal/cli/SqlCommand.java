@@ -6,6 +6,9 @@ import dev.lakebeam.sdk.internal.definition.Statement;
 import dev.lakebeam.sdk.internal.sql.Sql;
 import dev.lakebeam.sdk.internal.sql.SqlFile;
 import dev.lakebeam.sdk.internal.types.StructType;
+import dev.lakebeam.templates.internal.console.Exit;
+import dev.lakebeam.templates.internal.console.Summary;
+import dev.lakebeam.templates.internal.console.Terminal;
 import dev.lakebeam.templates.internal.run.Engine;
 import dev.lakebeam.templates.internal.run.Refresh;
 import dev.lakebeam.templates.internal.run.Registry;
@@ -65,10 +68,7 @@ final class SqlCommand implements Callable<Integer> {
     Workspace workspace = options.workspaceOf(project);
     List<Statement> statements =
         Sql.statements(
-            SqlFile.inline("sql", text),
-            project.settings(),
-            workspace.loopRows(engine),
-            project.blank());
+            SqlFile.inline("sql", text), project.settings(), workspace.loopRows(), project.blank());
     if (statements.isEmpty()) {
       throw new DefinitionException("There is no statement to run. Try \"SHOW TABLES\".");
     }
@@ -81,11 +81,11 @@ final class SqlCommand implements Callable<Integer> {
     }
     for (Statement statement : statements) {
       int status = run(statement, workspace, engine);
-      if (status != Lakebeam.DONE) {
+      if (status != Exit.DONE) {
         return status;
       }
     }
-    return Lakebeam.DONE;
+    return Exit.DONE;
   }
 
   private int run(Statement statement, Workspace workspace, Engine engine) throws IOException {
@@ -101,7 +101,7 @@ final class SqlCommand implements Callable<Integer> {
     }
     Objects.requireNonNull(printer).end();
     terminal.out().flush();
-    return Lakebeam.DONE;
+    return Exit.DONE;
   }
 
   private BatchSink start(StructType schema) {
@@ -125,6 +125,6 @@ final class SqlCommand implements Callable<Integer> {
     RefreshRequest request =
         new RefreshRequest(table, false, statement.full() ? table : Set.of(), Map.of(), false);
     return new Summary(terminal)
-        .run(new Refresh(project.define(own.loopRows(engine)), own.storage(), request), engine);
+        .run(new Refresh(project.define(own.loopRows()), own.storage(), request), engine);
   }
 }

@@ -1,6 +1,5 @@
 package dev.lakebeam.templates.internal.cli;
 
-import dev.lakebeam.runners.RunnerProfile;
 import dev.lakebeam.sdk.internal.definition.FlowDefinition;
 import dev.lakebeam.sdk.internal.definition.Grant;
 import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
@@ -11,7 +10,8 @@ import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
 import dev.lakebeam.sdk.internal.sql.ast.SqlText;
 import dev.lakebeam.sdk.internal.types.StructType;
-import dev.lakebeam.templates.internal.run.Engine;
+import dev.lakebeam.templates.internal.console.Exit;
+import dev.lakebeam.templates.internal.console.Terminal;
 import dev.lakebeam.templates.internal.run.Workspace;
 import dev.lakebeam.templates.internal.settings.Project;
 import dev.lakebeam.transforms.internal.refresh.Preflight;
@@ -60,8 +60,7 @@ final class ValidateCommand implements Callable<Integer> {
             .toString();
     Workspace workspace =
         Workspace.of(project, Objects.requireNonNullElse(options.storageOf(project), empty));
-    PipelineDefinition pipeline =
-        project.define(workspace.loopRows(Engine.start(RunnerProfile.DIRECT, List.of())));
+    PipelineDefinition pipeline = project.define(workspace.loopRows());
     pipeline.notices().forEach(notice -> terminal.tell("Note: " + notice));
     RefreshPlan plan = RefreshPlan.of(pipeline, workspace.storage(), RefreshRequest.EVERYTHING);
     Preflight preflight = Preflight.dry(plan);
@@ -82,7 +81,7 @@ final class ValidateCommand implements Callable<Integer> {
                     : " The columns of "
                         + unchecked
                         + " depend on the input, and are checked by the run."));
-    return Lakebeam.DONE;
+    return Exit.DONE;
   }
 
   private void describe(

@@ -4,13 +4,19 @@ import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.delta.internal.storage.Scratch;
 import dev.lakebeam.runners.Jobs;
 import dev.lakebeam.runners.RunnerProfile;
+import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.internal.NearestName;
 import dev.lakebeam.sdk.internal.work.Work;
 import dev.lakebeam.transforms.internal.graph.Launch;
 import dev.lakebeam.transforms.internal.target.Lake;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.options.PipelineOptions;
 
@@ -24,10 +30,7 @@ public final class Engine {
   private Engine(RunnerProfile profile, List<String> beamArguments) {
     this.profile = profile;
     this.beamArguments = beamArguments;
-    this.embedded =
-        profile == RunnerProfile.DIRECT
-            || (profile == RunnerProfile.FLINK
-                && beamArguments.stream().noneMatch(it -> it.startsWith("--flinkMaster")));
+    this.embedded = isEmbedded(profile, beamArguments);
     this.options =
         beamArguments.isEmpty() && embedded
             ? CompletableFuture.supplyAsync(
@@ -35,13 +38,48 @@ public final class Engine {
             : CompletableFuture.completedFuture(profile.options(beamArguments));
   }
 
-  /** Throws at once if one of Beam's arguments is wrong. */
-  public static Engine start(RunnerProfile profile, List<String> beamArguments) {
-    return new Engine(profile, List.copyOf(beamArguments));
+  /**
+   * Throws at once if one of Beam's arguments is wrong.
+   *
+   * @param ownOptions the caller's options, one of which an unknown argument may have meant
+   */
+  public static Engine start(
+      RunnerProfile profile, List<String> beamArguments, Collection<String> ownOptions) {
+    try {
+      return new Engine(profile, List.copyOf(beamArguments));
+    } catch (DefinitionException wrong) {
+      Matcher unknown =
+          Pattern.compile("No such option: '([^']*)'\\.?")
+              .matcher(String.valueOf(wrong.getMessage()));
+      // A longer message already has Beam's own suggestion.
+      if (unknown.matches()) {
+        String name = "--" + unknown.group(1);
+        throw new DefinitionException(
+            "There is no option "
+                + name
+                + ", here or in Beam."
+                + NearestName.hint(name, ownOptions));
+      }
+      throw wrong;
+    }
+  }
+
+  /** Whether the job would run in this process. */
+  public static boolean isEmbedded(RunnerProfile profile, List<String> beamArguments) {
+    return profile == RunnerProfile.DIRECT
+        || (profile == RunnerProfile.FLINK
+            && beamArguments.stream().noneMatch(it -> it.startsWith("--flinkMaster")));
+  }
+
+  /** A pipeline for unbounded input, which on Flink takes checkpoints. */
+  public Pipeline newStreamingPipeline() {
+    Stream<String> others = beamArguments.stream().filter(it -> !it.matches("--streaming(=.*)?"));
+    return Pipeline.create(
+        profile.options(Stream.concat(others, Stream.of("--streaming")).toList()));
   }
 
   /** A pipeline with the options that suit a continuous refresh. */
-  Pipeline newContinuousPipeline() {
+  public Pipeline newContinuousPipeline() {
     return Pipeline.create(profile.continuousOptions(beamArguments));
   }
 
@@ -57,8 +95,11 @@ public final class Engine {
 
   /** A new folder that the workers can reach. Embedded ones need no write access to the storage. */
   public Scratch newScratch(Lake lake) throws IOException {
-    return new Scratch(
-        embedded ? Location.of(Files.createTempDirectory("lakebeam-")) : lake.newScratch());
+    return embedded ? localScratch() : new Scratch(lake.newScratch());
+  }
+
+  static Scratch localScratch() throws IOException {
+    return new Scratch(Location.of(Files.createTempDirectory("lakebeam-")));
   }
 
   /** Finishes the work, as a Beam job if it has anything left to do. */

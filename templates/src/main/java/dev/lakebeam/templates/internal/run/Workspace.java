@@ -3,6 +3,7 @@ package dev.lakebeam.templates.internal.run;
 import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.delta.internal.storage.Scratch;
 import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.BatchSink;
 import dev.lakebeam.sdk.internal.batch.Vector;
@@ -20,6 +21,7 @@ import dev.lakebeam.sdk.internal.sql.ast.Query;
 import dev.lakebeam.sdk.internal.sql.ast.Reads;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
 import dev.lakebeam.sdk.internal.types.StructType;
+import dev.lakebeam.sdk.internal.work.LocalRounds;
 import dev.lakebeam.sdk.internal.work.Work;
 import dev.lakebeam.templates.internal.settings.Project;
 import dev.lakebeam.transforms.internal.refresh.QueryPlan;
@@ -30,6 +32,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A storage folder with the settings that reach it, against which statements run. */
@@ -58,10 +61,7 @@ public record Workspace(Location storage, PipelineDefinition context) {
       Source rows =
           engine.finish(
               plan.readOnce(Environment.current(), scratch), plan.roundsToReadOnce(), scratch);
-      RowSink sink = RowSink.rowsOnly(results.start(rows.schema()));
-      for (Slice slice : rows.slices(Scan.all(rows))) {
-        slice.read(sink);
-      }
+      read(rows, results.start(rows.schema()));
     } finally {
       scratch.delete();
     }
@@ -82,32 +82,52 @@ public record Workspace(Location storage, PipelineDefinition context) {
     }
   }
 
-  /** Runs the queries of FOR EACH on the engine. */
-  public LoopRows loopRows(Engine engine) {
+  /** Runs the queries of FOR EACH. */
+  public LoopRows loopRows() {
     return (query, place) -> {
-      List<List<@Nullable String>> rows = new ArrayList<>();
-      Query enough =
-          new Query.Ordered(query, List.of(), Expr.integer(LoopRows.MOST + 1), null, place);
       try {
-        select(enough, engine, schema -> batch -> addAsText(batch, rows));
+        Batch rows = firstRows(query, LoopRows.MOST + 1, place);
+        return IntStream.range(0, rows.size()).mapToObj(row -> texts(rows, row)).toList();
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
-      return rows;
     };
   }
 
-  private static void addAsText(Batch batch, List<List<@Nullable String>> rows) {
-    for (int row = 0; row < batch.size(); row++) {
-      List<@Nullable String> texts = new ArrayList<>();
-      for (int i = 0; i < batch.schema().size(); i++) {
-        Vector column = batch.column(i);
-        // SELECT * over files brings this column along unasked.
-        if (!batch.schema().field(i).name().equals("_rescued_data")) {
-          texts.add(column.isNull(row) ? null : ValueText.of(column.type(), column.get(row)));
-        }
-      }
-      rows.add(texts);
+  /**
+   * Runs a query that shapes a pipeline, here and before there is a job. The result lacks {@code
+   * _rescued_data}, which {@code SELECT *} over files brings along unasked.
+   */
+  public Batch firstRows(Query query, int most, Place place) throws IOException {
+    QueryPlan plan = plan(new Query.Ordered(query, List.of(), Expr.integer(most), null, place));
+    Scratch scratch = Engine.localScratch();
+    try {
+      Source rows = LocalRounds.run(plan.readOnce(Environment.current(), scratch));
+      List<Batch> batches = new ArrayList<>();
+      read(rows, batches::add);
+      StructType schema = rows.schema();
+      return Batch.concat(schema, batches)
+          .select(
+              IntStream.range(0, schema.size())
+                  .filter(i -> i != schema.indexOf("_rescued_data"))
+                  .toArray());
+    } finally {
+      scratch.delete();
+    }
+  }
+
+  /** One row's values as strings. */
+  public static List<@Nullable String> texts(Batch batch, int row) {
+    List<@Nullable String> texts = new ArrayList<>();
+    for (Vector column : batch.columns()) {
+      texts.add(column.isNull(row) ? null : ValueText.of(column.type(), column.get(row)));
+    }
+    return texts;
+  }
+
+  private static void read(Source rows, BatchSink sink) throws IOException {
+    for (Slice slice : rows.slices(Scan.all(rows))) {
+      slice.read(RowSink.rowsOnly(sink));
     }
   }
 

@@ -3,6 +3,7 @@ package dev.lakebeam.templates.internal.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakebeam.templates.Checkout;
+import dev.lakebeam.templates.internal.console.Terminal;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.PipedReader;

@@ -2,6 +2,7 @@ package dev.lakebeam.templates.internal.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lakebeam.templates.internal.console.Terminal;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

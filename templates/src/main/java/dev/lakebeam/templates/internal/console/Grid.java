@@ -1,4 +1,4 @@
-package dev.lakebeam.templates.internal.cli;
+package dev.lakebeam.templates.internal.console;
 
 import java.io.PrintWriter;
 import java.util.ArrayList;
@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.StringJoiner;
 
 /** Prints rows of text in aligned columns. */
-final class Grid {
+public final class Grid {
   /** A longer cell pushes the rest of its own row aside, rather than widening its column. */
   private static final int WIDEST_COLUMN = 80;
 
@@ -16,13 +16,13 @@ final class Grid {
   private final List<List<String>> rows = new ArrayList<>();
   private boolean headed;
 
-  Grid(List<String> header, List<Boolean> alignRight) {
+  public Grid(List<String> header, List<Boolean> alignRight) {
     this.alignRight = alignRight;
     this.widths = new int[header.size()];
     add(header);
   }
 
-  void add(List<String> cells) {
+  public void add(List<String> cells) {
     List<String> shown =
         cells.stream().map(cell -> Terminal.harmless(cell).replace("\n", "\\n")).toList();
     for (int i = 0; i < shown.size(); i++) {
@@ -32,7 +32,7 @@ final class Grid {
   }
 
   /** Prints the rows added since the last call. */
-  void flush(PrintWriter out) {
+  public void flush(PrintWriter out) {
     for (List<String> row : rows) {
       print(row, out);
       if (!headed) {

@@ -1,4 +1,4 @@
-package dev.lakebeam.templates.internal.cli;
+package dev.lakebeam.templates.internal.console;
 
 import dev.lakebeam.sdk.TableOutcome;
 import dev.lakebeam.sdk.internal.source.Counts;

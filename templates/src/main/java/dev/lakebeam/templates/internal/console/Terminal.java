@@ -1,4 +1,4 @@
-package dev.lakebeam.templates.internal.cli;
+package dev.lakebeam.templates.internal.console;
 
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -26,14 +26,14 @@ public record Terminal(PrintWriter out, PrintWriter err, boolean interactive) {
   }
 
   /** Tells the user something beside the results, after those written so far. */
-  void tell(String message) {
+  public void tell(String message) {
     out.flush();
     err.println(harmless(message));
     err.flush();
   }
 
   /** The text with every control character but the line break spelled out, so none is obeyed. */
-  static String harmless(String text) {
+  public static String harmless(String text) {
     StringBuilder shown = new StringBuilder(text.length());
     for (char c : text.toCharArray()) {
       if (c == '\n' || !Character.isISOControl(c)) {

@@ -1,4 +1,4 @@
-package dev.lakebeam.templates.internal.cli;
+package dev.lakebeam.templates.internal.console;
 
 import dev.lakebeam.sdk.TableOutcome;
 import dev.lakebeam.templates.internal.run.ContinuousRun;
@@ -63,7 +63,7 @@ final class Follow {
   }
 
   private int status() {
-    return failing.values().stream().max(Integer::compare).orElse(Lakebeam.DONE);
+    return failing.values().stream().max(Integer::compare).orElse(Exit.DONE);
   }
 
   private void show(TableOutcome outcome) {

@@ -1,4 +1,4 @@
-package dev.lakebeam.templates.internal.cli;
+package dev.lakebeam.templates.internal.console;
 
 import dev.lakebeam.sdk.TableOutcome;
 import dev.lakebeam.sdk.TableOutcome.Status;
@@ -13,7 +13,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Shows how a refresh goes, and how it ended. */
-final class Summary {
+public final class Summary {
   private static final List<String> COUNTS =
       List.of(
           Counts.WRITTEN,
@@ -25,7 +25,7 @@ final class Summary {
 
   private final Terminal terminal;
 
-  Summary(Terminal terminal) {
+  public Summary(Terminal terminal) {
     this.terminal = terminal;
   }
 
@@ -33,21 +33,21 @@ final class Summary {
    * Runs the refresh, and returns the exit status. Tables that ended are shown even if the job
    * dies.
    */
-  int run(Refresh refresh, Engine engine) throws IOException {
+  public int run(Refresh refresh, Engine engine) throws IOException {
     StatusLine status = new StatusLine(terminal, refresh);
     try (status) {
       refresh.run(engine);
     } finally {
       print(refresh.outcomes());
     }
-    return refresh.outcomes().stream().mapToInt(Summary::exitStatus).max().orElse(Lakebeam.DONE);
+    return refresh.outcomes().stream().mapToInt(Summary::exitStatus).max().orElse(Exit.DONE);
   }
 
   static int exitStatus(TableOutcome outcome) {
     return switch (outcome.status()) {
-      case INVALID -> Lakebeam.WRONG;
-      case FAILED, SKIPPED -> Lakebeam.FAILED;
-      default -> Lakebeam.DONE;
+      case INVALID -> Exit.WRONG;
+      case FAILED, SKIPPED -> Exit.FAILED;
+      default -> Exit.DONE;
     };
   }
 

@@ -1,0 +1,51 @@
+package dev.lakebeam.templates.internal.template;
+
+import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.definition.PipelineBuilder;
+import java.util.Map;
+import org.apache.beam.sdk.options.Description;
+import org.apache.beam.sdk.options.PipelineOptions;
+import org.apache.beam.sdk.options.Validation;
+import org.jspecify.annotations.Nullable;
+
+/** The options of every template that declares tables. */
+public interface TablesOptions extends PipelineOptions {
+  @Description("The folder or URI that holds the tables.")
+  @Validation.Required
+  String getStorage();
+
+  void setStorage(String value);
+
+  @Description("Keep running, and refresh each table on its schedule.")
+  boolean getContinuous();
+
+  void setContinuous(boolean value);
+
+  @Description("Rebuild the tables from the start of their input.")
+  boolean getFullRefresh();
+
+  void setFullRefresh(boolean value);
+
+  @Description("Go on where a refresh would lose rows that it cannot rebuild.")
+  boolean getAllowDataLoss();
+
+  void setAllowDataLoss(boolean value);
+
+  @Description(
+      "Pipeline settings as a JSON object, such as spark.hadoop.* and pipelines.trigger.interval.")
+  @Nullable Map<String, String> getSettings();
+
+  void setSettings(@Nullable Map<String, String> value);
+
+  /** An empty pipeline with these settings. */
+  static PipelineBuilder newPipeline(String name, TablesOptions options) {
+    PipelineBuilder pipeline = new PipelineBuilder(name);
+    settingsOf(options)
+        .forEach((key, value) -> pipeline.setting(key, value, new Place("--settings", 0)));
+    return pipeline;
+  }
+
+  static Map<String, String> settingsOf(TablesOptions options) {
+    return Template.entries("--settings", options.getSettings());
+  }
+}
