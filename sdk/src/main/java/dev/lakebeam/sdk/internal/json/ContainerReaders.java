@@ -12,14 +12,27 @@ import java.util.List;
 
 /** Makes the readers of a builder and of the builders within it. */
 final class ContainerReaders {
+  /** A long array of wide structs would take far more memory than its text, so it does not fit. */
+  private static final long MAX_RECORD_CELLS = 1 << 22;
+
   private final Decoding decoding;
   private final Leftovers leftovers;
   private final ScalarReaders scalars;
+  private long cells;
+  private long cellsBeforeRecord;
 
   ContainerReaders(Decoding decoding, Leftovers leftovers) {
     this.decoding = decoding;
     this.leftovers = leftovers;
     scalars = new ScalarReaders(decoding.formats());
+  }
+
+  void startRecord() {
+    cellsBeforeRecord = cells;
+  }
+
+  long elementCells() {
+    return cells;
   }
 
   ValueReader of(VectorBuilder root) {
@@ -91,13 +104,15 @@ final class ContainerReaders {
    * A path cannot name one element, so a collection that does not wholly fit is left over whole.
    */
   private ValueReader collection(VectorBuilder.Lists lists, byte kind, ValueReader element) {
+    int width = RecordDecoder.cells(lists.elements().type());
     return (record, token) -> {
       if (record.kinds[token] != kind) {
         return false;
       }
       int before = leftovers.size();
       for (int at = token + 1; at < record.following[token]; at = record.following[at]) {
-        if (!element.read(record, at)) {
+        cells += width;
+        if (cells - cellsBeforeRecord > MAX_RECORD_CELLS || !element.read(record, at)) {
           lists.truncate(lists.size());
           leftovers.truncate(before);
           return false;

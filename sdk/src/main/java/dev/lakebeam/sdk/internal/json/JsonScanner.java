@@ -22,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 public final class JsonScanner {
   public static final int MAX_NESTING = 200;
 
+  /** A record with more values than this is malformed, which bounds the memory of its tokens. */
+  public static final int MAX_VALUES = 1 << 21;
+
   /** What {@link #scan} gives for anything but a JSON object or array. */
   public static final int MALFORMED = -1;
 
@@ -142,7 +145,10 @@ public final class JsonScanner {
             tokens.following[container] = tokens.size;
           }
         }
-      } while (depth > 0);
+      } while (depth > 0 && tokens.size < MAX_VALUES);
+      if (depth > 0) {
+        _reportError("too many values");
+      }
       return _inputPtr;
     }
 

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.io.NumberInput;
 import com.fasterxml.jackson.core.io.NumberOutput;
 import java.math.BigDecimal;
 import java.math.MathContext;
+import java.util.List;
 
 /** A number as it was written, and which types hold it exactly. Refilled by {@link #read}. */
 final class Numeral {
@@ -23,6 +24,8 @@ final class Numeral {
     1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
     1e17, 1e18, 1e19, 1e20, 1e21, 1e22
   };
+
+  private static final List<String> INFINITY = List.of("Infinity", "Inf", "inf", "INF");
 
   private byte[] data = {};
   private int from;
@@ -97,8 +100,9 @@ final class Numeral {
 
   private boolean isInfinity(int first) {
     return to - first >= 3
-        && data[first] == 'I'
-        && new String(data, first, to - first, ISO_8859_1).matches("Inf(inity)?|INF");
+        && to - first <= "Infinity".length()
+        && (data[first] | 0x20) == 'i'
+        && INFINITY.contains(new String(data, first, to - first, ISO_8859_1));
   }
 
   /** Whether the number would lose a leading zero or plus sign, as a code or phone number would. */

@@ -3,6 +3,7 @@ package dev.lakebeam.sdk.internal.json;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.batch.VectorBuilder;
 import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,17 +16,20 @@ public final class RecordDecoder {
 
   private final VectorBuilder rows;
   private final Leftovers leftovers = new Leftovers();
+  private final ContainerReaders readers;
   private final ValueReader reader;
 
   /** A decoder for a struct, an array or a map. */
   public RecordDecoder(DataType type, Decoding decoding, int capacity) {
     rows = VectorBuilder.of(type, capacity);
-    reader = new ContainerReaders(decoding, leftovers).of(rows);
+    readers = new ContainerReaders(decoding, leftovers);
+    reader = readers.of(rows);
   }
 
   /** Appends a row, and returns whether every value of the record found its place in it. */
   public boolean append(Tokens record) {
     leftovers.clear();
+    readers.startRecord();
     if (!reader.read(record, 0)) {
       rows.appendNull();
       return false;
@@ -50,6 +54,18 @@ public final class RecordDecoder {
   /** The name of a rescued field of the last record that the schema lacks, if there was one. */
   public @Nullable String otherField() {
     return leftovers.otherField;
+  }
+
+  /** How many vectors hold a value of the type. Each takes memory in every row, even for NULL. */
+  public static int cells(DataType type) {
+    return type instanceof StructType struct
+        ? 1 + struct.fields().stream().mapToInt(field -> cells(field.type())).sum()
+        : 1;
+  }
+
+  /** The {@link #cells} that the elements of arrays and maps have taken so far. */
+  public long elementCells() {
+    return readers.elementCells();
   }
 
   public int size() {

@@ -7,8 +7,6 @@ import dev.lakebeam.sdk.internal.batch.VectorBuilder;
 import dev.lakebeam.sdk.internal.json.Decoding;
 import dev.lakebeam.sdk.internal.json.RecordDecoder;
 import dev.lakebeam.sdk.internal.json.Tokens;
-import dev.lakebeam.sdk.internal.types.ArrayType;
-import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import org.jspecify.annotations.Nullable;
@@ -29,14 +27,12 @@ public final class BatchDecoder {
 
   /** How many rows a batch of this schema should have at most. */
   public static int rowsPerBatch(StructType schema) {
-    return Math.max(1, Math.min(Batch.TARGET_ROWS, MAX_CELLS / cells(schema)));
+    return Math.max(1, Math.min(Batch.TARGET_ROWS, MAX_CELLS / RecordDecoder.cells(schema)));
   }
 
-  private static int cells(DataType type) {
-    if (type instanceof StructType struct) {
-      return 1 + struct.fields().stream().mapToInt(field -> cells(field.type())).sum();
-    }
-    return type instanceof ArrayType array ? 1 + cells(array.element()) : 1;
+  /** Whether arrays and maps have made the batch large enough, however few its rows. */
+  public boolean isFull() {
+    return rows.elementCells() >= MAX_CELLS;
   }
 
   /** Appends a row. The values that do not fit are kept as JSON. */

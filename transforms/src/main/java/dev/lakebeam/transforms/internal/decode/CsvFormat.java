@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 
@@ -37,7 +38,8 @@ public final class CsvFormat extends TextFormat {
     if (file.encoding() == null) {
       CsvHead.requireUtf8(head);
     }
-    for (int i = 0; i < options.skipRows() && head.hasMore(); i++) {
+    int skipRows = Objects.requireNonNullElse(options.skipRows(), 0);
+    for (int i = 0; i < skipRows && head.hasMore(); i++) {
       head.endLine(head.lineBreak());
     }
     skipBlankLines(head);
@@ -46,6 +48,8 @@ public final class CsvFormat extends TextFormat {
       return new Rows(scanner, List.of());
     } else if (!options.header()) {
       return new Rows(scanner, declared ? known : numberedNames(scanner, head));
+    } else if (options.skipRows() == null) {
+      CsvHead.requireNoTitle(head, scanner);
     }
     int end = scanner.scan(head);
     if (end < 0 || scanner.size > Inference.MAX_COLUMNS) {

@@ -5,13 +5,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.internal.json.Utf8;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Judges a CSV file by its first lines, and refuses one that could be read in two ways. */
 final class CsvHead {
   private static final int SAMPLE_RECORDS = 50;
+  private static final int TITLE_LINES = 10;
 
   private CsvHead() {}
 
@@ -22,15 +25,14 @@ final class CsvHead {
     }
 
     long agreeing() {
-      return widths.stream().filter(width -> width == first()).count();
+      return Collections.frequency(widths, first());
     }
 
-    /** Whether the first line is narrow and all the last ones equally wide, as under a title. */
+    /** Whether the first line is narrow and most others equally wide, as under a title. */
     boolean widens() {
-      int last = widths.isEmpty() ? 0 : widths.get(widths.size() - 1);
+
       return first() == 1
-          && last > 1
-          && widths.stream().filter(w -> w == last).count() > agreeing();
+          && widths.stream().anyMatch(w -> w > 1 && Collections.frequency(widths, w) > agreeing());
     }
   }
 
@@ -91,6 +93,28 @@ final class CsvHead {
       at = (end < 0 ? head.nextLineFeed(at) : end) + 1;
     }
     return new Trial(separator, widths);
+  }
+
+  /**
+   * Refuses a header that leaves most columns unnamed if a later line could name them all: a
+   * spreadsheet pads a title with separators.
+   */
+  static void requireNoTitle(TextWindow head, CsvScanner scanner) {
+    int end = scanner.scan(head, head.position);
+    int width = scanner.size;
+    long unnamed = IntStream.range(0, width).filter(i -> scanner.text(i).isBlank()).count();
+    boolean sparse = unnamed >= 2 && unnamed * 2 >= width;
+    for (int i = 0; sparse && i < TITLE_LINES && end >= 0 && end + 1 < head.limit; i++) {
+      end = scanner.scan(head, end + 1);
+      if (end >= 0
+          && scanner.size == width
+          && IntStream.range(0, width).allMatch(f -> scanner.text(f).matches("\\s*[\\p{L}_].*"))) {
+        throw new DataException(
+            head.place()
+                + ": this line leaves most columns unnamed. If it is a title, skip it with the"
+                + " option skipRows; if it is the header, set skipRows => 0.");
+      }
+    }
   }
 
   /** Refuses a file that is plainly in another encoding. A stray byte only spoils its record. */

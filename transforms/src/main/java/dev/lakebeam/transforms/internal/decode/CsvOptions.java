@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param quote an ASCII character, or {@link #NONE} if nothing is quoted
  * @param escape what precedes a quote within quotes, or {@link #NONE} for a second quote or else a
  *     backslash
+ * @param skipRows null if not given, when a file that seems to start with a title is refused
  * @param multiLine whether quotes may hold line breaks
  */
 public record CsvOptions(
@@ -17,12 +18,10 @@ public record CsvOptions(
     @Nullable String separator,
     int quote,
     int escape,
-    int skipRows,
+    @Nullable Integer skipRows,
     String nullValue,
     boolean multiLine)
     implements Serializable {
   /** Equals no byte. */
   public static final int NONE = 256;
-
-  public static final CsvOptions DEFAULT = new CsvOptions(true, null, '"', NONE, 0, "", true);
 }

@@ -11,10 +11,14 @@ import java.util.Arrays;
  * libraries give.
  */
 final class CsvScanner {
-  /** What {@link #scan} gives for a quote that is never closed, or has text after it. */
+  /**
+   * What {@link #scan} gives for a quote that is never closed or has text after it, and for too
+   * many fields.
+   */
   static final int BROKEN = -1;
 
   private static final int CUT_SHORT = -2;
+  private static final int MAX_FIELDS = 1 << 16;
 
   /** The record's fields are ranges of this array. */
   byte[] data = {};
@@ -95,7 +99,7 @@ final class CsvScanner {
         return CUT_SHORT;
       } else if (at == limit || in[at] == '\n' || in[at] == '\r') {
         return at;
-      } else if (!isSeparator(at, limit)) {
+      } else if (!isSeparator(at, limit) || size == MAX_FIELDS) {
         return BROKEN;
       }
     }

@@ -1,22 +1,22 @@
 package dev.lakebeam.transforms.internal.decode;
 
 import dev.lakebeam.sdk.internal.json.JsonScanner;
+import org.jspecify.annotations.Nullable;
 
 /** JSON objects: one to a line, or laid out freely, alone or in arrays. */
 public final class JsonFormat extends TextFormat {
-  private final boolean multiLine;
+  private final @Nullable Boolean multiLine;
 
-  /** Without {@code multiLine}, the start of each file shows whether its records span lines. */
-  public JsonFormat(boolean multiLine) {
+  /** If {@code multiLine} is null, the start of each file shows whether its records span lines. */
+  public JsonFormat(@Nullable Boolean multiLine) {
     this.multiLine = multiLine;
   }
 
   @Override
   Layout start(TextFile file, TextWindow head) {
     JsonScanner scanner = new JsonScanner();
-    return multiLine || spansLines(head, scanner)
-        ? new JsonDocument(scanner)
-        : new JsonLines(scanner);
+    boolean spans = multiLine == null ? spansLines(head, scanner) : multiLine;
+    return spans ? new JsonDocument(scanner) : new JsonLines(scanner);
   }
 
   private static boolean spansLines(TextWindow head, JsonScanner scanner) {

@@ -10,7 +10,7 @@ import java.util.Arrays;
 
 /** A moving view of a text: the unread bytes lie from {@link #position} up to {@link #limit}. */
 final class TextWindow implements Closeable {
-  static final int MAX_RECORD_BYTES = 64 << 20;
+  static final int MAX_RECORD_BYTES = 32 << 20;
 
   /** How much of a file decides its layout. */
   static final int HEAD_BYTES = 64 << 10;

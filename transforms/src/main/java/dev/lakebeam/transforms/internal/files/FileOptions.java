@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param format null if the files' extensions decide
  * @param schema the declared columns
- * @param multiLine whether JSON records were said to span lines
+ * @param multiLine whether JSON records span lines; null to tell from each file
  * @param given the names of the options that the call has
  */
 record FileOptions(
@@ -35,7 +35,7 @@ record FileOptions(
     Evolution evolution,
     boolean infersTypes,
     CsvOptions csv,
-    boolean multiLine,
+    @Nullable Boolean multiLine,
     @Nullable String encoding,
     TimeFormats times,
     List<String> given,
@@ -63,7 +63,7 @@ record FileOptions(
             evolution,
             values.flag("inferColumnTypes", !values.isAutoLoader()),
             csv(values),
-            values.flag("multiLine", false),
+            has(values, "multiLine") ? values.flag("multiLine", false) : null,
             values.get("encoding", FileOptions::charsetName),
             new TimeFormats(
                 values.get("dateFormat", DatePattern::of),
@@ -86,7 +86,7 @@ record FileOptions(
         values.get("sep", FileOptions::separator),
         values.get("quote", (int) '"', FileOptions::character),
         values.get("escape", CsvOptions.NONE, FileOptions::character),
-        values.get("skipRows", 0, FileOptions::lineCount),
+        values.get("skipRows", FileOptions::lineCount),
         values.get("nullValue", "", text -> text),
         values.flag("multiLine", true));
   }

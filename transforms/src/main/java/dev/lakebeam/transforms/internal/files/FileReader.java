@@ -142,18 +142,29 @@ record FileReader(FileOptions options, FileFormat format, Location folder, List<
     }
   }
 
-  /** Observes small input whole and otherwise its start. Returns whether that was all of it. */
-  boolean sample(List<InputFile> files, Inference inference) throws IOException {
+  /** How much of the input a sample covered. */
+  enum Coverage {
+    START,
+    ALL,
+    /** All of it, and it has no record: only headers, white space or empty arrays. */
+    BLANK
+  }
+
+  /** Observes small input whole, and otherwise its start. */
+  Coverage sample(List<InputFile> files, Inference inference) throws IOException {
     long size = files.stream().mapToLong(InputFile::size).sum();
     Observer observer =
         new Observer(inference, size <= SMALL_BYTES ? 2 * SMALL_BYTES : SAMPLE_BYTES);
     for (InputFile file : files) {
       if (observer.isFull()) {
-        return false;
+        return Coverage.START;
       }
       observe(whole(file, 0), observer);
     }
-    return format.isTyped() || !observer.isFull();
+    if (format.isTyped()) {
+      return Coverage.ALL;
+    }
+    return observer.isFull() ? Coverage.START : observer.sawRecord ? Coverage.ALL : Coverage.BLANK;
   }
 
   /** Observes every record, and returns the inference. */
@@ -192,6 +203,7 @@ record FileReader(FileOptions options, FileFormat format, Location folder, List<
   private static final class Observer implements RecordSink {
     private final Inference inference;
     private long budget;
+    private boolean sawRecord;
 
     Observer(Inference inference, long budget) {
       this.inference = inference;
@@ -207,11 +219,13 @@ record FileReader(FileOptions options, FileFormat format, Location folder, List<
     public void record(Tokens record, byte[] text, int from, int to, long line) {
       inference.observe(record);
       budget -= to - from;
+      sawRecord = true;
     }
 
     @Override
     public void malformed(byte[] text, int from, int to, long line) {
       budget -= to - from;
+      sawRecord = true;
     }
 
     @Override

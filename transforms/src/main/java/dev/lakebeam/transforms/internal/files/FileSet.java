@@ -7,6 +7,7 @@ import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.Task;
 import dev.lakebeam.sdk.internal.work.Work;
+import dev.lakebeam.transforms.internal.files.FileReader.Coverage;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -74,10 +75,12 @@ record FileSet(
     boolean addsColumns = options.evolution() == Evolution.ADD_NEW_COLUMNS || inFiles.isEmpty();
     Inference start = new Inference(withFolders.schema(), reader.rules(addsColumns));
     Inference sampled = start.copy();
-    boolean whole = reader.sample(files, sampled);
+    Coverage coverage = reader.sample(files, sampled);
     List<String> added = withFolders.fromFolders().stream().filter(n -> !base.has(n)).toList();
     Guess guess = new Guess(start, sampled, added);
-    return new FileSet(reader, files, withFolders, guess).inferred(sampled, whole);
+    List<InputFile> withRecords = coverage == Coverage.BLANK ? List.of() : files;
+    return new FileSet(reader, withRecords, withFolders, guess)
+        .inferred(sampled, coverage != Coverage.START);
   }
 
   private static StructType declaredWithFolders(StructType declared, KnownColumns known) {
@@ -144,9 +147,10 @@ record FileSet(
             });
   }
 
-  /** The rows, or null while there has been no file to take columns from. */
+  /** The rows, or null while there has been no record to take columns from. */
   @Nullable Source source() {
-    if (reader == null || (files.isEmpty() && columns.schema().size() == 0)) {
+    boolean noColumns = columns.schema().names().stream().allMatch(columns::isFromFolder);
+    if (reader == null || (files.isEmpty() && noColumns)) {
       return null;
     }
     return new FileSource(reader, files, columns.schema(), guess == null ? null : guess.sampled());

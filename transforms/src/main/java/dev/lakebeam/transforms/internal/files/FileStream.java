@@ -66,14 +66,21 @@ record FileStream(FileInput input) implements SourceSpec {
     }
     // A full refresh replaces the table in one commit, so it cannot leave files for later.
     List<InputFile> taken = context.fromStart() ? waiting : input.intake().limit(waiting);
-    taken.forEach(file -> added.add(new Entry(file, true)));
+
     KnownColumns known =
         context.fromStart() && !taken.isEmpty() ? KnownColumns.NONE : stored.columns();
+    FileSet files = FileSet.open(input.options(), folder, taken, known);
+    if (files.source() == null && taken.size() < waiting.size()) {
+      // Files with no record give no columns, and would hold up the others for good.
+      taken = waiting;
+      files = FileSet.open(input.options(), folder, taken, known);
+    }
+    taken.forEach(file -> added.add(new Entry(file, true)));
     String nowFolder = relocated ? folder.path() : knownFolder;
     FileMemory base =
         context.fromStart() || relocated ? new FileMemory(memory.folder(), List.of()) : memory;
     return new OpenedFiles(
-        FileSet.open(input.options(), folder, taken, known),
+        files,
         !taken.isEmpty(),
         columns -> new StoredProgress(columns, nowFolder, base.plus(added)).toProgress(),
         context.fromStart() ? losses(folder, remembered, taken) : List.of(),

@@ -84,7 +84,7 @@ final class TextRows implements RecordSink {
     where.parts.add(part);
     where.lines.add(line);
     textBytes += length;
-    if (where.lines.size() == maxRows || textBytes >= BATCH_TEXT_BYTES) {
+    if (where.lines.size() == maxRows || textBytes >= BATCH_TEXT_BYTES || decoder.isFull()) {
       flush();
       decoder = new BatchDecoder(columns, decoding, capacity);
       places = new Places(capacity);

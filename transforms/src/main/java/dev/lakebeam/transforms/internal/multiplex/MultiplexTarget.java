@@ -41,10 +41,16 @@ public final class MultiplexTarget implements Target {
   private final TableDefinition definition;
   private final RoutePattern pattern;
   private final int maxTables;
+  private final long taskBytes;
 
   private record Sorted(Map<String, List<Frame>> frames, Tally tally) implements Serializable {}
 
   public MultiplexTarget(TableDefinition definition) {
+    this(definition, TASK_BYTES);
+  }
+
+  /** A task sorts this many bytes, and writes up to twice as many to one table. */
+  MultiplexTarget(TableDefinition definition, long taskBytes) {
     if (definition.isPrivate() || !definition.columns().isEmpty()) {
       throw new DefinitionException(
           definition.place(),
@@ -53,6 +59,7 @@ public final class MultiplexTarget implements Target {
               : "Multiplexed tables cannot declare columns, as each has its own. Cast in the query.");
     }
     this.definition = definition;
+    this.taskBytes = taskBytes;
     pattern = RoutePattern.of(definition.name());
     String limit = definition.properties().get(MAX_TABLES);
     maxTables =
@@ -94,7 +101,7 @@ public final class MultiplexTarget implements Target {
     declared.add(definition.name());
     Location scratch = destination.scratch().folder();
     List<Task<Sorted>> tasks = new ArrayList<>();
-    for (Slice slice : Slices.pack(rows.slices(Scan.all(rows)), TASK_BYTES)) {
+    for (Slice slice : Slices.pack(rows.slices(Scan.all(rows)), taskBytes)) {
       // This only bounds a task's memory. Which routes get tables is decided over all tasks.
       int room = Math.max(maxTables, DEFAULT_MAX_TABLES);
       tasks.add(
@@ -127,7 +134,7 @@ public final class MultiplexTarget implements Target {
     }
   }
 
-  private static List<Part> parts(List<Sorted> sorted, Admission admission, RoutedTables tables) {
+  private List<Part> parts(List<Sorted> sorted, Admission admission, RoutedTables tables) {
     Map<String, List<Frame>> frames = new LinkedHashMap<>();
     for (Sorted task : sorted) {
       task.frames.forEach(
@@ -137,7 +144,8 @@ public final class MultiplexTarget implements Target {
     frames.forEach(
         (table, all) ->
             parts.addAll(
-                new Part(table, admission.test(table), tables.ids().get(table), all).split()));
+                new Part(table, admission.test(table), tables.ids().get(table), all)
+                    .split(2 * taskBytes)));
     return parts;
   }
 }

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 record Part(String table, boolean admitted, @Nullable String knownId, List<Frame> frames)
     implements Serializable {
-  private static final long MAX_BYTES = 128L << 20;
+
   private static final long TASK_BYTES = 48L << 20;
 
   /** Opening a table and ending a file cost about as much as this many bytes of rows. */
@@ -49,8 +49,8 @@ record Part(String table, boolean admitted, @Nullable String knownId, List<Frame
   }
 
   /** Cuts all of a table's rows into parts of like size. */
-  List<Part> split() {
-    long share = bytes() / (1 + bytes() / MAX_BYTES);
+  List<Part> split(long maxBytes) {
+    long share = bytes() / (1 + bytes() / maxBytes);
     List<Part> parts = new ArrayList<>();
     int from = 0;
     long bytes = 0;

@@ -54,24 +54,27 @@ final class Payloads {
   void decode(Batch batch, StructType schema, @Nullable Inference inference, RowSink sink)
       throws IOException {
     int step = BatchDecoder.rowsPerBatch(schema);
-    for (int from = 0; from < batch.size(); from += step) {
+    for (int from = 0; from < batch.size(); ) {
       Batch rows = batch.slice(from, Math.min(batch.size(), from + step));
       if (columns.payloads(rows) instanceof StructVector structs) {
         Batch fields = fields(structs);
         emit(rows, new Conformer(fields.schema(), schema, true).apply(fields), sink);
+        from += rows.size();
       } else {
-        decodeJson(rows, schema, inference, sink);
+        from += decodeJson(rows, schema, inference, sink);
       }
     }
   }
 
-  private void decodeJson(
+  /** Decodes as many rows as make a batch, and returns how many. */
+  private int decodeJson(
       Batch batch, StructType schema, @Nullable Inference inference, RowSink sink)
       throws IOException {
     Vector payloads = columns.payloads(batch);
     BatchDecoder decoder = new BatchDecoder(schema, Decoding.INFERRED, batch.size());
     BitSet malformed = new BitSet();
-    for (int row = 0; row < batch.size(); row++) {
+    int row = 0;
+    for (; row < batch.size() && !decoder.isFull(); row++) {
       if (payloads.isNull(row)) {
         decoder.appendNull();
       } else if (parse((BytesVector) payloads, row)) {
@@ -83,14 +86,15 @@ final class Payloads {
         malformed.set(row);
       }
     }
-    Batch readable = batch;
+    Batch readable = batch.slice(0, row);
     if (!malformed.isEmpty()) {
       sink.reject(
           columns.rejects(batch.take(malformed.stream().toArray()), Rejects.MALFORMED_RECORD));
-      malformed.flip(0, batch.size());
+      malformed.flip(0, row);
       readable = batch.take(malformed.stream().toArray());
     }
     emit(readable, decoder.build(), sink);
+    return row;
   }
 
   private void emit(Batch batch, Decoded payloads, RowSink sink) throws IOException {

@@ -15,14 +15,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param fixed the text before, between and after the routing columns
  */
-record RoutePattern(List<String> fixed, List<String> columns) implements Serializable {
+public record RoutePattern(List<String> fixed, List<String> columns) implements Serializable {
   private static final Pattern PLACEHOLDER = Pattern.compile("\\{([^{}]+)}");
   private static final Pattern OTHER_CHARACTERS = Pattern.compile("[^\\p{L}\\p{Nd}]+");
 
   /** File systems take 255 bytes for a folder's name. */
   private static final int MAX_NAME_BYTES = 240;
 
-  static RoutePattern of(String name) {
+  public static RoutePattern of(String name) {
     List<String> columns = new ArrayList<>();
     for (Matcher found = PLACEHOLDER.matcher(name); found.find(); ) {
       columns.add(found.group(1).strip());
@@ -31,7 +31,7 @@ record RoutePattern(List<String> fixed, List<String> columns) implements Seriali
   }
 
   /** The table for these routing values, or null if they name none. */
-  @Nullable String table(List<@Nullable String> values) {
+  public @Nullable String table(List<@Nullable String> values) {
     StringBuilder name = new StringBuilder(fixed.get(0));
     for (int i = 0; i < columns.size(); i++) {
       String value = values.get(i);

@@ -118,7 +118,10 @@ class TextFormatTest {
         json.replace(at, at + random.nextInt(2), noise(random, "{}[]\",:\\\n", 1));
       }
       Records records =
-          read(new JsonFormat(seed % 3 == 0), json.toString(), 1 + random.nextInt(200));
+          read(
+              new JsonFormat(seed % 3 == 0 ? true : null),
+              json.toString(),
+              1 + random.nextInt(200));
       assertThat(records.text.toString().replaceAll("[\\s,\\[\\]]", ""))
           .isEqualTo(json.toString().replaceAll("[\\s,\\[\\]]", ""));
     }
@@ -130,8 +133,8 @@ class TextFormatTest {
         IntStream.range(0, 30_000)
             .mapToObj(i -> "{\"a\":\"" + i + "\"}\r\n")
             .collect(Collectors.joining());
-    assertThat(new JsonFormat(false).split(file(json), 100_000)).hasSize(4);
-    assertThat(read(new JsonFormat(false), json, 100_000).all)
+    assertThat(new JsonFormat(null).split(file(json), 100_000)).hasSize(4);
+    assertThat(read(new JsonFormat(null), json, 100_000).all)
         .endsWith("record 30000 {\"a\":\"29999\"}");
     assertThat(read(new LineFormat("a"), json, 100_000).all).hasSize(30_000);
   }
@@ -144,8 +147,8 @@ class TextFormatTest {
     }
     TextFile file = new TextFile(Location.of(path), Files.size(path), UTF_8);
     assertThatThrownBy(
-            () -> new JsonFormat(false).read(file, TextRange.whole(file.size()), new Records()))
+            () -> new JsonFormat(null).read(file, TextRange.whole(file.size()), new Records()))
         .isInstanceOf(DataException.class)
-        .hasMessageContainingAll("endless:1", "64 MB");
+        .hasMessageContainingAll("endless:1", "32 MB");
   }
 }

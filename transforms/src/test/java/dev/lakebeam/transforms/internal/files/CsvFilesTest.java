@@ -110,6 +110,8 @@ class CsvFilesTest {
     assertRefused("", "a.csv:1", "sep");
     input.write("a.csv", "Sales report\nid,n\n1,2\n");
     assertRefused("", "a.csv:1", "skipRows");
+    input.write("a.csv", "Sales,,\r\n,,\r\nid,name,n\r\n1,a,2\r\n");
+    assertRefused("", "a.csv:1", "skipRows");
     input.write("a.csv", "name\nZoë\n".getBytes(ISO_8859_1));
     assertRefused("", "a.csv", "encoding");
     assertThat(input.stream("encoding => 'latin1'").rows).containsExactly("{'name':'Zoë'}");

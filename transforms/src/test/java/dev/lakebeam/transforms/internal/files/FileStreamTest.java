@@ -56,6 +56,14 @@ class FileStreamTest {
   }
 
   @Test
+  void filesWithNoRecordHoldNothingUp() throws IOException {
+    String call = "STREAM read_files('@', maxFilesPerTrigger => 1)";
+    assertThat(input.write("a.json", "[]\n").open(call, false).source()).isNull();
+    write("b.json");
+    assertThat(input.read(call, false).rows).hasSize(1);
+  }
+
+  @Test
   void aChangedFileIsReportedEveryTimeOrReadAgain() throws IOException {
     write("a.json");
     input.stream("");

@@ -1,10 +1,12 @@
 package dev.lakebeam.transforms.internal.files;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.internal.batch.Origins;
+import dev.lakebeam.sdk.internal.json.JsonScanner;
 import dev.lakebeam.sdk.internal.work.LocalRounds;
 import dev.lakebeam.transforms.internal.files.TestInput.Read;
 import dev.lakebeam.transforms.internal.source.OpenedSource;
@@ -13,6 +15,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.stream.IntStream;
 import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -106,6 +109,16 @@ class JsonFilesTest {
     input.write("a.json", "{\"s\":\"" + big + "\"}\n{\"s\":\"a\"}");
     assertThat(read("b.json", "[{'s':'b'},\n{'s':\n'" + big + "'}]", "").rows)
         .containsExactly("{'s':'" + big + "'}", "{'s':'a'}", "{'s':'b'}", "{'s':'" + big + "'}");
+  }
+
+  @Test
+  void recordsThatWouldFillTheHeapAreSetAside() throws IOException {
+    String wide = IntStream.range(0, 3000).mapToObj(i -> "'f" + i + "':1").collect(joining(","));
+    String sparse = "{'a':[{" + wide + "}" + ",{}".repeat(2000) + "]}";
+    String endless = "{'b':[" + "0,".repeat(JsonScanner.MAX_VALUES) + "0]}";
+    Read read = read("a.json", sparse + "\n" + endless, "");
+    assertThat(read.rows).singleElement().asString().startsWith("{'_rescued_data':'{'a':[{'f0':1,");
+    assertThat(read.rejects).singleElement().asString().startsWith("malformed_record a.json:2");
   }
 
   @Test
