@@ -147,7 +147,7 @@ public final class Binder {
     if (found == null) {
       List<String> known =
           Stream.concat(scope.names().stream(), parameters.keySet().stream()).toList();
-      throw new DefinitionException(
+      throw new UnknownName(
           place(name),
           "There is no column "
               + name.sql()

@@ -63,6 +63,10 @@ record CallBinder(Binder binder, Expr.Call call, Place place) {
               .formatted(name));
     } else if (declared != null) {
       return declared(declared);
+    } else if (name.equals("if_exists")
+        && call.args().size() == 1
+        && call.args().get(0) instanceof Expr.Name column) {
+      return ifExists(column);
     } else if (name.equals("struct")) {
       return struct();
     } else if ((name.equals("+") || name.equals("-"))
@@ -109,6 +113,14 @@ record CallBinder(Binder binder, Expr.Call call, Place place) {
       return new Literal(new DecimalType(number.precision(), 0), number);
     }
     return both.get(index);
+  }
+
+  private Expression ifExists(Expr.Name column) {
+    try {
+      return binder.bind(column);
+    } catch (UnknownName e) {
+      return Literal.NULL;
+    }
   }
 
   private DefinitionException unknown() {

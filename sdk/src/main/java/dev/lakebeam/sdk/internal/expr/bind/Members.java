@@ -1,6 +1,7 @@
 package dev.lakebeam.sdk.internal.expr.bind;
 
 import static dev.lakebeam.sdk.internal.types.Primitive.STRING;
+import static dev.lakebeam.sdk.internal.types.Primitive.VOID;
 
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.Place;
@@ -29,6 +30,9 @@ final class Members {
     if (type instanceof MapType) {
       return binder.builtIn("[]", place, value, new Literal(STRING, name));
     }
+    if (type == VOID) {
+      return Literal.NULL;
+    }
     DataType holder = type instanceof ArrayType array ? array.element() : type;
     if (!(holder instanceof StructType struct)) {
       String hint = type == STRING ? " For JSON text, write %s:%s.".formatted(value, name) : "";
@@ -37,7 +41,7 @@ final class Members {
     }
     int index = struct.indexOf(name);
     if (index < 0) {
-      throw new DefinitionException(
+      throw new UnknownName(
           place,
           "%s has no field %s.%s".formatted(value, name, NearestName.hint(name, struct.names())));
     } else if (type instanceof StructType) {

@@ -59,6 +59,10 @@ final class ConditionFunctions {
         "Zero if a is NULL, else a.",
         call -> coalesce(call.with(call.argument(0), new Literal(INT, 0L))));
     table.custom(
+        "if_exists(column T) T",
+        "The column or field, or NULL while there is none of that name. Not in Spark.",
+        call -> call.argument(0));
+    table.custom(
         "greatest(a T, b T...) T", "The greatest value, ignoring NULLs.", call -> extreme(call, 1));
     table.custom(
         "least(a T, b T...) T", "The least value, ignoring NULLs.", call -> extreme(call, -1));

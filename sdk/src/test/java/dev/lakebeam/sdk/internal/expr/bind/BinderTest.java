@@ -133,6 +133,15 @@ class BinderTest {
   }
 
   @Test
+  void takesAColumnThatDoesNotExistAsNullWhenAsked() {
+    assertThat(
+            Fixture.bind("coalesce(if_exists(nope), if_exists(st.nope), if_exists(st.x))")
+                .evaluate(Fixture.TABLE)
+                .get(0))
+        .isEqualTo(1L);
+  }
+
+  @Test
   void readsJsonPaths() {
     assertThat(Fixture.evaluate("j:N")).containsExactly("5", null, null, "six", null);
     assertThat(Fixture.evaluate("j:['N']")).containsOnlyNulls();
