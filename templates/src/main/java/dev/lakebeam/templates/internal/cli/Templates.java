@@ -3,12 +3,14 @@ package dev.lakebeam.templates.internal.cli;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.NearestName;
 import dev.lakebeam.templates.internal.template.Template;
+import dev.lakebeam.templates.jobs.DebeziumToDelta;
 import dev.lakebeam.templates.jobs.SqlPipeline;
 import java.util.List;
 
 /** The templates that the command line knows. */
 public final class Templates {
-  public static final List<Template<?>> ALL = List.of(SqlPipeline.TEMPLATE);
+  public static final List<Template<?>> ALL =
+      List.of(SqlPipeline.TEMPLATE, DebeziumToDelta.TEMPLATE);
 
   private Templates() {}
 

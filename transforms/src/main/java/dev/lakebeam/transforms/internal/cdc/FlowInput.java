@@ -1,5 +1,6 @@
 package dev.lakebeam.transforms.internal.cdc;
 
+import dev.lakebeam.sdk.internal.batch.ArrayVector;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.BytesVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
@@ -15,7 +16,6 @@ import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.Scatter;
-import dev.lakebeam.sdk.internal.work.Shuffle;
 import dev.lakebeam.sdk.internal.work.Task;
 import dev.lakebeam.sdk.internal.work.Work;
 import dev.lakebeam.transforms.internal.target.Fitting;
@@ -38,7 +38,6 @@ import java.util.stream.IntStream;
  */
 record FlowInput(String name, int rank, Source source, List<Slice> slices, Reading reading)
     implements Serializable {
-  static final String EXCHANGE = "merge";
 
   /**
    * What tasks did with some of the rows.
@@ -85,7 +84,7 @@ record FlowInput(String name, int rank, Source source, List<Slice> slices, Readi
   }
 
   /** One round that sends each event to the range of its key. */
-  Work<Report> scatter(KeySplit split, Quarantine quarantine) throws IOException {
+  Work<Report> scatter(String exchange, KeySplit split, Quarantine quarantine) throws IOException {
     Reading how = reading;
     int channel = rank;
     List<Task<Report>> tasks = new ArrayList<>();
@@ -93,7 +92,8 @@ record FlowInput(String name, int rank, Source source, List<Slice> slices, Readi
       tasks.add(
           shuffle -> {
             try (Ledger ledger = quarantine.open()) {
-              return new Sender(how, channel, split, shuffle, ledger).send(slice);
+              Scatter scatter = new Scatter(shuffle, exchange, channel, split.size());
+              return new Sender(how, channel, split, scatter, ledger).send(slice);
             }
           });
     }
@@ -112,14 +112,14 @@ record FlowInput(String name, int rank, Source source, List<Slice> slices, Readi
     private long upserts;
     private long untilNextReduction;
 
-    Sender(Reading reading, int rank, KeySplit split, Shuffle shuffle, Ledger ledger) {
+    Sender(Reading reading, int rank, KeySplit split, Scatter scatter, Ledger ledger) {
       this.reading = reading;
       this.rules = reading.rules;
       this.rank = rank;
       this.split = split;
       this.ledger = ledger;
       reached = new boolean[split.size()];
-      scatter = new Scatter(shuffle, EXCHANGE, rank, split.size());
+      this.scatter = scatter;
     }
 
     Report send(Slice slice) throws IOException {
@@ -136,7 +136,14 @@ record FlowInput(String name, int rank, Source source, List<Slice> slices, Readi
       Batch kept = reading.expectations.apply(sorted.upserts(), null, ledger);
       if (kept.size() > 0) {
         upserts += kept.size();
-        Batch rows = Fitting.fit(reading.columns.apply(reader.choose(kept)), rules.columns());
+        Batch plain =
+            Fitting.fit(reading.columns.apply(reader.choose(kept)), Patches.plain(rules.columns()));
+        int unchanged = kept.schema().indexOf(MirrorTable.UNCHANGED);
+        Batch rows =
+            Patches.wrap(
+                plain,
+                rules.columns(),
+                unchanged < 0 ? null : (ArrayVector) kept.column(unchanged));
         send(reader.events(rules, rank, Events.UPSERT, kept, rows));
       }
       if (sorted.deletes().size() > 0) {

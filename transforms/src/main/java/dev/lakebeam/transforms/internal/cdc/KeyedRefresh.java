@@ -29,6 +29,7 @@ import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.LocalRounds;
+import dev.lakebeam.sdk.internal.work.Partition;
 import dev.lakebeam.sdk.internal.work.Work;
 import dev.lakebeam.transforms.internal.target.Destination;
 import dev.lakebeam.transforms.internal.target.Feed;
@@ -244,11 +245,16 @@ final class KeyedRefresh implements Serializable {
       int rank = input.rank();
       flows.add(
           input
-              .scatter(split, quarantine)
+              .scatter(exchange(), split, quarantine)
               .map(report -> new Sent(name, rank, notEmpty(rank, report), null))
               .recover(problem -> Work.done(new Sent(name, rank, null, problem))));
     }
     return Work.all(flows);
+  }
+
+  /** One piece of work may merge into several tables at once. */
+  private String exchange() {
+    return "merge " + destination.definition().name();
   }
 
   private FlowInput.Report notEmpty(int rank, FlowInput.Report report) {
@@ -296,7 +302,7 @@ final class KeyedRefresh implements Serializable {
         tasks.add(
             new RangeMerge(
                 plan,
-                index,
+                new Partition(exchange(), index),
                 range,
                 files.stream().filter(file -> file.keys().overlaps(range)).toList(),
                 table.state().files().stream().filter(f -> f.keys().overlaps(range)).toList()));

@@ -101,9 +101,10 @@ record KeyedTable(
     for (Flow flow : flows) {
       requireSequenceFits(destination, flow, state, marks.type());
     }
+    ChangeRules rules = rules(destination, spec, columns, marks.type());
     return new KeyedTable(
         history ? withPeriod(destination, schema, marks.type()) : schema,
-        rules(destination, spec, columns, marks.type()),
+        first.feed.rows().schema().has(MirrorTable.UNCHANGED) ? Patches.wrapping(rules) : rules,
         state,
         marks,
         typed && (keyTyped || spec.mode() == ChangeRules.Mode.REPLACE_USING));

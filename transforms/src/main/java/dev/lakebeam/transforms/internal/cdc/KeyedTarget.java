@@ -99,7 +99,11 @@ public final class KeyedTarget implements Target {
   /** Sampling, scattering and merging; without deletion vectors, also rewriting. */
   @Override
   public int rounds() {
-    return 3 + (rewrites(definition) ? RowRemoval.ROUNDS : 0);
+    return roundsOf(definition);
+  }
+
+  static int roundsOf(TableDefinition table) {
+    return 3 + (rewrites(table) ? RowRemoval.ROUNDS : 0);
   }
 
   static boolean rewrites(TableDefinition table) {

@@ -89,8 +89,7 @@ final class MergeOutput implements Closeable {
     count(Counts.CHANGED, changed);
     count(Counts.DELETED, changes.size() - added.size());
     if (added.size() > 0) {
-      data.write(
-          Fitting.fit(added.size() == after.size() ? after : after.take(added.toArray()), schema));
+      data.write(stored(added.size() == after.size() ? after : after.take(added.toArray())));
     }
     if (feed != null) {
       Batch old = before.keyed().batch();
@@ -99,6 +98,10 @@ final class MergeOutput implements Closeable {
       publish(feed, ChangeWriter.UPDATE_POSTIMAGE, after, changes, changes::after, true);
       publish(feed, ChangeWriter.INSERT, after, changes, changes::after, false);
     }
+  }
+
+  private Batch stored(Batch rows) {
+    return Fitting.fit(Patches.plain(rows), schema);
   }
 
   private RoaringBitmap deletedIn(AddFile file) {
@@ -124,7 +127,7 @@ final class MergeOutput implements Closeable {
       }
     }
     if (chosen.size() > 0) {
-      writer.write(Fitting.fit(rows.take(chosen.toArray()), schema), type);
+      writer.write(stored(rows.take(chosen.toArray())), type);
     }
   }
 

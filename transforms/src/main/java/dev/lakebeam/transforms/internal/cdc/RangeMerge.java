@@ -20,13 +20,12 @@ import java.util.List;
 
 /** The task that applies one range's events to the files that may hold its keys. */
 record RangeMerge(
-    MergePlan plan, int index, KeyRange range, List<TableFile> files, List<StateFile> state)
+    MergePlan plan,
+    Partition partition,
+    KeyRange range,
+    List<TableFile> files,
+    List<StateFile> state)
     implements Task<MergeOutput.Report> {
-
-  @Override
-  public Partition partition() {
-    return new Partition(FlowInput.EXCHANGE, index);
-  }
 
   @Override
   public MergeOutput.Report run(Shuffle shuffle) throws IOException {

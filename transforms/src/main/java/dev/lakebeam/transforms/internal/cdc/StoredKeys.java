@@ -140,7 +140,7 @@ final class StoredKeys {
       }
     }
     Ints keys = keysOf(chosen, from);
-    Batch rows = readRows(chosen, wanted);
+    Batch rows = Patches.wrap(readRows(chosen, Patches.plain(wanted)), wanted, null);
     Batch keyColumns = probe.keys().slice(from, to).take(keys.toArray());
     for (int key = 0; key < keySchema.size(); key++) {
       rows = rows.plus(keySchema.field(key).name(), keyColumns.column(key));

@@ -10,6 +10,7 @@ import dev.lakebeam.sdk.internal.definition.TableDefinition;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.transforms.internal.cdc.KeyedTarget;
+import dev.lakebeam.transforms.internal.debezium.DebeziumTarget;
 import dev.lakebeam.transforms.internal.insert.InsertTarget;
 import dev.lakebeam.transforms.internal.multiplex.MultiplexTarget;
 import dev.lakebeam.transforms.internal.target.Lake;
@@ -136,7 +137,7 @@ public record TablePlan(
 
   private static Target targetOf(TableDefinition table) {
     if (table.isMultiplexed()) {
-      return new MultiplexTarget(table);
+      return DebeziumTarget.takes(table) ? new DebeziumTarget(table) : new MultiplexTarget(table);
     }
     boolean keyed = table.flows().stream().anyMatch(flow -> ChangeSpec.isKeyed(flow.mode()));
     return keyed ? new KeyedTarget(table) : new InsertTarget(table);

@@ -1,0 +1,118 @@
+package dev.lakebeam.transforms.internal.debezium;
+
+import dev.lakebeam.sdk.DataException;
+import dev.lakebeam.sdk.internal.batch.Batch;
+import dev.lakebeam.sdk.internal.cdc.Events;
+import dev.lakebeam.sdk.internal.expr.TypeRules;
+import dev.lakebeam.sdk.internal.source.RowSink;
+import dev.lakebeam.sdk.internal.source.Scan;
+import dev.lakebeam.sdk.internal.source.Slice;
+import dev.lakebeam.sdk.internal.source.Slices;
+import dev.lakebeam.sdk.internal.source.Source;
+import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.Primitive;
+import dev.lakebeam.sdk.internal.types.StructType;
+import dev.lakebeam.sdk.internal.work.Partition;
+import dev.lakebeam.transforms.internal.target.Fitting;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * The events for one table, in scratch files. Their batches may differ in columns and types.
+ *
+ * @param origin the source table, in full
+ * @param keys none if the events are all truncates
+ * @param schema holds the values of every batch
+ * @param truncate the position of the latest truncate, or none
+ */
+record Staged(
+    String origin, List<String> keys, StructType schema, List<Slice> parts, List<Long> truncate)
+    implements Source {
+
+  /** Refuses events that cannot share a table. */
+  Staged plus(Staged other, String table) {
+    requireOrigin(other.origin, table);
+    if (!keys.isEmpty()
+        && !other.keys.isEmpty()
+        && !Set.copyOf(keys).equals(Set.copyOf(other.keys))) {
+      throw new DataException(
+          "The key of %s changes from %s to %s. Take a new snapshot into a new topic."
+              .formatted(origin, keys, other.keys));
+    }
+    DataType union = Fitting.union(schema, other.schema, Staged::holdingBoth);
+    return new Staged(
+        origin,
+        keys.isEmpty() ? other.keys : keys,
+        (StructType) Objects.requireNonNull(union),
+        Stream.concat(parts.stream(), other.parts.stream()).toList(),
+        later(truncate, other.truncate));
+  }
+
+  void requireOrigin(String other, String table) {
+    if (!origin.equals(other)) {
+      throw new DataException(
+          "%s and %s would share the table %s. Add {server}, {db} or {schema} to the tables' name."
+              .formatted(origin, other, table));
+    }
+  }
+
+  static List<Long> later(List<Long> a, List<Long> b) {
+    return Arrays.compare(a.toArray(Long[]::new), b.toArray(Long[]::new)) >= 0 ? a : b;
+  }
+
+  private static DataType holdingBoth(DataType a, DataType b) {
+    DataType common =
+        TypeRules.isNumeric(a) && TypeRules.isNumeric(b) ? TypeRules.common(a, b) : null;
+    return common == null ? Primitive.STRING : common;
+  }
+
+  /** The events with a truncate among them, if there is a position for one. */
+  Staged truncatedAt(List<Long> position, List<String> keyColumns) {
+    if (position.isEmpty()) {
+      return this;
+    }
+    ChangeBatch extra = new ChangeBatch();
+    List<Change.Value> noKey =
+        keyColumns.stream().map(key -> new Change.Value(key, Primitive.VOID, null)).toList();
+    extra.add(new Change(List.of(), Events.TRUNCATE, keyColumns, position, noKey, List.of()), 0);
+    Batch row = extra.build();
+    return plus(
+        new Staged(origin, List.of(), row.schema(), List.of(new OneBatch(row)), position), origin);
+  }
+
+  @Override
+  public List<Slice> slices(Scan scan) {
+    StructType wanted = schema.select(scan.columnArray());
+    return Slices.pack(
+        parts.stream().<Slice>map(part -> new Fitted(part, wanted)).toList(),
+        Partition.TARGET_BYTES);
+  }
+
+  private record OneBatch(Batch batch) implements Slice {
+    @Override
+    public long bytes() {
+      return batch.bytes();
+    }
+
+    @Override
+    public void read(RowSink sink) throws IOException {
+      sink.accept(batch);
+    }
+  }
+
+  private record Fitted(Slice part, StructType schema) implements Slice {
+    @Override
+    public long bytes() {
+      return part.bytes();
+    }
+
+    @Override
+    public void read(RowSink sink) throws IOException {
+      part.read(sink.withRows(batch -> sink.accept(Fitting.fit(batch, schema))));
+    }
+  }
+}

@@ -1,0 +1,221 @@
+package dev.lakebeam.transforms.internal.debezium;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lakebeam.sdk.TableOutcome;
+import dev.lakebeam.sdk.internal.sql.Sql;
+import dev.lakebeam.transforms.internal.kafka.TestBroker;
+import dev.lakebeam.transforms.internal.refresh.RefreshRequest;
+import dev.lakebeam.transforms.internal.refresh.TestLake;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Records are written with ' for ". */
+class DebeziumTargetTest {
+  private static final String UNCHANGED = "'__debezium_unavailable_value'";
+
+  @TempDir Path folder;
+  private final String topic = "shop-" + UUID.randomUUID();
+  private final List<ProducerRecord<String, String>> records = new ArrayList<>();
+  private TestLake lake;
+
+  @BeforeEach
+  void declare() throws Exception {
+    TestBroker.shared().createTopic(topic, 2);
+    lake =
+        new TestLake(folder)
+            .declare(
+                """
+                CREATE STREAMING TABLES `db_{table}` TBLPROPERTIES ('lakebeam.debezium' = 'true')
+                FLOW MULTIPLEX PAYLOAD value
+                SELECT * FROM STREAM read_kafka(bootstrapServers => '%s', subscribe => '%s')
+                """
+                    .formatted(TestBroker.shared().servers(), topic));
+  }
+
+  private void record(int partition, String key, String value) {
+    records.add(new ProducerRecord<>(topic, partition, json(key), json(value)));
+  }
+
+  private static String json(String text) {
+    return text == null ? null : text.replace('\'', '"');
+  }
+
+  private void refresh() throws Exception {
+    TestBroker.shared().send(records);
+    records.clear();
+    lake.refresh();
+  }
+
+  private static String postgres(String table, String op, long lsn, String before, String after) {
+    return ("{'before':%s,'after':%s,'source':{'version':'3.0.0.Final','connector':'postgresql',"
+            + "'name':'pg','ts_ms':1,'snapshot':'%s','db':'shop','schema':'public','table':'%s',"
+            + "'txId':555,'lsn':%d,'xmin':null},'op':'%s','ts_ms':2}")
+        .formatted(before, after, op.equals("r"), table, lsn, op);
+  }
+
+  private void note(int partition, String op, long lsn, int id, String title, String body) {
+    String row = "{'id':%d,'title':%s,'body':%s}".formatted(id, title, body);
+    record(
+        partition,
+        "{'id':" + id + "}",
+        postgres("notes", op, lsn, null, op.equals("d") ? null : row));
+  }
+
+  private void mysql(String op, String file, long pos, int row, String before, String after) {
+    String current = Objects.requireNonNullElse(after, before);
+    record(
+        0,
+        current.substring(0, current.indexOf(',')) + "}",
+        ("{'before':%s,'after':%s,'source':{'connector':'mysql','name':'my','db':'inventory',"
+                + "'table':'Customers','server_id':1,'gtid':null,'file':'mysql-bin.%s','pos':%d,"
+                + "'row':%d,'thread':7,'query':null},'op':'%s','ts_ms':2}")
+            .formatted(before, after, file, pos, row, op));
+  }
+
+  @Test
+  void followsPostgresThroughSnapshotsPlaceholdersKeyChangesAndTruncates() throws Exception {
+    note(0, "r", 100, 1, "'a'", "'long one'");
+    note(1, "u", 100, 2, "'live'", "'two'");
+    note(1, "r", 100, 2, "'snapshot'", "'two'");
+    note(0, "c", 110, 3, "'c'", "'long three'");
+    note(0, "u", 120, 3, "null", UNCHANGED);
+    refresh();
+    assertThat(lake.rows("db_notes"))
+        .containsExactly("1|a|long one", "2|live|two", "3|null|long three");
+
+    note(0, "u", 130, 1, "'b'", UNCHANGED);
+    note(0, "u", 131, 3, "'c'", "null");
+    note(0, "u", 132, 3, "'d'", UNCHANGED);
+    note(1, "d", 140, 2, null, null);
+    record(1, "{'id':2}", null);
+    note(1, "c", 140, 4, "'live'", "'two'");
+    note(1, "u", 100, 2, "'sent again'", "'two'");
+    record(0, "{'serverName':'pg'}", "{'ts_ms':5}");
+    refresh();
+    assertThat(lake.rows("db_notes")).containsExactly("1|b|long one", "3|d|null", "4|live|two");
+
+    record(0, null, postgres("notes", "t", 150, null, null));
+    refresh();
+    note(1, "c", 145, 6, "'before'", "null");
+    note(1, "c", 160, 7, "'after'", "null");
+    refresh();
+    assertThat(lake.rows("db_notes")).containsExactly("7|after|null");
+    assertThat(lake.snapshot("db__quarantine")).isNull();
+
+    assertThat(lake.rebuild(false).get("db_notes").status())
+        .isEqualTo(TableOutcome.Status.REFRESHED);
+    assertThat(lake.rows("db_notes")).containsExactly("7|after|null");
+  }
+
+  @Test
+  void aTruncateThatComesBeforeItsTableStillBlocksOlderRows() throws Exception {
+    record(0, null, postgres("notes", "t", 150, null, null));
+    refresh();
+
+    note(1, "c", 145, 6, "'before'", "'x'");
+    note(1, "c", 160, 7, "'after'", "'x'");
+    refresh();
+
+    assertThat(lake.rows("db_notes")).containsExactly("7|after|x");
+  }
+
+  @Test
+  void ordersMySqlByBinlogAndAddsColumnsAndTables() throws Exception {
+    mysql("u", "1000000", 4, 0, "{'id':1,'name':'b'}", "{'id':1,'name':'c'}");
+    mysql("u", "999999", 900, 1, "{'id':1,'name':'a'}", "{'id':1,'name':'b'}");
+    mysql("r", "000003", 154, 0, null, "{'id':2,'name':'x'}");
+    refresh();
+    mysql("u", "1000000", 80, 0, "{'id':2,'name':'x'}", "{'id':3,'name':'x','score':1.5}");
+    note(1, "c", 1, 1, "'a'", "'b'");
+    refresh();
+
+    assertThat(lake.rows("db_customers")).containsExactly("1|c|null", "3|x|1.5");
+    assertThat(lake.rows("db_notes")).containsExactly("1|a|b");
+  }
+
+  @Test
+  void decodesLogicalTypesFromSchemas() throws Exception {
+    String id = "{'type':'int32','optional':false,'field':'id'}";
+    String fields =
+        id
+            + """
+            ,{'type':'bytes','name':'org.apache.kafka.connect.data.Decimal','field':'price',
+              'parameters':{'scale':'2','connect.decimal.precision':'10'}},
+            {'type':'int32','name':'io.debezium.time.Date','field':'day'},
+            {'type':'int64','name':'io.debezium.time.MicroTimestamp','field':'made'},
+            {'type':'string','name':'io.debezium.time.ZonedTimestamp','field':'seen'},
+            {'type':'int64','name':'io.debezium.time.MicroTime','field':'opens'},
+            {'type':'struct','name':'io.debezium.data.VariableScaleDecimal','field':'ratio',
+             'fields':[{'type':'int32','field':'scale'},{'type':'bytes','field':'value'}]},
+            {'type':'array','items':{'type':'string'},'field':'tags'}\
+            """;
+    String key = "{'schema':{'type':'struct','fields':[" + id + "]},'payload':{'id':1}}";
+    String head =
+        "{'schema':{'type':'struct','fields':[{'type':'struct','field':'after','fields':["
+            + fields
+            + "]}]},'payload':";
+    String row =
+        "{'id':1,'price':'%s','day':20454,'made':1529507596945104,'seen':'2018-06-20T15:13:16.5+02:00',"
+            + "'opens':34200500000,'ratio':{'scale':3,'value':'BNI='},'tags':[%s]}";
+    record(0, key, head + postgres("items", "c", 1, null, row.formatted("AA==", "'x','y'")) + "}");
+    record(0, key, head + postgres("items", "u", 2, null, row.formatted("z8c=", UNCHANGED)) + "}");
+    refresh();
+
+    assertThat(lake.snapshot("db_items").schema())
+        .isEqualTo(
+            Sql.columns(
+                "id INT, price DECIMAL(10,2), day DATE, made TIMESTAMP_NTZ, seen TIMESTAMP,"
+                    + " opens STRING, ratio STRING, tags ARRAY<STRING>"));
+    assertThat(lake.rows("db_items"))
+        .containsExactly(
+            "1|-123.45|2026-01-01|2018-06-20 15:13:16.945104|2018-06-20 13:13:16.5|09:30:00.5|1.234|[x, y]");
+  }
+
+  @Test
+  void quarantinesWhatItCannotApplyAndGoesOn() throws Exception {
+    note(0, "c", 1, 1, "5", "'a'");
+    refresh();
+    record(0, "{'id':2}", "{'op':");
+    record(0, null, postgres("notes", "c", 2, null, "{'id':3}"));
+    note(0, "c", 3, 4, "5.5", "'a'");
+    note(0, "c", 4, 5, "6.0", "7");
+    refresh();
+
+    assertThat(lake.rows("db_notes")).containsExactly("1|5|a", "5|6|7");
+    assertThat(lake.select("SELECT `offset`, _violations FROM db__quarantine ORDER BY 1"))
+        .containsExactly("1|[malformed_record]", "2|[null_key]", "3|[type_mismatch]");
+  }
+
+  @Test
+  void aRunThatEndsBeforeItsOffsetsAreStoredIsRepeatedHarmlessly() throws Exception {
+    note(0, "c", 1, 1, "'a'", "'body'");
+    note(0, "u", 2, 1, "'b'", UNCHANGED);
+    refresh();
+    long version = lake.snapshot("db_notes").version();
+
+    lake.plan(RefreshRequest.EVERYTHING).lake().flowRecord("db_{table}").deleteTree();
+    lake.refresh();
+
+    assertThat(lake.rows("db_notes")).containsExactly("1|b|body");
+    assertThat(lake.snapshot("db_notes").version()).isEqualTo(version);
+  }
+
+  @Test
+  void refusesTwoSourceTablesUnderOneName() throws Exception {
+    note(0, "c", 1, 1, "'a'", "'b'");
+    refresh();
+
+    record(0, "{'id':1}", postgres("notes", "c", 2, null, "{'id':1}").replace("public", "other"));
+
+    assertThatThrownBy(this::refresh).hasMessageContainingAll("pg.shop.other.notes", "{schema}");
+  }
+}
