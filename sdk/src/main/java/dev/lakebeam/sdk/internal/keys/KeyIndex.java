@@ -27,19 +27,25 @@ public final class KeyIndex {
 
   /** Each row's number. A number at or past the earlier {@link #size()} belongs to a new key. */
   public int[] add(BytesVector keys) {
-    int[] ids = hashes(keys);
+    int[] hashes = hashes(keys);
+    int[] ids = quickMatches(keys, hashes);
     for (int row = 0; row < ids.length; row++) {
-      int slot = slotOf(keys, row, ids[row]);
-      ids[row] = slots[slot] == 0 ? insert(keys, row, ids[row], slot) : (int) slots[slot] - 1;
+      if (ids[row] < 0) {
+        int slot = slotOf(keys, row, hashes[row]);
+        ids[row] = slots[slot] == 0 ? insert(keys, row, hashes[row], slot) : (int) slots[slot] - 1;
+      }
     }
     return ids;
   }
 
   /** Each row's number, or -1 where the key was never added. */
   public int[] find(BytesVector keys) {
-    int[] ids = hashes(keys);
+    int[] hashes = hashes(keys);
+    int[] ids = quickMatches(keys, hashes);
     for (int row = 0; row < ids.length; row++) {
-      ids[row] = (int) slots[slotOf(keys, row, ids[row])] - 1;
+      if (ids[row] < 0) {
+        ids[row] = (int) slots[slotOf(keys, row, hashes[row])] - 1;
+      }
     }
     return ids;
   }
@@ -50,13 +56,38 @@ public final class KeyIndex {
     return new BytesVector(Primitive.BINARY, size, data, offsets, ends, null);
   }
 
-  /** Hashing in a loop of its own lets the processor overlap the lookups' cache misses. */
   private static int[] hashes(BytesVector keys) {
     int[] hashes = new int[keys.size()];
     for (int row = 0; row < hashes.length; row++) {
       hashes[row] = (int) SortKeys.hash(keys, row);
     }
     return hashes;
+  }
+
+  /**
+   * Each row's number where the first key with its hash is its own, else -1. A lookup is a chain of
+   * cache misses; with a loop for each link, the processor overlaps those of many rows.
+   */
+  private int[] quickMatches(BytesVector keys, int[] hashes) {
+    int mask = slots.length - 1;
+    long[] entries = new long[hashes.length];
+    for (int row = 0; row < hashes.length; row++) {
+      entries[row] = slots[hashes[row] & mask];
+    }
+    int[] ids = new int[hashes.length];
+    for (int row = 0; row < hashes.length; row++) {
+      long entry = entries[row];
+      for (int slot = hashes[row]; entry != 0 && (int) (entry >> 32) != hashes[row]; ) {
+        entry = slots[++slot & mask];
+      }
+      ids[row] = (int) entry - 1;
+    }
+    for (int row = 0; row < ids.length; row++) {
+      if (ids[row] >= 0 && !matches(ids[row], keys, row)) {
+        ids[row] = -1;
+      }
+    }
+    return ids;
   }
 
   /** The slot that holds the key, or the empty one where it belongs. */
@@ -71,8 +102,26 @@ public final class KeyIndex {
   }
 
   private boolean matches(int id, BytesVector keys, int row) {
-    return Arrays.equals(
-        data, offsets[id], offsets[id + 1], keys.data(), keys.starts()[row], keys.ends()[row]);
+    int at = offsets[id];
+    int length = offsets[id + 1] - at;
+    byte[] other = keys.data();
+    int start = keys.starts()[row];
+    if (length != keys.ends()[row] - start) {
+      return false;
+    } else if (length < Long.BYTES) {
+      return SortKeys.word(data, at, at + length) == SortKeys.word(other, start, start + length);
+    }
+    // Keys are short, and for them this beats Arrays.equals. The last word may overlap the others.
+    int last = length - Long.BYTES;
+    long difference = word(data, at + last) ^ word(other, start + last);
+    for (int i = 0; i < last; i += Long.BYTES) {
+      difference |= word(data, at + i) ^ word(other, start + i);
+    }
+    return difference == 0;
+  }
+
+  private static long word(byte[] bytes, int at) {
+    return (long) SortKeys.WORDS.get(bytes, at);
   }
 
   private int insert(BytesVector keys, int row, int hash, int slot) {
