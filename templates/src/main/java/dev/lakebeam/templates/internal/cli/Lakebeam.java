@@ -47,6 +47,7 @@ public final class Lakebeam {
             .addSubcommand(new RunCommand(terminal))
             .addSubcommand(new ValidateCommand(terminal))
             .addSubcommand(new SqlCommand(terminal))
+            .addSubcommand(new ReportCommand(terminal))
             .addSubcommand(TemplateCommand.line(terminal))
             .addSubcommand(new InitCommand(terminal))
             .setOut(terminal.out())

@@ -54,6 +54,7 @@ public final class RefreshGraph extends PTransform<PCollection<String>, PCollect
         PCollectionList.of(outcomes).apply("AllOutcomes", Flatten.pCollections());
     return PCollectionList.of(all)
         .and(all.apply("Tidy", new TidyTables(plan.lake())))
+        .and(all.apply("LogEvents", new LogEvents(plan)))
         .apply("AwaitTidying", Flatten.pCollections());
   }
 }

@@ -35,6 +35,7 @@ import org.jspecify.annotations.Nullable;
 public final class TableRefresh implements Serializable {
   private final OpenedTable opened;
   private final Map<String, Section> ownSections;
+  private final @Nullable Journal journal;
   private final long startMillis;
   private final long plannedMillis = System.currentTimeMillis();
 
@@ -47,7 +48,12 @@ public final class TableRefresh implements Serializable {
   private record Queried(String flow, @Nullable Feed feed, @Nullable LakebeamException problem)
       implements Serializable {}
 
-  private TableRefresh(OpenedTable opened, Map<String, Section> ownSections, long startMillis) {
+  private TableRefresh(
+      OpenedTable opened,
+      Map<String, Section> ownSections,
+      @Nullable Journal journal,
+      long startMillis) {
+    this.journal = journal;
     this.opened = opened;
     this.ownSections = ownSections;
     this.startMillis = startMillis;
@@ -59,7 +65,18 @@ public final class TableRefresh implements Serializable {
    * routed to.
    */
   public static Work<List<TableOutcome>> start(TablePlan plan) throws IOException {
-    return attempt(plan, state -> Map.of(Safeguards.TABLE, Safeguards.sectionOf(plan)))
+    return start(plan, false);
+  }
+
+  /**
+   * As {@link #start}, and the commit holds its events for a later step to put in the event log.
+   */
+  public static Work<List<TableOutcome>> startLogged(TablePlan plan) throws IOException {
+    return start(plan, true);
+  }
+
+  private static Work<List<TableOutcome>> start(TablePlan plan, boolean logged) throws IOException {
+    return attempt(plan, logged, state -> Map.of(Safeguards.TABLE, Safeguards.sectionOf(plan)))
         .recover(problem -> Work.done(List.of(TableOutcome.of(plan.name(), shown(plan, problem)))));
   }
 
@@ -68,6 +85,12 @@ public final class TableRefresh implements Serializable {
    */
   static Work<List<TableOutcome>> attempt(
       TablePlan plan, Work.Mapping<StoredState, Map<String, Section>> sections) throws IOException {
+    return attempt(plan, false, sections);
+  }
+
+  private static Work<List<TableOutcome>> attempt(
+      TablePlan plan, boolean logged, Work.Mapping<StoredState, Map<String, Section>> sections)
+      throws IOException {
     long start = System.currentTimeMillis();
     Scratch scratch =
         new Scratch(
@@ -77,9 +100,11 @@ public final class TableRefresh implements Serializable {
         .then(
             state -> {
               Map<String, Section> own = sections.apply(state);
+              Journal journal = logged ? Journal.open(plan, state, start) : null;
               return own.isEmpty()
                   ? Work.done(List.of(TableOutcome.of(plan.name(), Status.UP_TO_DATE, "")))
-                  : new TableRefresh(OpenedTable.open(plan, state, scratch), own, start).run();
+                  : new TableRefresh(OpenedTable.open(plan, state, scratch), own, journal, start)
+                      .run();
             })
         .recover(
             problem -> {
@@ -191,6 +216,9 @@ public final class TableRefresh implements Serializable {
         // Where a stream starts is decided by the first refresh, even one that has to wait.
         sections.putAll(flow.save(false));
       }
+    }
+    if (journal != null && processed.written != null) {
+      journal.addTo(sections, opened, processed.flows, processed.written);
     }
     StoredState after = opened.state().commit(processed.written, sections, afresh);
     Map<String, Long> phases = new LinkedHashMap<>();

@@ -1,0 +1,340 @@
+package dev.lakebeam.templates.internal.report;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.lakebeam.delta.internal.log.JsonObject;
+import dev.lakebeam.transforms.internal.events.Event;
+import dev.lakebeam.transforms.internal.events.EventLog;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The event log as one page, which runs no script and loads nothing. */
+public final class Report {
+  private static final int MOST_ROUTED = 1000;
+  private static final List<String> PHASES = List.of("plan", "process", "commit");
+  private static final String PAGE =
+      """
+      <!doctype html>
+      <html lang="en"><head><meta charset="utf-8">
+      <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+      <meta name="viewport" content="width=device-width, initial-scale=1">
+      <title>%1$s · Lakebeam</title><style>%2$s</style></head>
+      <body><h1>%1$s</h1><p class="faint">Lakebeam report, made %3$s. Times are in UTC.</p>
+      %4$s</body></html>
+      """;
+
+  private final History history;
+  private final List<History.Dataset> tables;
+
+  private Report(History history) {
+    this.history = history;
+    this.tables =
+        history.datasets.values().stream().filter(dataset -> !dataset.is("VIEW")).toList();
+  }
+
+  public static String of(EventLog log, Instant now) throws IOException {
+    Report report = new Report(History.of(log));
+    Html pair =
+        Html.of("<div class='pair'>%s%s</div>", report.quarantine(), report.schemaChanges());
+    Html body =
+        Html.join(
+            Stream.of(
+                report.tiles(),
+                report.attention(),
+                report.graph(),
+                report.tables(),
+                report.rules(),
+                pair,
+                report.runs()));
+    return Html.of(
+            PAGE,
+            String.join(", ", report.history.pipelines),
+            style(),
+            Words.time(now.toEpochMilli()),
+            body)
+        .toString();
+  }
+
+  private static Html style() throws IOException {
+    try (InputStream css = requireNonNull(Report.class.getResourceAsStream("report.css"))) {
+      return Html.of(new String(css.readAllBytes(), UTF_8).replace("%", "%%"));
+    }
+  }
+
+  private Html tiles() {
+    String last = history.runs.isEmpty() ? "" : history.runs.get(0).end().details().string("state");
+    long count =
+        tables.stream().mapToLong(table -> table.is("MULTIPLEX") ? table.routed.size() : 1).sum();
+    long backlog = tables.stream().mapToLong(History.Dataset::backlog).sum();
+    return Html.of(
+        "<div class='tiles'>%s</div>",
+        Html.join(
+            Stream.of(
+                tile("Last run", Words.state(last), Words.tone(last)),
+                tile("Tables", Words.number(count), ""),
+                tile("Rows written", Words.number(total("Written")), ""),
+                tile(
+                    "Rows quarantined",
+                    Words.number(total("Quarantined")),
+                    total("Quarantined") > 0 ? "warn" : ""),
+                tile("Backlog", Words.number(backlog), backlog > 0 ? "warn" : ""))));
+  }
+
+  private long total(String count) {
+    return tables.stream().mapToLong(table -> table.counts[History.COUNTS.indexOf(count)]).sum();
+  }
+
+  private static Html tile(String label, String value, String tone) {
+    return Html.of(
+        "<div class='tile'><span class='faint'>%s</span><b class='%s'>%s</b></div>",
+        label, tone, value);
+  }
+
+  private Html attention() {
+    List<List<Html>> rows = new ArrayList<>();
+    for (History.Dataset table : tables) {
+      if (table.latest != null && !table.status().equals("COMPLETED")) {
+        rows.add(List.of(cell(table.name), state(table.status()), prose(table.latest.message())));
+      }
+    }
+    history.notices.forEach(
+        notice ->
+            rows.add(
+                List.of(
+                    cell(String.valueOf(notice.dataset())),
+                    cell("notice"),
+                    prose(notice.message()))));
+    return rows.isEmpty()
+        ? Html.EMPTY
+        : section("Needs attention", "", grid(List.of("Table", "State", "Why"), rows));
+  }
+
+  private Html graph() {
+    boolean cut = history.datasets.size() > Graph.MOST_DATASETS;
+    String note =
+        cut
+            ? "The first " + Graph.MOST_DATASETS + " tables by name."
+            : "Each table as its last refresh left it.";
+    return section("Graph", note, Graph.of(history.datasets.values()));
+  }
+
+  private Html tables() {
+    Stream<Html> folded =
+        tables.stream()
+            .filter(table -> !table.routed.isEmpty())
+            .map(
+                table ->
+                    Html.of(
+                        "<details><summary>%s: %s%s</summary>%s</details>",
+                        table.name,
+                        Words.kind(table),
+                        table.routed.size() > MOST_ROUTED
+                            ? ", the first " + Words.number(MOST_ROUTED) + " shown"
+                            : "",
+                        counts(table.routed.values().stream().limit(MOST_ROUTED))));
+    return section(
+        "Tables",
+        "Rows over all logged refreshes. Backlog is the files or records that the last one left for later.",
+        Html.of("%s%s", counts(tables.stream()), Html.join(folded)));
+  }
+
+  private static Html counts(Stream<History.Dataset> tables) {
+    List<String> header = new ArrayList<>(List.of("Table", "Kind", "State", "Last commit"));
+    header.addAll(History.COUNTS);
+    header.add("Backlog");
+    List<List<Html>> rows = new ArrayList<>();
+    tables.forEach(
+        table -> {
+          String committed =
+              table.commits.values().stream()
+                  .map(Event::millis)
+                  .max(Long::compare)
+                  .map(Words::time)
+                  .orElse("");
+          List<Html> row =
+              new ArrayList<>(
+                  List.of(
+                      cell(table.name),
+                      cell(Words.kind(table)),
+                      state(table.status()),
+                      cell(committed)));
+          Arrays.stream(table.counts).forEach(count -> row.add(number(count)));
+          row.add(number(table.backlog()));
+          rows.add(row);
+        });
+    return grid(header, rows);
+  }
+
+  private Html rules() {
+    List<List<Html>> rows = new ArrayList<>();
+    for (History.Dataset table : tables) {
+      table.rules.forEach(
+          (name, rule) -> {
+            History.Score total = rule.total;
+            if (!rule.builtIn && total.passed() + total.failed() > 0) {
+              rows.add(
+                  List.of(
+                      cell(table.name),
+                      cell(name),
+                      cell(Words.plain(rule.action)),
+                      number(total.passed()),
+                      number(total.failed()),
+                      figure(Words.percent(total.rate())),
+                      cell(Charts.trend(rule, history.runs))));
+            }
+          });
+    }
+    return section(
+        "Rules",
+        "",
+        grid(
+            List.of(
+                "Table",
+                "Rule",
+                "On violation",
+                "Passed",
+                "Failed",
+                "Pass rate",
+                "By run, oldest first"),
+            rows));
+  }
+
+  private Html quarantine() {
+    record Reason(String table, String name, long rows) {}
+    List<Reason> reasons = new ArrayList<>();
+    tables.forEach(
+        table ->
+            table.rules.forEach(
+                (name, rule) -> reasons.add(new Reason(table.name, name, rule.quarantined))));
+    List<List<Html>> rows =
+        reasons.stream()
+            .filter(reason -> reason.rows > 0)
+            .sorted(Comparator.comparingLong(Reason::rows).reversed())
+            .map(reason -> List.of(cell(reason.table), cell(reason.name), number(reason.rows)))
+            .toList();
+    return section(
+        "Quarantine",
+        "A row may have several reasons.",
+        grid(List.of("Table", "Reason", "Rows"), rows));
+  }
+
+  private Html schemaChanges() {
+    List<List<Html>> rows =
+        history.schemaChanges.stream()
+            .map(
+                change ->
+                    List.of(
+                        cell(Words.time(change.millis())),
+                        cell(String.valueOf(change.dataset())),
+                        prose(change.message())))
+            .toList();
+    return section(
+        "Schema changes", "The latest first.", grid(List.of("When", "Table", "Change"), rows));
+  }
+
+  private Html runs() {
+    long longest =
+        history.runs.stream().mapToLong(run -> spent(timings(run), PHASES)).max().orElse(0);
+    List<List<Html>> rows = new ArrayList<>();
+    for (History.Run run : history.runs) {
+      List<JsonObject> timings = timings(run);
+      JsonObject details = run.end().details();
+      Stream<Html> phases =
+          PHASES.stream()
+              .map(
+                  phase -> {
+                    long millis = spent(timings, List.of(phase));
+                    return Charts.segment(
+                        phase, millis, longest, phase + ": " + Words.duration(millis));
+                  });
+      String slowest =
+          timings.stream()
+              .max(Comparator.comparingLong(table -> spent(List.of(table), PHASES)))
+              .map(
+                  table ->
+                      table.string("name") + ", " + Words.duration(spent(List.of(table), PHASES)))
+              .orElse("");
+      rows.add(
+          List.of(
+              cell(Words.time(run.end().millis())),
+              state(details.string("state")),
+              number(history.rowsByRun.getOrDefault(run.update().id(), 0L)),
+              figure(timings.isEmpty() ? "" : Words.duration(details.number("duration_ms"))),
+              cell(Charts.bar(phases)),
+              cell(slowest)));
+    }
+    Html key =
+        Html.join(
+            PHASES.stream().map(phase -> Html.of("<span class='key %1$s'></span>%1$s", phase)));
+    return section(
+        "Runs",
+        Html.of(
+            "Up to %s that were not idle, the latest first. Bars add up the tables' times:%s",
+            History.RECENT, key),
+        grid(List.of("Ended", "State", "Rows", "Time", "Where it went", "Slowest table"), rows));
+  }
+
+  private static List<JsonObject> timings(History.Run run) {
+    return run.end().details().list("datasets", JsonObject.class);
+  }
+
+  private static long spent(List<JsonObject> tables, List<String> phases) {
+    return tables.stream()
+        .flatMapToLong(table -> phases.stream().mapToLong(phase -> table.number(phase + "_ms", 0)))
+        .sum();
+  }
+
+  private static Html section(String title, Object note, Html content) {
+    return Html.of(
+        "<section><h2>%s</h2><p class='faint'>%s</p>%s</section>\n", title, note, content);
+  }
+
+  /** A heading is aligned as the cell beneath it is. */
+  private static Html grid(List<String> header, List<List<Html>> rows) {
+    if (rows.isEmpty()) {
+      return Html.of("<p>None.</p>");
+    }
+    Stream<Html> headings =
+        IntStream.range(0, header.size())
+            .mapToObj(
+                i ->
+                    Html.of(
+                        "<th class='%s'>%s</th>",
+                        rows.get(0).get(i).toString().startsWith("<td class='number")
+                            ? "number"
+                            : "",
+                        header.get(i)));
+    return Html.of(
+        "<table><tr>%s</tr>\n%s</table>",
+        Html.join(headings),
+        Html.join(rows.stream().map(row -> Html.of("<tr>%s</tr>\n", Html.join(row.stream())))));
+  }
+
+  private static Html cell(Object content) {
+    return Html.of("<td>%s</td>", content);
+  }
+
+  private static Html prose(String text) {
+    return Html.of("<td class='prose'>%s</td>", text);
+  }
+
+  private static Html state(String status) {
+    return Html.of("<td class='%s'>%s</td>", Words.tone(status), Words.state(status));
+  }
+
+  private static Html number(long count) {
+    return count == 0 ? Html.of("<td class='number zero'>0</td>") : figure(Words.number(count));
+  }
+
+  private static Html figure(String text) {
+    return Html.of("<td class='number'>%s</td>", text);
+  }
+}
