@@ -144,7 +144,7 @@
   </build>
 
   <profiles>
-    <!-- One jar with everything, to submit to a cluster. -->
+    <!-- One jar with everything but Flink, to submit to a cluster. -->
     <profile>
       <id>bundle</id>
       <build>
@@ -155,6 +155,12 @@
             <configuration>
               <outputFile>${project.build.directory}/lakebeam-bundle.jar</outputFile>
               <createDependencyReducedPom>false</createDependencyReducedPom>
+              <artifactSet>
+                <excludes>
+                  <!-- A cluster has its own. -->
+                  <exclude>org.apache.flink:*</exclude>
+                </excludes>
+              </artifactSet>
               <filters>
                 <filter>
                   <artifact>*:*</artifact>
@@ -189,6 +195,10 @@
     </profile>
     <profile>
       <id>release</id>
+      <properties>
+        <!-- This module is a program. Its options are documented by its help and its metadata. -->
+        <maven.javadoc.skip>true</maven.javadoc.skip>
+      </properties>
       <build>
         <plugins>
           <plugin>

@@ -22,11 +22,13 @@ public final class TextFiles {
 
   /** The file's text without its byte-order mark. It is UTF-8, unless that mark says UTF-16. */
   public static String read(Path file, int mostBytes) throws IOException {
-    Place place = new Place(file.toString(), 0);
-    byte[] bytes;
     try (InputStream in = Files.newInputStream(file)) {
-      bytes = in.readNBytes(mostBytes + 1);
+      return decode(in.readNBytes(mostBytes + 1), mostBytes, new Place(file.toString(), 0));
     }
+  }
+
+  /** The same for a file's first {@code mostBytes} + 1 bytes. */
+  public static String decode(byte[] bytes, int mostBytes, Place place) {
     if (bytes.length > mostBytes) {
       throw new DefinitionException(
           place, "The file is larger than the limit of " + mostBytes + " bytes. Split it.");

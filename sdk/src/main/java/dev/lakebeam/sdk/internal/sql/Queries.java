@@ -173,7 +173,7 @@ final class Queries {
         sql.place(node));
   }
 
-  private Query.Item item(ItemContext node) {
+  Query.Item item(ItemContext node) {
     if (node.star() != null) {
       return new Query.Item(expressions.calls().star(node.star()));
     }

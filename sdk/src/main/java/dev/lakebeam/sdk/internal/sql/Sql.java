@@ -36,6 +36,12 @@ public final class Sql {
     return new Queries(sql).expression(sql.parse(SqlParser::wholeExpression).expression());
   }
 
+  /** Parses expressions with commas between them, each perhaps with an alias. */
+  public static List<Query.Item> selectList(String text, Place place) {
+    Fragment sql = Fragment.of(text, place);
+    return sql.parse(SqlParser::wholeItems).item().stream().map(new Queries(sql)::item).toList();
+  }
+
   public static Query query(String text) {
     return query(text, Place.NOWHERE);
   }

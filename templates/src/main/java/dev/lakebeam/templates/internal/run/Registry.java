@@ -15,7 +15,6 @@ import dev.lakebeam.templates.internal.settings.Node;
 import dev.lakebeam.transforms.internal.target.Lake;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -70,7 +69,7 @@ public final class Registry {
     entries.sort(Comparator.comparingLong(Storage.Entry::modifiedMillis).reversed());
     for (Storage.Entry entry : entries) {
       Location file = folder.resolve(entry.name());
-      Node note = Node.parse(new String(file.readAll(), StandardCharsets.UTF_8), file.path());
+      Node note = Node.read(file, file.path());
       if (!FORMAT.equals(note.get("format").text())) {
         throw new DataException(
             file + " was written by a later version of Lakebeam. Upgrade to use it.");

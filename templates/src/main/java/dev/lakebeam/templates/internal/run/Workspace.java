@@ -116,8 +116,7 @@ public record Workspace(Location storage, PipelineDefinition context) {
     }
   }
 
-  /** One row's values as strings. */
-  public static List<@Nullable String> texts(Batch batch, int row) {
+  private static List<@Nullable String> texts(Batch batch, int row) {
     List<@Nullable String> texts = new ArrayList<>();
     for (Vector column : batch.columns()) {
       texts.add(column.isNull(row) ? null : ValueText.of(column.type(), column.get(row)));

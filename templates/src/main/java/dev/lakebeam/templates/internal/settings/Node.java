@@ -7,13 +7,17 @@ import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.dataformat.yaml.YAMLFactory;
 import com.fasterxml.jackson.dataformat.yaml.YAMLParser;
+import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.delta.internal.storage.RandomInput;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.NearestName;
 import dev.lakebeam.sdk.internal.Secrets;
 import dev.lakebeam.sdk.internal.TextFiles;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -37,11 +41,19 @@ public record Node(
   private static final int DEEPEST = 32;
 
   public static Node read(Path file) throws IOException {
-    return parse(TextFiles.read(file, MOST_BYTES), file.toString());
+    return read(Location.of(file), file.toString());
+  }
+
+  /** Reads a file that messages call by this name. */
+  public static Node read(Location file, String name) throws IOException {
+    try (RandomInput in = file.open()) {
+      byte[] bytes = in.read(0, (int) Math.min(in.size(), MOST_BYTES + 1));
+      return parse(TextFiles.decode(bytes, MOST_BYTES, new Place(name, 0)), name);
+    }
   }
 
   /** Parses JSON if the file's name says so, and otherwise YAML. */
-  public static Node parse(String text, String file) throws IOException {
+  private static Node parse(String text, String file) throws IOException {
     boolean isJson = file.toLowerCase(Locale.ROOT).endsWith(".json");
     JsonFactory factory =
         isJson
@@ -117,6 +129,24 @@ public record Node(
       throw error(name + " lacks " + key + ".");
     }
     return value;
+  }
+
+  /** The items under a key that may be absent. */
+  public List<Node> list(String key) {
+    Node value = entries().get(key);
+    return value == null ? List.of() : value.items();
+  }
+
+  /** Refuses any key but these. */
+  public void allowOnly(Collection<String> keys) {
+    entries()
+        .forEach(
+            (key, value) -> {
+              if (!keys.contains(key)) {
+                throw value.error(
+                    "The key " + key + " is not supported." + NearestName.hint(key, keys));
+              }
+            });
   }
 
   public String text() {

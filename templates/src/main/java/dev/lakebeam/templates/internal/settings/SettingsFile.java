@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A pipeline's settings file, with one of its environments applied. */
@@ -87,15 +88,7 @@ final class SettingsFile {
   }
 
   private static void checkKeys(Node settings) {
-    settings
-        .entries()
-        .forEach(
-            (key, value) -> {
-              if (!KEYS.contains(key) && !SERVICE_ONLY.contains(key)) {
-                throw value.error(
-                    "The setting " + key + " is not supported." + NearestName.hint(key, KEYS));
-              }
-            });
+    settings.allowOnly(Stream.concat(KEYS.stream(), SERVICE_ONLY.stream().sorted()).toList());
   }
 
   @Nullable String name() {

@@ -36,6 +36,7 @@ wholeSchema : (STRUCT '<' fields '>' | fields) EOF;
 wholeHints : hint (',' hint)* EOF;
 wholeTypeOrFields : (type | fields) EOF;
 wholePath : path EOF;
+wholeItems : item (',' item)* EOF;
 wholeElements : element (',' element)* EOF;
 wholeInterval : INTERVAL? intervalPart+ EOF;
 loopHeader : FOR EACH (names | word) IN '(' query ')' DO EOF;
