@@ -3,8 +3,8 @@ package dev.lakebeam.templates.internal.cli;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.NearestName;
 import dev.lakebeam.templates.internal.template.Template;
-import dev.lakebeam.templates.jobs.DebeziumToDelta;
 import dev.lakebeam.templates.jobs.ChangeSetsToDelta;
+import dev.lakebeam.templates.jobs.DebeziumToDelta;
 import dev.lakebeam.templates.jobs.FilesToDelta;
 import dev.lakebeam.templates.jobs.Medallion;
 import dev.lakebeam.templates.jobs.SqlPipeline;
@@ -12,7 +12,13 @@ import java.util.List;
 
 /** The templates that the command line knows. */
 public final class Templates {
-  public static final List<Template<?>> ALL = List.of(SqlPipeline.TEMPLATE, FilesToDelta.TEMPLATE, ChangeSetsToDelta.TEMPLATE, DebeziumToDelta.TEMPLATE, Medallion.TEMPLATE);
+  public static final List<Template<?>> ALL =
+      List.of(
+          SqlPipeline.TEMPLATE,
+          FilesToDelta.TEMPLATE,
+          ChangeSetsToDelta.TEMPLATE,
+          DebeziumToDelta.TEMPLATE,
+          Medallion.TEMPLATE);
 
   private Templates() {}
 
