@@ -31,8 +31,11 @@ record ScanSlice(TableFiles table, StructType schema, SkipHint hint, List<Piece>
    *
    * @param rank the file's place in the scan
    */
-  record Piece(FileRows rows, int rank, int share, int shares, long bytes)
-      implements Serializable {}
+  record Piece(FileRows rows, int rank, int share, int shares, long bytes) implements Serializable {
+    long fileBytes() {
+      return rows.file().size() / shares;
+    }
+  }
 
   @Override
   public long bytes() {

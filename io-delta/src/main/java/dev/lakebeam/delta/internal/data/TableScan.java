@@ -21,15 +21,6 @@ import org.jspecify.annotations.Nullable;
  * there, counted from 1.
  */
 public final class TableScan implements Source {
-  private static final long SMALLEST_SLICE = 8 << 20;
-  private static final long LARGEST_SLICE = 128 << 20;
-
-  /** How many slices a middling table is cut into, to keep several workers evenly busy. */
-  private static final int WANTED_SLICES = 8;
-
-  /** Opening a file costs about as much as reading this many bytes. */
-  private static final long OPENING_COST = 128 << 10;
-
   private final TableFiles table;
   private final StructType schema;
   private final @Nullable Snapshot snapshot;
@@ -70,7 +61,7 @@ public final class TableScan implements Source {
         snapshot == null ? chosen : snapshot.files().stream().map(FileRows::of).toList();
     StructType wanted = schema.select(scan.columnArray());
     List<ScanSlice.Piece> kept = new ArrayList<>();
-    long total = 0;
+
     for (int rank = 0; rank < files.size(); rank++) {
       FileRows rows = files.get(rank);
       FileStats stats = table.stats(rows.file());
@@ -78,11 +69,10 @@ public final class TableScan implements Source {
         kept.add(
             new ScanSlice.Piece(
                 withoutStats(rows), rank, 0, 1, batchBytes(rows.file(), stats, wanted)));
-        total += rows.file().size() + OPENING_COST;
       }
     }
-    long target = Math.max(SMALLEST_SLICE, Math.min(LARGEST_SLICE, total / WANTED_SLICES));
-    return pack(kept, target).stream()
+
+    return pack(kept).stream()
         .<Slice>map(pieces -> new ScanSlice(table, wanted, scan.hint(), pieces))
         .toList();
   }
@@ -95,27 +85,17 @@ public final class TableScan implements Source {
   /**
    * Cuts large files into shares of their row groups, and puts neighbouring small ones together.
    */
-  private static List<List<ScanSlice.Piece>> pack(List<ScanSlice.Piece> files, long target) {
-    List<List<ScanSlice.Piece>> slices = new ArrayList<>();
-    long filled = target;
+  private static List<List<ScanSlice.Piece>> pack(List<ScanSlice.Piece> files) {
+    long target = FilePacking.taskSize(files, ScanSlice.Piece::fileBytes);
+    List<ScanSlice.Piece> pieces = new ArrayList<>();
     for (ScanSlice.Piece file : files) {
-      long size = file.rows().file().size();
-      int shares = (int) Math.max(1, (size + target / 2) / target);
+      int shares = (int) Math.max(1, (file.fileBytes() + target / 2) / target);
       for (int share = 0; share < shares; share++) {
-        long cost = size / shares + OPENING_COST;
-        if (share > 0 || slices.isEmpty() || filled + cost / 2 > target) {
-          slices.add(new ArrayList<>());
-          filled = 0;
-        }
-        slices
-            .get(slices.size() - 1)
-            .add(
-                new ScanSlice.Piece(
-                    file.rows(), file.rank(), share, shares, file.bytes() / shares));
-        filled += cost;
+        pieces.add(
+            new ScanSlice.Piece(file.rows(), file.rank(), share, shares, file.bytes() / shares));
       }
     }
-    return slices;
+    return FilePacking.pack(pieces, ScanSlice.Piece::fileBytes, target);
   }
 
   /** Guesses from the number of rows and from the file's size, and takes the greater. */

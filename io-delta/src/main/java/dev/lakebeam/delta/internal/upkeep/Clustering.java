@@ -1,5 +1,6 @@
 package dev.lakebeam.delta.internal.upkeep;
 
+import dev.lakebeam.delta.internal.log.AddFile;
 import dev.lakebeam.delta.internal.log.Metadata;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.Place;
@@ -59,6 +60,16 @@ public record Clustering(List<String> columns, boolean isKey) implements Seriali
       }
     }
     return NONE;
+  }
+
+  /** Marks the files of one merge by key as sorted together, so that upkeep counts them as one. */
+  public static List<AddFile> sortedTogether(Metadata metadata, List<AddFile> files) {
+    Clustering clustering = of(metadata);
+    if (!clustering.isKey() || files.size() < 2) {
+      return files;
+    }
+    Map<String, String> tags = FileGroup.newTags(clustering);
+    return files.stream().map(file -> file.withTags(tags)).toList();
   }
 
   /** The columns of a ZORDER BY. */

@@ -72,13 +72,7 @@ final class SqlCommand implements Callable<Integer> {
     if (statements.isEmpty()) {
       throw new DefinitionException("There is no statement to run. Try \"SHOW TABLES\".");
     }
-    for (Statement statement : statements) {
-      if (statement instanceof Statement.GrantSelect
-          || statement instanceof Statement.RevokeSelect) {
-        throw new DefinitionException(
-            "GRANT and REVOKE belong to the pipeline that declares the table. Change it, and use lakebeam run.");
-      }
-    }
+
     for (Statement statement : statements) {
       int status = run(statement, workspace, engine);
       if (status != Exit.DONE) {
@@ -94,6 +88,12 @@ final class SqlCommand implements Callable<Integer> {
     }
     if (statement instanceof Statement.Refresh refresh) {
       return refresh(refresh, workspace, engine);
+    } else if (statement instanceof Statement.GrantSelect given) {
+      new Sharing(workspace, engine, terminal).grant(given.grant());
+      return Exit.DONE;
+    } else if (statement instanceof Statement.RevokeSelect taken) {
+      new Sharing(workspace, engine, terminal).revoke(taken.grant());
+      return Exit.DONE;
     } else if (statement instanceof Statement.Select select) {
       workspace.select(select.query(), engine, this::start);
     } else {
@@ -101,6 +101,7 @@ final class SqlCommand implements Callable<Integer> {
     }
     Objects.requireNonNull(printer).end();
     terminal.out().flush();
+    new Sharing(workspace, engine, terminal).follow(statement);
     return Exit.DONE;
   }
 

@@ -52,7 +52,7 @@ public final class RefreshGraph extends PTransform<PCollection<String>, PCollect
     }
     PCollection<TableOutcome> all =
         PCollectionList.of(outcomes).apply("AllOutcomes", Flatten.pCollections());
-    return PCollectionList.of(all)
+    return PublishCopies.addTo(PCollectionList.of(all), plan)
         .and(all.apply("Tidy", new TidyTables(plan.lake())))
         .and(all.apply("LogEvents", new LogEvents(plan)))
         .apply("AwaitTidying", Flatten.pCollections());

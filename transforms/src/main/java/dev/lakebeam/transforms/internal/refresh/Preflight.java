@@ -11,6 +11,7 @@ import dev.lakebeam.sdk.internal.NearestName;
 import dev.lakebeam.sdk.internal.source.SliceList;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
 import dev.lakebeam.sdk.internal.types.StructType;
+import dev.lakebeam.transforms.internal.publish.Publisher;
 import dev.lakebeam.transforms.internal.target.Feed;
 import dev.lakebeam.transforms.internal.target.Fitting;
 import dev.lakebeam.transforms.internal.target.UntypedColumns;
@@ -34,12 +35,16 @@ import org.jspecify.annotations.Nullable;
 public final class Preflight {
   private final RefreshPlan plan;
   private final boolean dry;
+  private final Publisher publisher;
+  private final Set<String> toPublish;
   private final Map<String, StructType> columns = new HashMap<>();
   private final Map<String, TableOutcome> idle = new LinkedHashMap<>();
 
-  private Preflight(RefreshPlan plan, boolean dry) {
+  private Preflight(RefreshPlan plan, boolean dry) throws IOException {
     this.plan = plan;
     this.dry = dry;
+    publisher = Publishing.of(plan.pipeline(), plan.lake());
+    toPublish = publisher.due();
   }
 
   /**
@@ -121,14 +126,16 @@ public final class Preflight {
           ready.stream().map(flow -> flow.outline(table, opened.destination())).toList();
       StructType schema = table.target().check(opened.destination(), feeds);
       if (schema != null) {
-        columns.put(table.name(), withUntyped(schema, opened, feeds));
+        StructType all = withUntyped(schema, opened, feeds);
+        columns.put(table.name(), all);
+        publisher.check(table.name(), all);
       }
     }
     boolean started =
         opened.flows().stream()
             .allMatch(
                 flow -> opened.state().sections().containsKey(StoredState.flowKey(flow.name())));
-    if (started && opened.due().isEmpty()) {
+    if (started && opened.due().isEmpty() && !toPublish.contains(table.name())) {
       idle.put(table.name(), TableRefresh.idleOutcome(opened));
     }
   }
