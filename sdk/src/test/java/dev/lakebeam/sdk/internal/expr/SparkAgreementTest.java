@@ -98,16 +98,7 @@ class SparkAgreementTest {
     Expression filter = Fixture.bind(parts.length > 1 ? parts[1] : "true");
     List<Aggregate> found = new ArrayList<>();
     Scope scope =
-        new Scope() {
-          @Override
-          public Expression column(List<String> name, Place place) {
-            return null;
-          }
-
-          @Override
-          public List<String> names() {
-            return List.of();
-          }
+        new NoColumns() {
 
           @Override
           public Expression replace(Expr node, Binder binder) {
@@ -195,9 +186,7 @@ class SparkAgreementTest {
     }
   }
 
-  private static final class FirstConstantAsColumn implements Scope {
-    private Expr.Literal first;
-
+  private abstract static class NoColumns implements Scope {
     @Override
     public Expression column(List<String> parts, Place place) {
       return null;
@@ -207,6 +196,10 @@ class SparkAgreementTest {
     public List<String> names() {
       return List.of();
     }
+  }
+
+  private static final class FirstConstantAsColumn extends NoColumns {
+    private Expr.Literal first;
 
     @Override
     public Expression replace(Expr node, Binder binder) {

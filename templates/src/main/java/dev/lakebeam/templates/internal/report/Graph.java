@@ -152,11 +152,13 @@ final class Graph {
                         Html.of(
                             "<rect x='%1$s' y='%1$s' width='%2$s' height='%3$s' rx='7'/>",
                             shift, WIDTH, HEIGHT)));
-    int length = box.name.codePointCount(0, box.name.length());
+    // The end of a name or a path tells the most.
+    String name = box.name.replaceFirst("^.+(/[^/]+/[^/]+)$", "…$1");
+    int length = name.codePointCount(0, name.length());
     String shown =
         length <= NAME_LENGTH
-            ? box.name
-            : "…" + box.name.substring(box.name.offsetByCodePoints(0, length - NAME_LENGTH + 1));
+            ? name
+            : "…" + name.substring(name.offsetByCodePoints(0, length - NAME_LENGTH + 1));
     return Html.of(
         "<g class='%s' transform='translate(%s %s)'><title>%s</title>%s<text class='name' x='11' y='20'>%s</text><text x='11' y='37'>%s</text></g>",
         box.style, box.x(), box.y(), box.name, frames, shown, box.caption);

@@ -7,8 +7,10 @@ import static dev.lakebeam.sdk.internal.types.Primitive.INT;
 import dev.lakebeam.sdk.internal.batch.DoubleVector;
 import dev.lakebeam.sdk.internal.batch.LongVector;
 import dev.lakebeam.sdk.internal.expr.Expression;
+import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.text.Numbers;
 import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.DecimalType;
 import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 
@@ -61,6 +63,15 @@ final class Loops {
           }
           return new DoubleVector(type, size, out, in.nulls());
         });
+  }
+
+  /** Maps a number of any type to another of that type. */
+  static Expression numbers(CallSite call, OfLong whole, OfDouble real, RowFunction decimal) {
+    DataType type = call.type(0);
+    if (type instanceof DecimalType) {
+      return call.perRow(type, decimal);
+    }
+    return TypeRules.isIntegral(type) ? longs(call, type, whole) : doubles(call, type, real);
   }
 
   /** A vector of these values, which must fit its type, at NULLs too. */

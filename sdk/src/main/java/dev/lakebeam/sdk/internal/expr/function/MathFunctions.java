@@ -73,7 +73,10 @@ final class MathFunctions {
   }
 
   private static void exact(Family table) {
-    table.custom("abs(number NUMERIC) T", "The absolute value.", MathFunctions::abs);
+    table.custom(
+        "abs(number NUMERIC) T",
+        "The absolute value.",
+        call -> Loops.numbers(call, Math::absExact, Math::abs, r -> r.decimal(0).abs()));
     table.custom(
         "abs(interval INTERVAL) T",
         "The absolute value.",
@@ -233,16 +236,6 @@ final class MathFunctions {
         names + "(x DOUBLE) DOUBLE",
         doc,
         call -> Loops.doubles(call.in(Call.Mode.TOTAL), DOUBLE, function));
-  }
-
-  private static Expression abs(CallSite call) {
-    DataType type = call.type(0);
-    if (type instanceof DecimalType) {
-      return call.perRow(type, r -> r.decimal(0).abs());
-    }
-    return TypeRules.isIntegral(type)
-        ? Loops.longs(call, type, Math::absExact)
-        : Loops.doubles(call, type, Math::abs);
   }
 
   private static Expression round(CallSite call, RoundingMode mode) {

@@ -6,8 +6,6 @@ import dev.lakebeam.sdk.internal.expr.Comparison;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Expressions;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
-import dev.lakebeam.sdk.internal.types.DataType;
-import dev.lakebeam.sdk.internal.types.DecimalType;
 import java.util.List;
 
 /** Operators, and the functions that are other spellings of them. */
@@ -60,7 +58,10 @@ final class Operators {
     table.custom(
         "% mod(a ANY, b ANY) ANY",
         "The remainder, with the sign of a.", Arithmetic.REMAINDER::bind);
-    table.custom("negative(a NUMERIC) T", "-a.", Operators::negative);
+    table.custom(
+        "negative(a NUMERIC) T",
+        "-a.",
+        call -> Loops.numbers(call, Math::negateExact, x -> -x, r -> r.decimal(0).negate()));
     table.custom(
         "negative(a INTERVAL) T",
         "-a.",
@@ -103,16 +104,6 @@ final class Operators {
         names + "(a T, b T) BOOLEAN",
         doc,
         call -> Expressions.compare(op, call.argument(0), call.argument(1), call.place()));
-  }
-
-  private static Expression negative(CallSite call) {
-    DataType type = call.type(0);
-    if (type instanceof DecimalType) {
-      return call.perRow(type, r -> r.decimal(0).negate());
-    }
-    return TypeRules.isIntegral(type)
-        ? Loops.longs(call, type, Math::negateExact)
-        : Loops.doubles(call, type, x -> -x);
   }
 
   private static Expression bits(CallSite call, RowFunction function) {
