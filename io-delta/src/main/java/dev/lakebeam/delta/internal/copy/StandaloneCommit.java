@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * Commits through Delta Standalone, which can write nothing that the oldest clients cannot read.
  * Only this class loads it, and Hadoop and Scala with it.
  */
+@SuppressWarnings("deprecation") // Its successor, Kernel, promises no such thing.
 final class StandaloneCommit {
   private StandaloneCommit() {}
 

@@ -58,7 +58,7 @@ public final class TableFiles implements Serializable {
       return new DataFile(layout, file, ParquetFile.open(file.location(table)), deleted, only);
     } catch (NoSuchFileException gone) {
       throw new DataException(
-          "%s, a file of the table %s, is gone: VACUUM removes the files of old versions. Read a newer version, or rebuild a stream of it with --full-refresh."
+          "%s, a file of the table %s, is gone: VACUUM removes the files of old versions. Run again, to read the newest version. If a stream still fails, it is too far behind: rebuild it with --full-refresh."
               .formatted(gone.getFile(), table),
           gone);
     }
