@@ -3,7 +3,6 @@ package dev.lakebeam.sdk.internal.json;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.Locale;
 import java.util.Map;
 
 /**
@@ -17,17 +16,23 @@ final class NameIndex implements Serializable {
   private String[] lastNames = {};
   private int[] lastIndexes = {};
 
-  static String fold(String name) {
-    return name.toLowerCase(Locale.ROOT);
+  /** Gives equal texts for just the names that {@code equalsIgnoreCase} finds equal. */
+  private static String fold(String name) {
+    StringBuilder folded = new StringBuilder(name.length());
+    for (int at = 0; at < name.length(); at += Character.charCount(name.codePointAt(at))) {
+      folded.appendCodePoint(Character.toLowerCase(Character.toUpperCase(name.codePointAt(at))));
+    }
+    return folded.toString();
   }
 
   void put(String name, int index) {
-    indexes.putIfAbsent(fold(name), index);
+    indexes.putIfAbsent(name, indexes.computeIfAbsent(fold(name), folded -> index));
   }
 
   /** The name's index, or -1. */
   int find(String name) {
-    return indexes.getOrDefault(fold(name), -1);
+    Integer exact = indexes.get(name);
+    return exact != null ? exact : indexes.getOrDefault(fold(name), -1);
   }
 
   @SuppressWarnings("ReferenceEquality") // Parsers give one instance for each name.

@@ -44,6 +44,7 @@ class InferenceTest {
           null                               | VOID
           []; [null]                         | ARRAY<VOID>
           []; [1]; [2.5]                     | ARRAY<DOUBLE>
+          {"İ": 1}; {"ı": 2}                 | STRUCT<İ: BIGINT>
           {"a": 1}; {"A": 2.5, "b": true}    | STRUCT<a: DOUBLE, b: BOOLEAN>
           """)
   void typesFitEveryJsonValue(String values, String type) {

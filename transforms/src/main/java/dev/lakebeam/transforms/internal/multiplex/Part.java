@@ -7,7 +7,6 @@ import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.transforms.internal.decode.Packing;
 import dev.lakebeam.transforms.internal.target.Tally;
 import java.io.Serializable;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -48,21 +47,11 @@ record Part(String table, boolean admitted, @Nullable String knownId, List<Frame
     return frames.stream().mapToLong(Frame::length).sum();
   }
 
-  /** Cuts all of a table's rows into parts of like size. */
+  /** Cuts all of a table's rows into parts. */
   List<Part> split(long maxBytes) {
-    long share = bytes() / (1 + bytes() / maxBytes);
-    List<Part> parts = new ArrayList<>();
-    int from = 0;
-    long bytes = 0;
-    for (int to = 1; to <= frames.size(); to++) {
-      bytes += frames.get(to - 1).length();
-      if (bytes >= share || to == frames.size()) {
-        parts.add(new Part(table, admitted, knownId, List.copyOf(frames.subList(from, to))));
-        from = to;
-        bytes = 0;
-      }
-    }
-    return parts;
+    return Packing.group(frames, Frame::length, maxBytes).stream()
+        .map(some -> new Part(table, admitted, knownId, some))
+        .toList();
   }
 
   /** Groups neighbours into the work of one task. */

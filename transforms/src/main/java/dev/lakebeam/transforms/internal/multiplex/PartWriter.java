@@ -126,8 +126,7 @@ record PartWriter(Destination destination, FlowColumns columns, Quarantine quara
       Payloads payloads)
       throws IOException {
     Metadata metadata = shaped(part.table(), change, schema).metadata();
-    RouteRules rules =
-        RouteRules.bind(destination.rules(), columns.rowSchema(schema), destination.environment());
+    RouteRules rules = rules(part.table(), schema);
     try (Ledger ledger = quarantine.open();
         DataWriter writer = new DataWriter(change.table(), metadata, new WriteBudget())) {
       RowSink sink =
@@ -156,6 +155,16 @@ record PartWriter(Destination destination, FlowColumns columns, Quarantine quara
     }
   }
 
+  private RouteRules rules(String table, StructType schema) {
+    try {
+      return RouteRules.bind(
+          destination.rules(), columns.rowSchema(schema), destination.environment());
+    } catch (DefinitionException misfit) {
+      throw new DataException(
+          "a rule does not suit the columns of " + table + ": " + misfit.getMessage(), misfit);
+    }
+  }
+
   /** The change with the table's present columns, and then those that these payloads add. */
   TableChange shaped(String table, TableChange change, StructType payloadColumns) {
     StructType schema = present(change);
@@ -168,6 +177,10 @@ record PartWriter(Destination destination, FlowColumns columns, Quarantine quara
                 .formatted(table, schema.field(schema.indexOf(field.name())), field.type()));
       }
       schema = grown;
+    }
+    for (String name : destination.definition().partitionBy()) {
+      // A partition column cannot wait for its first value, and folders' names are text.
+      schema = schema.has(name) ? schema : schema.plus(name, Primitive.STRING);
     }
     // Clustering goes by whichever of its columns a table has.
     List<Field> notYetSeen =

@@ -10,6 +10,7 @@ import dev.lakebeam.sdk.internal.keys.KeyIndex;
 import dev.lakebeam.sdk.internal.keys.SortKeys;
 import dev.lakebeam.sdk.internal.source.Rejects;
 import dev.lakebeam.sdk.internal.source.RowSink;
+import dev.lakebeam.transforms.internal.decode.Packing;
 import java.io.BufferedOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
@@ -123,15 +124,8 @@ final class RouteSorter implements BatchSink, Closeable {
 
   private void spill() throws IOException {
     for (Route route : routes.values()) {
-      int from = 0;
-      long bytes = 0;
-      for (int to = 1; to <= route.held.size(); to++) {
-        bytes += route.held.get(to - 1).bytes();
-        if (bytes >= FRAME_BYTES || to == route.held.size()) {
-          route.frames.add(write(route.held.subList(from, to)));
-          from = to;
-          bytes = 0;
-        }
+      for (List<Batch> batches : Packing.group(route.held, Batch::bytes, FRAME_BYTES)) {
+        route.frames.add(write(batches));
       }
       route.held.clear();
     }
