@@ -5,6 +5,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import java.io.BufferedOutputStream;
 import java.io.EOFException;
+import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
@@ -62,7 +63,7 @@ enum LocalStorage implements Storage {
     Path file = Path.of(path);
     Path folder = folderOf(file);
     FileChannel channel = openNew(file, durable);
-    return new BufferedOutputStream(Channels.newOutputStream(channel), 1 << 16) {
+    return new BufferedOutputStream(streamTo(channel, file), 1 << 16) {
       @Override
       public void close() throws IOException {
         if (!channel.isOpen()) {
@@ -139,6 +140,20 @@ enum LocalStorage implements Storage {
     }
   }
 
+  /** The system's "No space left on device" does not say which. */
+  private static OutputStream streamTo(FileChannel channel, Path file) {
+    return new FilterOutputStream(Channels.newOutputStream(channel)) {
+      @Override
+      public void write(byte[] bytes, int offset, int length) throws IOException {
+        try {
+          out.write(bytes, offset, length);
+        } catch (IOException failure) {
+          throw new IOException(file + ": " + failure.getMessage(), failure);
+        }
+      }
+    };
+  }
+
   private static FileChannel openNew(Path file, boolean durable) throws IOException {
     makeFolder(folderOf(file), durable);
     try {
@@ -152,7 +167,7 @@ enum LocalStorage implements Storage {
   private static Path writeBeside(Path file, byte[] content) throws IOException {
     Path temporary = file.resolveSibling(Storage.temporaryName());
     try (FileChannel channel = openNew(temporary, true)) {
-      Channels.newOutputStream(channel).write(content);
+      streamTo(channel, file).write(content);
       channel.force(false);
     } catch (IOException failure) {
       Files.deleteIfExists(temporary); // On a full disk, every retry would leave one.

@@ -54,8 +54,8 @@ final class Descriptions {
           .plus("tableName", STRING)
           .plus("isTemporary", BOOLEAN);
 
-  /** A name has at most a catalog, a schema and a table, after the pipeline's target. */
-  private static final int DEEPEST_NAME = 5;
+  /** The most parts that a table's name can have. */
+  private static final int DEEPEST_NAME = 8;
 
   private static final Set<String> NOT_SCHEMAS =
       Set.of("_lakebeam", "_shares", "_delta_log", ChangeFile.FOLDER);

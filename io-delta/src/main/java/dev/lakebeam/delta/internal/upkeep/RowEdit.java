@@ -3,6 +3,7 @@ package dev.lakebeam.delta.internal.upkeep;
 import dev.lakebeam.delta.internal.data.ChangeWriter;
 import dev.lakebeam.delta.internal.data.DataFile;
 import dev.lakebeam.delta.internal.data.DataWriter;
+import dev.lakebeam.delta.internal.data.FilePacking;
 import dev.lakebeam.delta.internal.data.TableFiles;
 import dev.lakebeam.delta.internal.data.WriteBudget;
 import dev.lakebeam.delta.internal.log.AddFile;
@@ -84,7 +85,7 @@ public final class RowEdit implements Serializable {
   private Work<Result> over(Snapshot snapshot) throws IOException {
     List<Task<Result>> tasks = new ArrayList<>();
     for (List<AddFile> share :
-        FileTasks.pack(candidates(snapshot, metadata, condition), file -> file)) {
+        FilePacking.pack(candidates(snapshot, metadata, condition), AddFile::size)) {
       tasks.add(shuffle -> edit(share));
     }
     return Work.parallel(tasks)

@@ -2,6 +2,7 @@ package dev.lakebeam.delta.internal.upkeep;
 
 import dev.lakebeam.delta.internal.data.DataFile;
 import dev.lakebeam.delta.internal.data.DataWriter;
+import dev.lakebeam.delta.internal.data.FilePacking;
 import dev.lakebeam.delta.internal.data.TableFiles;
 import dev.lakebeam.delta.internal.data.WriteBudget;
 import dev.lakebeam.delta.internal.log.AddFile;
@@ -37,7 +38,8 @@ public final class RowRemoval {
       return Work.done(changes);
     }
     List<Task<FileChanges>> tasks = new ArrayList<>();
-    for (List<Deletion> share : FileTasks.pack(changes.unitedDeletions(), Deletion::file)) {
+    for (List<Deletion> share :
+        FilePacking.pack(changes.unitedDeletions(), deletion -> deletion.file().size())) {
       tasks.add(shuffle -> copyAll(table, metadata, share, keys));
     }
     FileChanges rest =

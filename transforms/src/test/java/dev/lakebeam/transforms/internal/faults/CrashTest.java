@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lakebeam.delta.internal.storage.FaultyStorage;
 import dev.lakebeam.delta.internal.storage.FaultyStorage.Fault;
 import dev.lakebeam.sdk.TableOutcome;
+import dev.lakebeam.transforms.internal.faults.Scenario.Step;
 import dev.lakebeam.transforms.internal.refresh.TestLake;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -25,10 +26,6 @@ class CrashTest {
   @TempDir Path folder;
 
   private final FaultyStorage storage = new FaultyStorage();
-
-  private interface Step {
-    void run(TestLake lake) throws IOException;
-  }
 
   @ParameterizedTest
   @EnumSource
@@ -80,6 +77,5 @@ class CrashTest {
       }
     }
     assertThat(tried).isPositive();
-    System.out.println("POINTS " + tried);
   }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lakebeam.delta.internal.log.ConflictException;
 import dev.lakebeam.delta.internal.storage.FaultyStorage;
 import dev.lakebeam.sdk.TableOutcome;
+import dev.lakebeam.transforms.internal.faults.Scenario.Step;
 import dev.lakebeam.transforms.internal.refresh.RefreshRequest;
 import dev.lakebeam.transforms.internal.refresh.TestLake;
 import java.io.IOException;
@@ -29,10 +30,6 @@ class RaceTest {
   @TempDir Path folder;
 
   private final FaultyStorage storage = new FaultyStorage();
-
-  private interface Step {
-    void run(TestLake lake) throws IOException;
-  }
 
   @ParameterizedTest
   @EnumSource
@@ -85,7 +82,7 @@ class RaceTest {
       Scenario.deliver(lake, refreshedBefore);
       if (!storage.race(write, () -> step.run(lake), () -> rival.run(lake))) {
         assertThat(write).isPositive();
-        System.out.println("RACES " + write);
+
         return;
       }
       assertThat(finish(lake, refreshedBefore))

@@ -57,6 +57,11 @@ enum Scenario {
 
   private final String sql;
 
+  /** Something that is done to a lake. */
+  interface Step {
+    void run(TestLake lake) throws IOException;
+  }
+
   Scenario(String sql) {
     this.sql =
         sql.replace(
