@@ -43,7 +43,12 @@ public final class Benchmarks implements Callable<Integer> {
   @Override
   public Integer call() throws Exception {
     List<Case> cases =
-        Stream.of(IngestCases.all(), ChangeCases.all(), QueryCases.all(), JavaCases.all())
+        Stream.of(
+                IngestCases.all(),
+                ChangeCases.all(),
+                JavaCases.all(),
+                TemplateCases.all(),
+                QueryCases.all())
             .flatMap(List::stream)
             .filter(each -> filter.matcher(each.name()).find())
             .toList();

@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
 final class ChangeCases {
   private static final long PRIME = 1_000_003;
   private static final String STORED = "COLUMNS * EXCEPT (op)";
-  private static final String PLAIN = "id, " + Inputs.ORDER;
+  static final String PLAIN = "id, " + Inputs.ORDER;
   private static final String CDC =
       """
       CREATE STREAMING TABLE t FLOW AUTO CDC FROM STREAM read_files('${in}')

@@ -90,13 +90,17 @@ final class IngestCases {
     expectAllOrders(trial);
   }
 
+  /** Orders as the payloads of so many topics, t0 and up. */
+  static Path events(Trial trial, int topics) throws IOException {
+    return trial.inputs.lines(
+        topics + "events.json",
+        "",
+        trial.rows,
+        id -> "{\"topic\":\"t" + id % topics + "\",\"payload\":" + Inputs.orderJson(id) + "}");
+  }
+
   private static void multiplex(Trial trial) throws Exception {
-    trial.deliver(
-        trial.inputs.lines(
-            "events.json",
-            "",
-            trial.rows,
-            id -> "{\"topic\":\"t" + id % 100 + "\",\"payload\":" + Inputs.orderJson(id) + "}"));
+    trial.deliver(events(trial, 100));
     trial.timed(
         () ->
             trial.refresh(

@@ -15,8 +15,6 @@ import org.apache.beam.sdk.values.Row;
 
 /** The Java transforms. Each job reads its rows from a Delta table, and that is timed too. */
 final class JavaCases {
-  private static final String COLUMNS = "id, " + Inputs.ORDER;
-
   private JavaCases() {}
 
   static List<Case> all() {
@@ -72,8 +70,8 @@ final class JavaCases {
         name,
         "java-append",
         trial -> {
-          job(trial, ChangeCases.loaded(trial, COLUMNS), flow);
-          Path changes = ChangeCases.changes(trial, COLUMNS);
+          job(trial, ChangeCases.loaded(trial, ChangeCases.PLAIN), flow);
+          Path changes = ChangeCases.changes(trial, ChangeCases.PLAIN);
           trial.timed(() -> job(trial, changes, flow));
           ChangeCases.expectChanged(trial, "op <> 'D'");
         });
@@ -97,7 +95,7 @@ final class JavaCases {
 
   /** Every key is new, so each upsert gives one insert and each delete nothing. */
   private static void stateCdc(Trial trial) throws Exception {
-    Path changes = ChangeCases.changes(trial, COLUMNS);
+    Path changes = ChangeCases.changes(trial, ChangeCases.PLAIN);
     trial.timed(
         () ->
             job(

@@ -5,7 +5,7 @@ import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.runners.Jobs;
 import dev.lakebeam.runners.RunnerProfile;
 import dev.lakebeam.templates.internal.cli.Lakebeam;
-import dev.lakebeam.templates.internal.cli.Terminal;
+import dev.lakebeam.templates.internal.console.Terminal;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -18,7 +18,6 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.beam.sdk.Pipeline;
-import org.apache.beam.sdk.PipelineResult;
 
 /** One run of a case, in a folder of its own. */
 final class Trial {
@@ -79,17 +78,26 @@ final class Trial {
 
   /** Puts the data files of an input in the landing folder. */
   void deliver(Path input) throws IOException {
+    deliver(input, landing());
+  }
+
+  void deliver(Path input, Path into) throws IOException {
+    Files.createDirectories(into);
     try (Stream<Path> files = Files.list(input)) {
       for (Path file : files.filter(Files::isRegularFile).toList()) {
-        Files.createLink(landing().resolve(deliveries + "-" + file.getFileName()), file);
+        Files.createLink(into.resolve(deliveries + "-" + file.getFileName()), file);
       }
     }
     deliveries++;
   }
 
+  Path write(String name, String text) throws IOException {
+    return Files.writeString(folder.resolve(name), text);
+  }
+
   /** Refreshes the pipeline that the SQL declares. */
   void refresh(String sql) throws IOException {
-    Path file = Files.writeString(folder.resolve("pipeline.sql"), sql);
+    Path file = write("pipeline.sql", sql);
     onRunner("run", file.toString(), "--storage=" + lake(), "--set=in=" + landing());
   }
 
@@ -97,25 +105,28 @@ final class Trial {
     onRunner("sql", "--storage=" + lake(), sql);
   }
 
-  void onRunner(String... arguments) {
+  void template(String name, String... options) {
+    onRunner(
+        Stream.concat(Stream.of("template", name, "--storage=" + lake()), Stream.of(options))
+            .toArray(String[]::new));
+  }
+
+  private void onRunner(String... arguments) {
     command(Stream.concat(Stream.of(arguments), Stream.of("--runner=" + runner)).toList());
   }
 
-  PipelineResult job(Consumer<Pipeline> transforms) {
+  void job(Consumer<Pipeline> transforms) {
     Pipeline pipeline = Pipeline.create(runner.options(List.of()));
     transforms.accept(pipeline);
-    return Jobs.runToEnd(pipeline);
+    Jobs.runToEnd(pipeline);
   }
 
   /** Checks the one row that a query gives. */
   void expect(String query, long... values) {
     String output = command(List.of("sql", "--storage=" + lake(), "--format=csv", query));
-    expectEqual(
-        output.lines().skip(1).collect(Collectors.joining("\n")),
-        Arrays.stream(values).mapToObj(Long::toString).collect(Collectors.joining(",")));
-  }
-
-  void expectEqual(Object actual, Object expected) {
+    String actual = output.lines().skip(1).collect(Collectors.joining("\n"));
+    String expected =
+        Arrays.stream(values).mapToObj(Long::toString).collect(Collectors.joining(","));
     if (!actual.equals(expected)) {
       throw new IllegalStateException("wrong result: " + actual + " instead of " + expected);
     }

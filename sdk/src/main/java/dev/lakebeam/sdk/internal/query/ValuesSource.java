@@ -4,12 +4,11 @@ import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.batch.VectorBuilder;
 import dev.lakebeam.sdk.internal.expr.Expression;
-import dev.lakebeam.sdk.internal.source.RowSink;
+import dev.lakebeam.sdk.internal.source.HeldSlice;
 import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.types.StructType;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -24,18 +23,6 @@ record ValuesSource(StructType schema, List<List<Expression>> columns, int size)
       columns.get(column).forEach(cell -> values.appendFrom(cell.evaluate(oneRow), 0));
       vectors.add(values.build());
     }
-    return List.of(new Held(new Batch(schema.select(scan.columnArray()), vectors, size)));
-  }
-
-  private record Held(Batch batch) implements Slice {
-    @Override
-    public long bytes() {
-      return batch.bytes();
-    }
-
-    @Override
-    public void read(RowSink sink) throws IOException {
-      sink.accept(batch);
-    }
+    return List.of(new HeldSlice(new Batch(schema.select(scan.columnArray()), vectors, size)));
   }
 }

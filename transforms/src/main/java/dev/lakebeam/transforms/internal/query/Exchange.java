@@ -96,6 +96,9 @@ record Exchange(String name, int partitions) implements Serializable {
 
   /** One task's end of the exchange. */
   static final class Outbox {
+    /** What a row costs its receiver besides its values: an origin, or a place in a hash table. */
+    private static final int ROW_OVERHEAD = 24;
+
     private final Exchange exchange;
     private final Shuffle shuffle;
     private final Map<Integer, Scatter> channels = new HashMap<>();
@@ -119,7 +122,7 @@ record Exchange(String name, int partitions) implements Serializable {
     }
 
     void send(int channel, Batch batch, int[] partitions) throws IOException {
-      long rowBytes = batch.bytes() / batch.size() + (batch.origins() == null ? 1 : 24);
+      long rowBytes = batch.bytes() / batch.size() + ROW_OVERHEAD;
       for (int partition : partitions) {
         bytes[partition] += rowBytes;
       }

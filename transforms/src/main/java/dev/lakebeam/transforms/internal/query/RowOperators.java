@@ -53,7 +53,7 @@ final class RowOperators {
         .through(input.columns(), 1, (rows, output) -> rows.into(RowSink.rowsOnly(output)));
   }
 
-  private static Rows filter(Rows input, Expression condition, BitSet wanted) {
+  static Rows filter(Rows input, Expression condition, BitSet wanted) {
     Expression local = input.localize(condition);
     List<ColumnRef> output = Columns.among(input.columns(), wanted);
     int[] kept = input.positions(output);

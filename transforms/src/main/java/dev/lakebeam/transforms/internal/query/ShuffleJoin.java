@@ -2,11 +2,14 @@ package dev.lakebeam.transforms.internal.query;
 
 import dev.lakebeam.sdk.internal.batch.BatchSink;
 import dev.lakebeam.sdk.internal.expr.ColumnRef;
+import dev.lakebeam.sdk.internal.expr.Expression;
+import dev.lakebeam.sdk.internal.expr.Expressions;
 import dev.lakebeam.sdk.internal.query.plan.Columns;
 import dev.lakebeam.sdk.internal.query.plan.Plan;
 import dev.lakebeam.sdk.internal.work.Work;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /** A join of two large sides. Each partition makes a table of whichever side is smaller there. */
@@ -24,7 +27,10 @@ final class ShuffleJoin {
     return Work.all(
             List.of(
                 rounds.send(left, exchange, sender(LEFT, joiner.left().key().columns())),
-                rounds.send(right, exchange, sender(RIGHT, joiner.right().key().columns()))))
+                rounds.send(
+                    matchable(right, joiner),
+                    exchange,
+                    sender(RIGHT, joiner.right().key().columns()))))
         .map(
             sides -> {
               Exchange.Traffic lefts = sides.get(LEFT);
@@ -45,6 +51,18 @@ final class ShuffleJoin {
               }
               return new Rows(output, pieces, Columns.concat(lefts.notes(), rights.notes()));
             });
+  }
+
+  /** Leaves out the right rows whose NULL keys would crowd one partition to no effect. */
+  private static Rows matchable(Rows right, Joiner joiner) {
+    if (joiner.kind() == Plan.JoinKind.FULL || joiner.kind() == Plan.JoinKind.IN) {
+      return right;
+    }
+    List<Expression> present =
+        Arrays.stream(joiner.right().key().strict())
+            .mapToObj(key -> Expressions.not(Expressions.isNull(right.columns().get(key))))
+            .toList();
+    return RowOperators.filter(right, Expressions.and(present), Columns.ids(right.columns()));
   }
 
   private static Rounds.Sender sender(int channel, int[] keys) {

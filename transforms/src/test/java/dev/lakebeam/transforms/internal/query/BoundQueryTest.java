@@ -219,6 +219,11 @@ class BoundQueryTest {
         List.of(
             "SELECT max(id) FROM dim LEFT JOIN " + hot + " USING (k)",
             "SELECT max(id) FROM " + hot + " JOIN dim USING (k)",
+            "SELECT max(x.id) FROM "
+                + hot
+                + " x LEFT JOIN "
+                + hot
+                + " y ON nullif(x.k, 0) = nullif(y.k, 0)",
             "SELECT id FROM "
                 + hot
                 + " QUALIFY row_number() OVER (PARTITION BY k ORDER BY id DESC) = 1",
