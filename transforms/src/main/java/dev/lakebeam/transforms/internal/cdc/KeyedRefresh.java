@@ -1,12 +1,11 @@
 package dev.lakebeam.transforms.internal.cdc;
 
+
 import dev.lakebeam.delta.internal.data.TableFiles;
 import dev.lakebeam.delta.internal.log.FileChanges;
 import dev.lakebeam.delta.internal.log.Metadata;
-import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.log.TableChange;
 import dev.lakebeam.delta.internal.log.TableShape;
-import dev.lakebeam.delta.internal.managed.ForeignChange;
 import dev.lakebeam.delta.internal.managed.Section;
 import dev.lakebeam.delta.internal.upkeep.Clustering;
 import dev.lakebeam.delta.internal.upkeep.RowRemoval;
@@ -15,14 +14,10 @@ import dev.lakebeam.sdk.LakebeamException;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.cdc.ChangeRules;
-import dev.lakebeam.sdk.internal.cdc.EventReader;
 import dev.lakebeam.sdk.internal.cdc.Events;
 import dev.lakebeam.sdk.internal.cdc.RowOrder;
 import dev.lakebeam.sdk.internal.definition.FlowDefinition;
-import dev.lakebeam.sdk.internal.definition.FlowMode;
 import dev.lakebeam.sdk.internal.definition.TableDefinition;
-import dev.lakebeam.sdk.internal.expect.Expectations;
-import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.source.Counts;
 import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.Source;
@@ -68,7 +63,7 @@ final class KeyedRefresh implements Serializable {
   private KeyedRefresh(
       Destination destination,
       KeyedTable table,
-      List<KeyedTable.Flow> flows,
+      List<KeyedFlow> flows,
       @Nullable Vector version,
       Limits limits)
       throws IOException {
@@ -82,9 +77,8 @@ final class KeyedRefresh implements Serializable {
             .havingReadWholeTable()
             .withOperation("MERGE", Map.of("predicate", table.state().spec().toString()));
     StructType rows = StructType.EMPTY;
-    for (KeyedTable.Flow flow : flows) {
-      Source source = flow.feed().rows();
-      for (Field field : source.schema().select(Scan.all(source).columnArray()).fields()) {
+    for (KeyedFlow flow : flows) {
+      for (Field field : KeyedFlow.columnsOf(flow.feed()).fields()) {
         rows = Fitting.union(rows, StructType.of(field)) instanceof StructType more ? more : rows;
       }
     }
@@ -115,9 +109,9 @@ final class KeyedRefresh implements Serializable {
 
   /** The table's columns, once all that needs no rows is checked. */
   static StructType check(Destination destination, List<Feed> feeds) throws IOException {
-    List<KeyedTable.Flow> flows = bind(destination, feeds, null);
+    List<KeyedFlow> flows = KeyedFlow.bind(destination, feeds, null);
     KeyedTable table = KeyedTable.bind(destination, flows);
-    flows.forEach(flow -> expectations(destination, flow.feed()));
+    flows.forEach(flow -> flow.expectations(destination));
     shape(destination, table);
     return table.schema();
   }
@@ -130,13 +124,20 @@ final class KeyedRefresh implements Serializable {
     if (given.isEmpty()) {
       return Work.done(nothing);
     }
-    refuseRowsOfOthers(destination);
-    KeyedTable table = KeyedTable.bind(destination, bind(destination, given, null));
+    KeyedTable.refuseRowsOfOthers(destination);
+    KeyedTable table = KeyedTable.bind(destination, KeyedFlow.bind(destination, given, null));
     List<Feed> feeds = new ArrayList<>();
     Vector version = null;
     for (Feed feed : given) {
       if (KeyedTarget.isSnapshot(feed.flow())) {
         version = SnapshotVersion.next(destination, feed, table.marks());
+        if (version == null && destination.rebuild() && !destination.allowDataLoss()) {
+          throw new DataException(
+              feed.flow()
+                  .place()
+                  .prefix(
+                      "WITH VERSION gives no version, so there is no snapshot to rebuild the table from. Pass --allow-data-loss to go ahead."));
+        }
       }
       if (version != null || !KeyedTarget.isSnapshot(feed.flow())) {
         feeds.add(feed);
@@ -145,77 +146,18 @@ final class KeyedRefresh implements Serializable {
     if (feeds.isEmpty()) {
       return Work.done(nothing);
     }
-    List<KeyedTable.Flow> flows = bind(destination, feeds, version);
+    List<KeyedFlow> flows = KeyedFlow.bind(destination, feeds, version);
     return new KeyedRefresh(destination, table, flows, version, limits).run(flows);
   }
 
-  private static List<KeyedTable.Flow> bind(
-      Destination destination, List<Feed> feeds, @Nullable Vector version) {
-    List<KeyedTable.Flow> flows = new ArrayList<>();
-    for (Feed feed : feeds) {
-      FlowDefinition flow = feed.flow();
-      EventReader reader;
-      if (flow.mode() instanceof FlowMode.Snapshot snapshot) {
-        Literal sequence =
-            version == null
-                ? new Literal(SnapshotVersion.type(feed), null)
-                : new Literal(version.type(), version.get(0));
-        reader = EventReader.bindSnapshot(snapshot, columnsOf(feed), sequence, flow.place());
-      } else {
-        reader =
-            EventReader.bind(flow.mode(), columnsOf(feed), destination.environment(), flow.place());
-      }
-      flows.add(KeyedTable.Flow.of(destination, feed, reader));
-    }
-    return flows;
-  }
-
-  private static StructType columnsOf(Feed feed) {
-    return feed.rows().schema().select(Scan.all(feed.rows()).columnArray());
-  }
-
-  private static Expectations expectations(Destination destination, Feed feed) {
-    return Expectations.bind(destination.rules(), columnsOf(feed), destination.environment());
-  }
-
-  /** State tells the sequence of rows that we wrote. REPLACE USING has none, and takes any rows. */
-  private static void refuseRowsOfOthers(Destination destination) {
-    Snapshot current = destination.current();
-    if (current == null) {
-      return;
-    }
-    String name = destination.definition().name();
-    if (!destination.sections().containsKey(KeyedState.SECTION) && current.fileCount() > 0) {
-      throw new DataException(
-          name
-              + " has rows that were not written by key, so their order is unknown. "
-              + KeyedTable.REBUILD);
-    }
-    boolean stateless =
-        destination.definition().flows().get(0).mode() instanceof FlowMode.ReplaceUsing;
-    for (ForeignChange foreign : destination.table().foreignChangesSinceRebuild()) {
-      boolean refused =
-          switch (foreign) {
-            case NONE, EDITED -> false;
-            case APPENDED, CHANGED_ROWS -> !stateless;
-            case RESTORED, GAP -> true;
-          };
-      if (refused) {
-        throw new DataException(
-            "%s may no longer follow from its change events, because of another writer: %s. %s"
-                .formatted(name, destination.table().foreignCommit(), KeyedTable.REBUILD));
-      }
-    }
-  }
-
-  private Work<Written> run(List<KeyedTable.Flow> flows) throws IOException {
+  private Work<Written> run(List<KeyedFlow> flows) throws IOException {
     List<String> names =
         destination.definition().flows().stream().map(FlowDefinition::name).toList();
     List<String> partitionNames = table.typed() ? change.metadata().partitionColumns() : List.of();
     List<Integer> partitionColumns =
         partitionNames.stream().map(table.rules().columns()::indexOf).filter(i -> i >= 0).toList();
     List<FlowInput> inputs = new ArrayList<>();
-    for (KeyedTable.Flow flow : flows) {
+    for (KeyedFlow flow : flows) {
       Source rows = flow.feed().rows();
       // A snapshot's repeats must be seen, and SCD 2 has next to nothing to drop.
       boolean reduces =
@@ -224,7 +166,7 @@ final class KeyedRefresh implements Serializable {
       FlowInput.Reading reading =
           new FlowInput.Reading(
               flow.reader(),
-              expectations(destination, flow.feed()),
+              flow.expectations(destination),
               flow.columns(),
               table.rules(),
               partitionColumns,
@@ -327,7 +269,14 @@ final class KeyedRefresh implements Serializable {
             });
   }
 
-  private Work<FileChanges> withoutOldRows(MergePlan plan, FileChanges files) throws IOException {
+  private Work<FileChanges> withoutOldRows(MergePlan plan, FileChanges written) throws IOException {
+    // The ranges' files are already in order, and compaction has no cause to mix them.
+    FileChanges files =
+        new FileChanges(
+            Clustering.sortedTogether(plan.metadata(), written.adds()),
+            written.removes(),
+            written.deletions(),
+            written.changeFiles());
     List<String> keys = table.rules().keySchema().names();
     Work<FileChanges> work = RowRemoval.settle(change.table(), plan.metadata(), files, keys);
     // A table can lack deletion vectors though its definition does not say so, and has no round.

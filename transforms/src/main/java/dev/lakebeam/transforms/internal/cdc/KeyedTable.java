@@ -1,9 +1,11 @@
 package dev.lakebeam.transforms.internal.cdc;
 
+import dev.lakebeam.delta.internal.log.Snapshot;
+import dev.lakebeam.delta.internal.managed.ForeignChange;
+import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.cdc.ChangeRules;
 import dev.lakebeam.sdk.internal.cdc.ChangeSpec;
-import dev.lakebeam.sdk.internal.cdc.EventReader;
 import dev.lakebeam.sdk.internal.definition.ColumnDefinition;
 import dev.lakebeam.sdk.internal.definition.FlowDefinition;
 import dev.lakebeam.sdk.internal.definition.FlowMode;
@@ -17,7 +19,6 @@ import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.transforms.internal.target.Destination;
-import dev.lakebeam.transforms.internal.target.Feed;
 import dev.lakebeam.transforms.internal.target.TableColumns;
 import java.io.IOException;
 import java.io.Serializable;
@@ -43,36 +44,52 @@ import org.jspecify.annotations.Nullable;
 record KeyedTable(
     StructType schema, ChangeRules rules, KeyedState state, Marks marks, boolean typed)
     implements Serializable {
-  static final String REBUILD = "Rebuild the table with --full-refresh.";
-  private static final Set<String> PERIOD = Set.of(ChangeRules.START_AT, ChangeRules.END_AT);
+  private static final String REBUILD = "Rebuild the table with --full-refresh.";
+  static final Set<String> PERIOD = Set.of(ChangeRules.START_AT, ChangeRules.END_AT);
 
-  /** A flow's query result, bound as far as can be without the other flows. */
-  record Flow(Feed feed, EventReader reader, TableColumns columns) implements Serializable {
-    static Flow of(Destination destination, Feed feed, EventReader reader) {
-      Set<String> reserved = reader.spec().mode() == ChangeRules.Mode.SCD_2 ? PERIOD : Set.of();
-      return new Flow(feed, reader, TableColumns.bind(destination, reader.columns(), reserved));
+  /** State tells the sequence of rows that we wrote. REPLACE USING has none, and takes any rows. */
+  static void refuseRowsOfOthers(Destination destination) {
+    Snapshot current = destination.current();
+    if (current == null) {
+      return;
     }
-
-    FlowDefinition definition() {
-      return feed.flow();
+    String name = destination.definition().name();
+    if (!destination.sections().containsKey(KeyedState.SECTION) && current.fileCount() > 0) {
+      throw new DataException(
+          name + " has rows that were not written by key, so their order is unknown. " + REBUILD);
+    }
+    boolean stateless =
+        destination.definition().flows().get(0).mode() instanceof FlowMode.ReplaceUsing;
+    for (ForeignChange foreign : destination.table().foreignChangesSinceRebuild()) {
+      boolean refused =
+          switch (foreign) {
+            case NONE, EDITED -> false;
+            case APPENDED, CHANGED_ROWS -> !stateless;
+            case RESTORED, GAP -> true;
+          };
+      if (refused) {
+        throw new DataException(
+            "%s may no longer follow from its change events, because of another writer: %s. %s"
+                .formatted(name, destination.table().foreignCommit(), REBUILD));
+      }
     }
   }
 
   /** Refuses a definition that differs from the one that made the table's rows. */
-  static KeyedTable bind(Destination destination, List<Flow> flows) throws IOException {
+  static KeyedTable bind(Destination destination, List<KeyedFlow> flows) throws IOException {
     KeyedState stored = KeyedState.of(destination.sections().get(KeyedState.SECTION));
-    Flow first = flows.get(0);
-    ChangeSpec spec = stored == null ? first.reader.spec() : stored.spec();
+    KeyedFlow first = flows.get(0);
+    ChangeSpec spec = stored == null ? first.reader().spec() : stored.spec();
     Map<String, String> sequences = new TreeMap<>(stored == null ? Map.of() : stored.sequences());
-    for (Flow flow : flows) {
+    for (KeyedFlow flow : flows) {
       requireUnchanged(destination, flow, spec, sequences);
     }
     StructType schema =
         TableColumns.storedSchema(
-            destination, flows.stream().map(flow -> flow.columns.schema()).toList());
+            destination, flows.stream().map(flow -> flow.columns().schema()).toList());
     boolean keyTyped = spec.keys().stream().anyMatch(schema::has);
     for (String key : spec.keys()) {
-      Field field = first.columns.schema().field(first.columns.schema().indexOf(key));
+      Field field = first.columns().schema().field(first.columns().schema().indexOf(key));
       schema =
           schema.has(key) ? schema : schema.plus(field.name(), Sequences.settled(field.type()));
     }
@@ -98,13 +115,13 @@ record KeyedTable(
               spec, sequences, stored.sequenceColumns(), stored.marksFile(), stored.files());
       marks = Marks.read(destination.stateFolder().resolve(stored.marksFile()));
     }
-    for (Flow flow : flows) {
+    for (KeyedFlow flow : flows) {
       requireSequenceFits(destination, flow, state, marks.type());
     }
     ChangeRules rules = rules(destination, spec, columns, marks.type());
     return new KeyedTable(
         history ? withPeriod(destination, schema, marks.type()) : schema,
-        first.feed.rows().schema().has(MirrorTable.UNCHANGED) ? Patches.wrapping(rules) : rules,
+        first.feed().rows().schema().has(MirrorTable.UNCHANGED) ? Patches.wrapping(rules) : rules,
         state,
         marks,
         typed && (keyTyped || spec.mode() == ChangeRules.Mode.REPLACE_USING));
@@ -194,36 +211,37 @@ record KeyedTable(
     return types.isEmpty() ? null : types.get(0);
   }
 
-  private static DataType widestSequence(List<Flow> flows) {
+  private static DataType widestSequence(List<KeyedFlow> flows) {
     DataType widest = Primitive.VOID;
-    for (Flow flow : flows) {
-      DataType type = flow.reader.sequence().type();
+    for (KeyedFlow flow : flows) {
+      DataType type = flow.reader().sequence().type();
       widest = Sequences.widens(type, widest) ? widest : type;
     }
     return widest;
   }
 
-  private static List<String> sequenceColumns(Flow flow, StructType columns, DataType given) {
+  private static List<String> sequenceColumns(KeyedFlow flow, StructType columns, DataType given) {
     FlowMode mode = flow.definition().mode();
     List<String> names = Sequences.columns(mode);
     boolean stored =
         !names.isEmpty()
-            && flow.reader.spec().mode() != ChangeRules.Mode.SCD_2
-            && names.stream().allMatch(name -> flow.reader.columns().has(name) && columns.has(name))
+            && flow.reader().spec().mode() != ChangeRules.Mode.SCD_2
+            && names.stream()
+                .allMatch(name -> flow.reader().columns().has(name) && columns.has(name))
             && (mode instanceof FlowMode.ReplaceUsing
                 || Sequences.widens(given, Sequences.storedType(mode, columns)));
     return stored ? names : List.of();
   }
 
   private static void requireUnchanged(
-      Destination destination, Flow flow, ChangeSpec spec, Map<String, String> sequences) {
+      Destination destination, KeyedFlow flow, ChangeSpec spec, Map<String, String> sequences) {
     String table = destination.definition().name();
     FlowDefinition definition = flow.definition();
-    if (!flow.reader.spec().toString().equals(spec.toString())) {
+    if (!flow.reader().spec().toString().equals(spec.toString())) {
       throw new DefinitionException(
           definition.place(),
           "%s was built with %s, but is now defined with %s. %s"
-              .formatted(table, spec, flow.reader.spec(), REBUILD));
+              .formatted(table, spec, flow.reader().spec(), REBUILD));
     }
     String sequence = Sequences.text(definition.mode());
     String earlier = sequences.putIfAbsent(definition.name(), sequence);
@@ -243,8 +261,8 @@ record KeyedTable(
   }
 
   private static void requireSequenceFits(
-      Destination destination, Flow flow, KeyedState state, DataType type) {
-    DataType given = flow.reader.sequence().type();
+      Destination destination, KeyedFlow flow, KeyedState state, DataType type) {
+    DataType given = flow.reader().sequence().type();
     // REPLACE USING orders by a column, which takes values as any column does.
     if (state.spec().mode() == ChangeRules.Mode.REPLACE_USING
         ? !Casts.canCast(given, type)

@@ -4,6 +4,7 @@ import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.cdc.Events;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
+import dev.lakebeam.sdk.internal.source.HeldSlice;
 import dev.lakebeam.sdk.internal.source.RowSink;
 import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.Slice;
@@ -81,7 +82,7 @@ record Staged(
     extra.add(new Change(List.of(), Events.TRUNCATE, keyColumns, position, noKey, List.of()), 0);
     Batch row = extra.build();
     return plus(
-        new Staged(origin, List.of(), row.schema(), List.of(new OneBatch(row)), position), origin);
+        new Staged(origin, List.of(), row.schema(), List.of(new HeldSlice(row)), position), origin);
   }
 
   @Override
@@ -90,18 +91,6 @@ record Staged(
     return Slices.pack(
         parts.stream().<Slice>map(part -> new Fitted(part, wanted)).toList(),
         Partition.TARGET_BYTES);
-  }
-
-  private record OneBatch(Batch batch) implements Slice {
-    @Override
-    public long bytes() {
-      return batch.bytes();
-    }
-
-    @Override
-    public void read(RowSink sink) throws IOException {
-      sink.accept(batch);
-    }
   }
 
   private record Fitted(Slice part, StructType schema) implements Slice {

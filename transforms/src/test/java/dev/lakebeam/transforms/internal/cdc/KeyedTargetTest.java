@@ -15,6 +15,7 @@ import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.log.TableChange;
 import dev.lakebeam.delta.internal.parquet.ParquetFile;
 import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.delta.internal.upkeep.Optimize;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.batch.Batch;
@@ -22,11 +23,14 @@ import dev.lakebeam.sdk.internal.batch.Batches;
 import dev.lakebeam.sdk.internal.source.Counts;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
+import dev.lakebeam.sdk.internal.work.LocalRounds;
+import dev.lakebeam.transforms.internal.target.Feed;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -90,6 +94,17 @@ class KeyedTargetTest {
 
     low.put(content);
     assertThat(table.lines()).containsExactly("0,new,2", "1,a,1", "2,b,1", "8,a,1", "9,c,2");
+  }
+
+  @Test
+  void compactionLeavesTheFilesOfOneLoadAlone() throws IOException {
+    TestTable table = table(CDC);
+    table.limits = new Limits(500, 1000, 1000);
+    table.refresh(
+        csv(EVENTS, IntStream.range(0, 700).mapToObj(k -> k + ",a,1").toArray(String[]::new)));
+
+    assertThat(table.latest().fileCount()).isGreaterThan(64);
+    assertThat(LocalRounds.run(Optimize.automatic(table.latest())).filesRemoved()).isZero();
   }
 
   @Test
@@ -293,6 +308,11 @@ class KeyedTargetTest {
         .hasMessageContaining("(k = 77)");
     assertThatThrownBy(() -> table.snapshot(3, csv(columns)))
         .hasMessageContaining("--allow-data-loss");
+    table.rebuild = true;
+    Feed noVersion =
+        new Feed(table.definition.flows().get(0), csv(columns, "1,a"), csv("v BIGINT"));
+    assertThatThrownBy(() -> table.write(List.of(noVersion))).hasMessageContaining("no version");
+    table.rebuild = false;
     assertThat(table.latest().version()).isEqualTo(version);
 
     table.allowDataLoss = true;
