@@ -1,6 +1,5 @@
 package dev.lakebeam.transforms.internal.cdc;
 
-
 import dev.lakebeam.delta.internal.data.TableFiles;
 import dev.lakebeam.delta.internal.log.FileChanges;
 import dev.lakebeam.delta.internal.log.Metadata;
