@@ -61,6 +61,9 @@ record FileReader(FileOptions options, FileFormat format, Location folder, List<
     try {
       access.run();
     } catch (NoSuchFileException | EOFException | ZipException e) {
+      if (e instanceof NoSuchFileException && locate(file).exists()) {
+        throw e; // Whatever takes the rows missed a file of its own.
+      }
       throw new DataException(
           ("%s is damaged, or was changed or removed while it was read (%s). Run again; if it is"
                   + " damaged, replace or remove it, or leave it out with pathGlobFilter.")
