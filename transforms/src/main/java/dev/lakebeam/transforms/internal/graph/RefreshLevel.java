@@ -122,7 +122,7 @@ final class RefreshLevel extends PTransform<PCollection<String>, PCollection<Tab
           KV.of(
               name,
               failed.isEmpty()
-                  ? TableRefresh.start(Objects.requireNonNull(tables.get(name)))
+                  ? TableRefresh.startLogged(Objects.requireNonNull(tables.get(name)))
                   : Work.done(List.of(TableOutcome.of(name, Status.SKIPPED, reason)))));
     }
   }

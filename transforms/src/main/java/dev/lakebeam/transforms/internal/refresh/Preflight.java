@@ -135,7 +135,10 @@ public final class Preflight {
         opened.flows().stream()
             .allMatch(
                 flow -> opened.state().sections().containsKey(StoredState.flowKey(flow.name())));
-    if (started && opened.due().isEmpty() && !toPublish.contains(table.name())) {
+    if (started
+        && opened.due().isEmpty()
+        && !toPublish.contains(table.name())
+        && !Journal.isBehind(opened)) {
       idle.put(table.name(), TableRefresh.idleOutcome(opened));
     }
   }
