@@ -75,6 +75,24 @@ final class RouteSorter implements BatchSink, Closeable {
 
   @Override
   public void accept(Batch batch) throws IOException {
+    List<Route> touched = assign(batch);
+    // A row that is taken keeps the whole batch's strings alive, so all of them count.
+    heldBytes += batch.bytes() + 64L * batch.columns().size() * touched.size();
+    for (Route route : touched) {
+      route.held.add(batch.take(route.rows, route.count));
+      route.rows = new int[Math.min(route.count, 64)];
+      route.count = 0;
+    }
+    if (!unrouted.held.isEmpty()) {
+      rejects.reject(columns.rejects(unrouted.held.remove(0), Rejects.NULL_ROUTE));
+    }
+    if (heldBytes >= HELD_BYTES) {
+      spill();
+    }
+  }
+
+  /** Gives each route its rows of the batch, and returns the routes that have any. */
+  private List<Route> assign(Batch batch) {
     if (keys.bytes() > REMEMBERED_KEY_BYTES) {
       keys = new KeyIndex();
       routeOfKey.clear();
@@ -95,19 +113,7 @@ final class RouteSorter implements BatchSink, Closeable {
       }
       route.rows[route.count++] = row;
     }
-    // A row that is taken keeps the whole batch's strings alive, so all of them count.
-    heldBytes += batch.bytes() + 64L * batch.columns().size() * touched.size();
-    for (Route route : touched) {
-      route.held.add(batch.take(route.rows, route.count));
-      route.rows = new int[Math.min(route.count, 64)];
-      route.count = 0;
-    }
-    if (!unrouted.held.isEmpty()) {
-      rejects.reject(columns.rejects(unrouted.held.remove(0), Rejects.NULL_ROUTE));
-    }
-    if (heldBytes >= HELD_BYTES) {
-      spill();
-    }
+    return touched;
   }
 
   private Route routeOf(List<Vector> routing, int row) {
