@@ -25,6 +25,7 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.PathIOException;
 import org.apache.hadoop.fs.PathIsNotEmptyDirectoryException;
 import org.apache.hadoop.fs.RemoteIterator;
+import org.apache.hadoop.util.functional.FutureIO;
 
 /**
  * One of Hadoop's file systems. Any can be read; only those with an atomic put-if-absent can be
@@ -41,10 +42,13 @@ record HadoopStorage(String root, Map<String, String> settings) implements Stora
 
   @Override
   public RandomInput open(String path) throws IOException {
-    long size = describe(path).size();
+    long size;
     FSDataInputStream stream;
     try {
-      stream = client().open(hadoopPath(path));
+      FileStatus status = client().getFileStatus(hadoopPath(path));
+      size = status.getLen();
+      stream =
+          FutureIO.awaitFuture(client().openFile(status.getPath()).withFileStatus(status).build());
     } catch (FileNotFoundException gone) {
       throw new NoSuchFileException(path);
     }
@@ -212,6 +216,8 @@ record HadoopStorage(String root, Map<String, String> settings) implements Stora
     Configuration configuration = new Configuration();
     // A runner's shutdown may still be writing when Hadoop's own hook would close the client.
     configuration.setBoolean("fs.automatic.close", false);
+    // No name is both a file and a folder, and we need no empty folders: S3 need check neither.
+    configuration.set("fs.s3a.performance.flags", "create,delete");
     settings.forEach((name, value) -> configuration.set(name, Secrets.resolve(value)));
     try {
       FileSystem.getFileSystemClass(scheme(), configuration);
