@@ -102,6 +102,21 @@ class CleanUpTest {
   }
 
   @Test
+  void aRunsScratchGoesOnlyOnceAllOfItIsOld() throws IOException {
+    for (String file : List.of("scratch/dead/a", "scratch/alive/a")) {
+      Path old = Path.of(touch(file).path());
+      Files.setLastModifiedTime(old, FileTime.fromMillis(0));
+      Files.setLastModifiedTime(old.getParent(), FileTime.fromMillis(0));
+    }
+    touch("scratch/alive/b");
+
+    CleanUp.scratch(table.resolve("scratch"));
+
+    assertThat(names("scratch")).containsExactly("alive");
+    assertThat(names("scratch/alive")).containsExactly("a", "b");
+  }
+
+  @Test
   void whatIsNotTheTablesStays() throws IOException {
     append(table, 1).commit();
     append(table.resolve("inner"), 2).commit();

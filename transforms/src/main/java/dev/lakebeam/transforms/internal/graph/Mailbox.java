@@ -1,5 +1,6 @@
 package dev.lakebeam.transforms.internal.graph;
 
+import dev.lakebeam.delta.internal.managed.CleanUp;
 import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.delta.internal.storage.Storage;
 import dev.lakebeam.transforms.internal.target.Lake;
@@ -32,9 +33,11 @@ public final class Mailbox<T extends Serializable> {
     this.folder = folder;
   }
 
-  /** A new mailbox among the lake's scratch folders. */
+  /** A new mailbox among the lake's scratch folders, from which it sweeps what killed runs left. */
   public static <T extends Serializable> Mailbox<T> under(Lake lake) {
-    return new Mailbox<>(lake.newScratch());
+    Location folder = lake.newScratch();
+    CleanUp.scratch(folder.parent());
+    return new Mailbox<>(folder);
   }
 
   /** The step that posts its input here. A runner that retries it may post a value twice. */

@@ -2,6 +2,7 @@ package dev.lakebeam.transforms.internal.target;
 
 import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.log.TableChange;
+import dev.lakebeam.delta.internal.log.TableProperties;
 import dev.lakebeam.delta.internal.log.TableShape;
 import dev.lakebeam.delta.internal.managed.ManagedTable;
 import dev.lakebeam.delta.internal.managed.Section;
@@ -88,7 +89,12 @@ public record Destination(
         comments.put(column.name(), column.comment());
       }
     }
-    Map<String, String> properties = new HashMap<>(definition.properties());
+    Map<String, String> properties;
+    try {
+      properties = new HashMap<>(TableProperties.checked(definition.properties()));
+    } catch (DefinitionException refused) {
+      throw new DefinitionException(definition.place(), String.valueOf(refused.getMessage()));
+    }
     properties.putAll(Clustering.clusterBy(definition.clusterBy()));
     return TableShape.of(columns)
         .withPartitionColumns(
