@@ -33,7 +33,8 @@
     <beam.version>2.77.0</beam.version>
     <delta-kernel.version>4.5.0</delta-kernel.version>
     <hadoop.version>3.4.2</hadoop.version>
-    <kafka.version>4.4.0</kafka.version>
+    <!-- Beam's KafkaIO calls a method that Kafka 4 removed, and then hangs without a word. -->
+    <kafka.version>3.9.2</kafka.version>
     <parquet.version>1.16.0</parquet.version>
   </properties>
 
@@ -119,7 +120,8 @@
       <dependency>
         <groupId>org.apache.avro</groupId>
         <artifactId>avro</artifactId>
-        <version>1.12.2</version>
+        <!-- Beam's own. Later ones forbid the classes of its AvroCoder, which breaks KafkaIO's checkpoints. -->
+        <version>1.12.0</version>
       </dependency>
     </dependencies>
   </dependencyManagement>

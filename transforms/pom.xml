@@ -21,7 +21,6 @@
     <dependency>
       <groupId>org.apache.avro</groupId>
       <artifactId>avro</artifactId>
-      <version>1.12.2</version>
     </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>

@@ -38,7 +38,8 @@ record BeamArguments(List<String> arguments) {
 
   <T extends PipelineOptions> T parse(Class<T> type) {
     try {
-      return PipelineOptionsFactory.fromArgs(arguments.toArray(String[]::new))
+      return PipelineOptionsFactory.fromArgs(
+              withDefault("appName", "Lakebeam").arguments.toArray(String[]::new))
           .withValidation()
           .as(type);
     } catch (IllegalArgumentException wrong) {

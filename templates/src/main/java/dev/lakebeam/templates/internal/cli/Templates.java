@@ -6,6 +6,7 @@ import dev.lakebeam.templates.internal.template.Template;
 import dev.lakebeam.templates.jobs.ChangeSetsToDelta;
 import dev.lakebeam.templates.jobs.DebeziumToDelta;
 import dev.lakebeam.templates.jobs.FilesToDelta;
+import dev.lakebeam.templates.jobs.KafkaToDelta;
 import dev.lakebeam.templates.jobs.Medallion;
 import dev.lakebeam.templates.jobs.SqlPipeline;
 import java.util.List;
@@ -15,6 +16,7 @@ public final class Templates {
   public static final List<Template<?>> ALL =
       List.of(
           SqlPipeline.TEMPLATE,
+          KafkaToDelta.TEMPLATE,
           FilesToDelta.TEMPLATE,
           ChangeSetsToDelta.TEMPLATE,
           DebeziumToDelta.TEMPLATE,

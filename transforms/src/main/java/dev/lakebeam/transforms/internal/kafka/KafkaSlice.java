@@ -9,7 +9,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
@@ -30,7 +29,7 @@ record KafkaSlice(Cluster cluster, List<OffsetRange> ranges, List<Integer> colum
       try {
         read(consumer, sink);
       } finally {
-        consumer.close(CloseOptions.timeout(Duration.ZERO));
+        consumer.close(Duration.ZERO);
       }
     } catch (OffsetOutOfRangeException expired) {
       Map.Entry<TopicPartition, Long> at =

@@ -100,6 +100,18 @@ class ReadKafkaTest {
   }
 
   @Test
+  void aStreamThatStartsAtTheEndOfAnEmptyTopicKeepsOffsetZero() throws Exception {
+    broker.createTopic("zero", 1);
+    declareValuesOf("subscribe => 'zero', startingOffsets => 'latest'");
+    lake.refresh();
+
+    broker.send("zero", "first");
+    lake.refresh();
+
+    assertThat(lake.rows("t")).containsExactly("first");
+  }
+
+  @Test
   void onlyCommittedRecordsAreRead() throws Exception {
     broker.createTopic("txn", 1);
     declareValuesOf("subscribe => 'txn'");
