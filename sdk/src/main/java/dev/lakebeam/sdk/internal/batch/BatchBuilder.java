@@ -2,10 +2,7 @@ package dev.lakebeam.sdk.internal.batch;
 
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Copies batches of one schema into one compact batch. Not to be used after {@link #build()}. */
@@ -37,9 +34,8 @@ public final class BatchBuilder {
         .withOrigins(origins == null ? null : origins.build());
   }
 
-  /** Stores a label once for a run of rows; a copy per row would outweigh most rows. */
   private static final class OriginsBuilder {
-    private final VectorBuilder labels = VectorBuilder.of(Origins.TYPE.field(0).type(), 1);
+    private final OriginLabels labels = new OriginLabels();
     private final VectorBuilder parts = VectorBuilder.of(Origins.TYPE.field(1).type(), 0);
     private final VectorBuilder positions = VectorBuilder.of(Origins.TYPE.field(2).type(), 0);
     private int[] labelOfRow = {};
@@ -53,22 +49,8 @@ public final class BatchBuilder {
       if (first + count > labelOfRow.length) {
         labelOfRow = Arrays.copyOf(labelOfRow, Math.max(first + count, 2 * labelOfRow.length));
       }
-      BytesVector sourceLabels = (BytesVector) vector.field(0);
-      Map<Long, Integer> copied = new HashMap<>();
-      long previous = -1;
-      int label = -1;
-      for (int row = 0; row < count; row++) {
-        long range = (long) sourceLabels.starts()[row] << 32 | sourceLabels.ends()[row];
-        if (range != previous) {
-          Integer known = copied.putIfAbsent(range, labels.size());
-          label = Objects.requireNonNullElse(known, labels.size());
-          if (known == null) {
-            labels.appendFrom(sourceLabels, row);
-          }
-          previous = range;
-        }
-        labelOfRow[first + row] = label;
-      }
+      System.arraycopy(
+          labels.add((BytesVector) vector.field(0), count), 0, labelOfRow, first, count);
       parts.appendRange(vector.field(1), 0, count);
       positions.appendRange(vector.field(2), 0, count);
     }

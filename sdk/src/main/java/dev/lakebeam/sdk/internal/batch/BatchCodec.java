@@ -8,7 +8,8 @@ import java.nio.ByteOrder;
  * A batch, with its schema and origins, as compact bytes for shuffles, state and scratch files.
  *
  * <p>The layout is a format version, the row count, the columns as one struct, and the origins if
- * there are any. A vector is its type, its NULLs and its values, little-endian.
+ * there are any, with each distinct label once. A vector is its type, its NULLs and its values,
+ * little-endian.
  */
 public final class BatchCodec {
   static final byte FORMAT_VERSION = 1;

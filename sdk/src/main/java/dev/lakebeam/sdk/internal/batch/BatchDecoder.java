@@ -14,6 +14,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -35,9 +36,18 @@ final class BatchDecoder {
     }
     int size = in.getInt();
     Batch batch = Batch.of((StructVector) vector(type(), size));
-    return flag()
-        ? batch.withOrigins(new Origins((StructVector) vector(Origins.TYPE, size)))
-        : batch;
+    return flag() ? batch.withOrigins(origins(size)) : batch;
+  }
+
+  private Origins origins(int size) {
+    Vector labels = vector(Primitive.STRING, in.getInt());
+    long[] wide = longs(size);
+    int[] numbers = new int[size];
+    Arrays.setAll(numbers, row -> (int) wide[row]);
+    Vector parts = vector(Primitive.BIGINT, size);
+    List<Vector> fields =
+        List.of(labels.take(numbers, size), parts, vector(Primitive.BIGINT, size));
+    return new Origins(new StructVector(Origins.TYPE, size, fields, parts.nulls()));
   }
 
   private DataType type() {

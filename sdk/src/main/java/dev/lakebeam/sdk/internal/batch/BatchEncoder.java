@@ -30,9 +30,22 @@ final class BatchEncoder {
     Origins origins = batch.origins();
     flag(origins != null);
     if (origins != null) {
-      vector(origins.vector(), batch.size());
+      origins(origins, batch.size());
     }
     return Arrays.copyOf(out.array(), out.position());
+  }
+
+  private void origins(Origins origins, int size) {
+    OriginLabels labels = new OriginLabels();
+    int[] numbers = labels.add((BytesVector) origins.vector().field(0), size);
+    Vector distinct = labels.build();
+    room(4).putInt(distinct.size());
+    vector(distinct, distinct.size());
+    long[] wide = new long[size];
+    Arrays.setAll(wide, row -> numbers[row]);
+    longs(wide, size);
+    vector(origins.parts(), size);
+    vector(origins.positions(), size);
   }
 
   private void type(DataType type) {
