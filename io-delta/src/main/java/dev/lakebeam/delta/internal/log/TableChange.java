@@ -196,7 +196,8 @@ public final class TableChange implements Serializable {
     Metadata metadata = Evolution.evolve(table, current.metadata(), shape, overwrites());
     if (shape.schema().size() > 0 || !files.adds().isEmpty()) {
       Features.checkNoVoid(table, metadata);
-      if (changesRows()) {
+      // A delete that copies files brings no new row, and so no rule to check.
+      if (changesRows() && (shape.schema().size() > 0 || !files.takesRows())) {
         Features.checkRowsWritable(table, metadata);
       }
     }

@@ -67,6 +67,16 @@ record ForeignCommits(Set<ForeignChange> kinds, String gravestCommit) implements
     return null;
   }
 
+  /** These, and the lasting damage among earlier changes. */
+  ForeignCommits after(Set<ForeignChange> earlier) {
+    if (earlier.contains(ForeignChange.GAP)) {
+      return plus(ForeignChange.GAP, "an earlier gap in its log");
+    }
+    return earlier.contains(ForeignChange.RESTORED)
+        ? plus(ForeignChange.RESTORED, "an earlier RESTORE")
+        : this;
+  }
+
   ForeignChange gravest() {
     return kinds.isEmpty() ? ForeignChange.NONE : Collections.max(kinds);
   }

@@ -94,7 +94,8 @@ public final class ManagedTable implements Serializable {
     Manifest manifest = ledger.manifest(id);
     if (manifest != null) {
       Followers.recover(ledger, id, opening);
-      ForeignCommits foreign = ForeignCommits.since(manifest.readVersion(), snapshot);
+      ForeignCommits foreign =
+          ForeignCommits.since(manifest.readVersion(), snapshot).after(manifest.sinceRebuild());
       return new ManagedTable(table, snapshot, id.batch(), manifest, foreign);
     } else if (!id.equals(BatchId.of(snapshot.log().latest()))) {
       return open(table, opening); // Later batches came, and clean-up took this one's manifest.
@@ -134,7 +135,10 @@ public final class ManagedTable implements Serializable {
     return Ledger.ofTable(location).state();
   }
 
-  /** The gravest thing that others did since the last batch was planned. */
+  /**
+   * The gravest thing that others did since the last batch was planned. A RESTORE or a gap counts
+   * until the table is overwritten, because no other batch mends it.
+   */
   public ForeignChange foreignChange() {
     return foreign.gravest();
   }

@@ -237,12 +237,17 @@ class TableShapeTest {
 
   @Test
   void aTableWithRulesOfItsOwnTakesNoRows() throws IOException {
-    Metadata old = apply(SHAPE).metadata();
+    Snapshot made = append(table, 1, 2).commit();
+    Metadata old = made.metadata();
     Map<String, String> rule = Map.of("delta.constraints.positive", "id > 0");
     Metadata checked = new Metadata(old.id(), null, null, old.columns(), List.of(), rule, 0);
     TestTables.commitRaw(table, ActionJson.encode(checked).toString());
 
     assertThatThrownBy(change(table).withShape(SHAPE)::metadata)
         .hasMessageContaining("checkConstraints");
+    change(table)
+        .with(FileChanges.replacing(made.files(), List.of(TestTables.file(table, 2))))
+        .commit();
+    assertThat(TestTables.ids(table)).containsExactly(2L);
   }
 }

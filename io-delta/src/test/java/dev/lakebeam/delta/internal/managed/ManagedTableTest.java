@@ -125,6 +125,7 @@ class ManagedTableTest {
     append(table, 5).commit();
     assertThat(open().foreignChange()).isEqualTo(ForeignChange.RESTORED);
     assertThat(open().foreignCommit()).isEqualTo("RESTORE at version 5");
+    assertThat(load(open(), 6).foreignChange()).isEqualTo(ForeignChange.RESTORED);
   }
 
   @Test
