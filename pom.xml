@@ -319,5 +319,21 @@
         </plugins>
       </build>
     </profile>
+    <!-- Adds SparkTest, which has Maven fetch Spark and runs it as a child process. -->
+    <profile>
+      <id>spark</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <systemPropertyVariables>
+                <lakebeam.spark.maven>${maven.home}/bin/mvn</lakebeam.spark.maven>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>
