@@ -1,6 +1,7 @@
 package dev.lakebeam.sdk.internal.query;
 
 import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.internal.expr.Casts;
 import dev.lakebeam.sdk.internal.expr.ColumnRef;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Expressions;
@@ -29,6 +30,10 @@ final class Generators {
     }
     boolean inline = call.name().startsWith("inline");
     DataType type = args.size() == 1 ? args.get(0).type() : Primitive.VOID;
+    if (args.size() == 1 && type == Primitive.VOID) {
+      // A column that files have shown only as NULL has no type yet.
+      type = new ArrayType(Primitive.VOID);
+    }
     DataType elementType =
         type instanceof ArrayType array
             ? array.element()
@@ -42,7 +47,7 @@ final class Generators {
                   inline ? "array of structs" : "array or map",
                   args.stream().map(Expression::type).toList()));
     }
-    ColumnRef collection = steps.compute(args.get(0));
+    ColumnRef collection = steps.compute(Casts.cast(args.get(0), type, call.place()));
     ColumnRef position = analyzer.newColumn("pos", Primitive.INT);
     ColumnRef element = analyzer.newColumn("col", elementType);
     boolean keepsEmpty = outer || call.name().endsWith("_outer");

@@ -206,6 +206,13 @@ class BoundQueryTest {
   }
 
   @Test
+  void aColumnWithNoTypeYetExplodesToNothing() throws IOException {
+    queries.table("untyped", "SELECT 1 AS id, NULL AS items");
+    assertThat(queries.run("SELECT id, explode_outer(items) FROM untyped", Limits.DEFAULT).rows)
+        .containsExactly("1 | NULL");
+  }
+
+  @Test
   void aStagedLimitStopsReading() throws IOException {
     assertThat(queries.stage("SELECT 1 div (9000 - id) FROM range(10000) LIMIT 2").rows)
         .containsExactly("0", "0");
