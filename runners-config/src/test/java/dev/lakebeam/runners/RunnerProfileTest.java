@@ -67,6 +67,21 @@ class RunnerProfileTest {
     assertThat(options.getFlinkConfDir()).isNull();
   }
 
+  @Test
+  void aContinuousJobAddsItsSettingsToTheShippedOnesOfACluster() {
+    String shipped =
+        Files.exists(Path.of("deploy")) ? "deploy/flink" : "runners-config/deploy/flink";
+    FlinkPipelineOptions options =
+        RunnerProfile.FLINK_CLUSTER
+            .continuousOptions(List.of("--flinkMaster=127.0.0.1:8081", "--flinkConfDir=" + shipped))
+            .as(FlinkPipelineOptions.class);
+
+    assertThat(options.getCheckpointingInterval()).isNegative();
+    assertThat(GlobalConfiguration.loadConfiguration(options.getFlinkConfDir()).toMap())
+        .containsEntry("jobmanager.rpc.address", "jobmanager")
+        .containsEntry("execution.buffer-timeout.interval", "0 ms");
+  }
+
   @ParameterizedTest
   @CsvSource({
     "spark, --jobName=a, 'direct, flink, flink-cluster, dataflow'",

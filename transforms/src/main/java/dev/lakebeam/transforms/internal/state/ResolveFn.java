@@ -31,7 +31,10 @@ import org.joda.time.Duration;
 import org.joda.time.Instant;
 import org.jspecify.annotations.Nullable;
 
-/** Folds a shard's events into its state. An element holds only truncates, or none. */
+/**
+ * Folds a shard's events into its state. An element holds only truncates, or none. Each subclass
+ * declares the state again, since Beam lets only the declaring class use it.
+ */
 abstract class ResolveFn extends DoFn<KV<Integer, byte[]>, Row> {
   private static final String EVENTS = "events";
   private static final String TRUNCATE = "truncate";
