@@ -1,6 +1,5 @@
 package dev.lakebeam.sdk.internal.expr;
 
-
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.expr.text.ValueText;
