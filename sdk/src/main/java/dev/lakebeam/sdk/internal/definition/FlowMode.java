@@ -52,11 +52,6 @@ public sealed interface FlowMode extends Serializable {
           keys, sequence, null, null, ColumnChoice.NONE, ColumnChoice.ALL, 1, ColumnChoice.ALL);
     }
 
-    public AutoCdc withSequence(Expr other) {
-      return new AutoCdc(
-          keys, other, deleteWhen, truncateWhen, ignoreNullUpdates, columns, scdType, trackHistory);
-    }
-
     public AutoCdc withDeleteWhen(@Nullable Expr other) {
       return new AutoCdc(
           keys, sequence, other, truncateWhen, ignoreNullUpdates, columns, scdType, trackHistory);

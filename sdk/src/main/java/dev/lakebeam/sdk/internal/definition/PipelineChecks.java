@@ -34,6 +34,7 @@ final class PipelineChecks {
   void run() {
     for (ViewDefinition view : pipeline.views()) {
       TableChecks.checkRules(view.rules());
+      streams(view);
     }
     for (TableDefinition table : pipeline.tables()) {
       checkFolder(table);

@@ -111,12 +111,7 @@ public final class Sql {
     return hints;
   }
 
-  /** Parses {@code 7 days} or {@code interval 1 hour 30 minutes}. */
-  public static Expr.Interval interval(String text) {
-    return Intervals.parse(text, Place.NOWHERE);
-  }
-
-  /** Parses an interval of fixed length: one with no months or years. */
+  /** Parses {@code 7 days} or {@code interval 1 hour 30 minutes}, but no months or years. */
   public static Duration duration(String text, Place place) {
     return Intervals.duration(Intervals.parse(text, place), place);
   }

@@ -14,6 +14,7 @@ import dev.lakebeam.templates.internal.console.Exit;
 import dev.lakebeam.templates.internal.console.Terminal;
 import dev.lakebeam.templates.internal.run.Workspace;
 import dev.lakebeam.templates.internal.settings.Project;
+import dev.lakebeam.transforms.internal.graph.ContinuousRefresh;
 import dev.lakebeam.transforms.internal.refresh.Preflight;
 import dev.lakebeam.transforms.internal.refresh.RefreshPlan;
 import dev.lakebeam.transforms.internal.refresh.RefreshRequest;
@@ -63,6 +64,7 @@ final class ValidateCommand implements Callable<Integer> {
     PipelineDefinition pipeline = project.define(workspace.loopRows());
     pipeline.notices().forEach(notice -> terminal.tell("Note: " + notice));
     RefreshPlan plan = RefreshPlan.of(pipeline, workspace.storage(), RefreshRequest.EVERYTHING);
+    ContinuousRefresh.checkSchedules(plan);
     Preflight preflight = Preflight.dry(plan);
     int unchecked = 0;
     for (TablePlan table : plan.tables()) {

@@ -6,6 +6,7 @@ import dev.lakebeam.sdk.TableOutcome;
 import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
 import dev.lakebeam.sdk.internal.definition.TableNames;
 import dev.lakebeam.sdk.internal.source.Counts;
+import dev.lakebeam.transforms.internal.graph.ContinuousRefresh;
 import dev.lakebeam.transforms.internal.graph.Mailbox;
 import dev.lakebeam.transforms.internal.graph.RefreshGraph;
 import dev.lakebeam.transforms.internal.refresh.Preflight;
@@ -43,6 +44,7 @@ public final class Refresh {
     this.storage = storage;
     this.request = request;
     this.plan = RefreshPlan.of(definition, storage, request);
+    ContinuousRefresh.checkSchedules(plan);
     this.checked = Preflight.of(plan);
   }
 

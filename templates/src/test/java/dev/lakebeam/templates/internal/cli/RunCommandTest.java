@@ -94,6 +94,30 @@ class RunCommandTest {
   }
 
   @Test
+  void aTableNamedLikeAQuarantineIsNeverUsedAsOne() throws IOException {
+    String sql =
+        shell.write(
+            "p.sql",
+            """
+            CREATE MATERIALIZED VIEW t_quarantine AS SELECT 'mine' AS note;
+            CREATE MATERIALIZED VIEW t AS SELECT id FROM json.`in`;
+            """);
+    shell.write("in/1.json", "{\"id\": 1}");
+    shell.onLake("run", sql, "--select", "t_quarantine").ok();
+    shell.onLake("run", sql).ok();
+    shell.write("in/2.json", "{\"id\": 2}\nbroken");
+    assertThat(shell.onLake("run", sql).failed(2)).contains("t_quarantine is a declared table");
+    assertThat(shell.rows("SELECT * FROM t, t_quarantine")).containsExactly("1,mine");
+  }
+
+  @Test
+  void aWrongScheduleIsFoundBeforeAnyContinuousRun() throws IOException {
+    String sql =
+        shell.write("p.sql", "CREATE MATERIALIZED VIEW v SCHEDULE CRON 'daily' AS SELECT 1 AS n");
+    assertThat(shell.onLake("validate", sql).failed(2)).contains("p.sql:1", "schedule of v");
+  }
+
+  @Test
   void initReplacesNothing() throws IOException {
     String own = shell.write("p/pipeline.sql", "-- mine");
     assertThat(Shell.lakebeam("init", shell.path("p")).failed(2))

@@ -45,6 +45,11 @@ public final class ContinuousRefresh extends PTransform<PBegin, PCollection<Tabl
     this.passes = passes;
   }
 
+  /** Throws for a schedule that is wrong. */
+  public static void checkSchedules(RefreshPlan plan) {
+    Timetable.of(plan);
+  }
+
   @Override
   public PCollection<TableOutcome> expand(PBegin begin) {
     return refresh(begin.apply("Passes", Read.from(new PassSource(timetable, passes))));

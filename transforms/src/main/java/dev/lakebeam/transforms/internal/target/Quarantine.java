@@ -6,6 +6,7 @@ import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.log.TableChange;
 import dev.lakebeam.delta.internal.log.TableShape;
 import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.Origins;
 import dev.lakebeam.sdk.internal.batch.Vector;
@@ -21,6 +22,7 @@ import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The table beside a table that takes what was kept out of it. It has the rows' columns, then why,
@@ -41,7 +43,11 @@ public final class Quarantine implements Serializable {
   private final TableChange change;
   private final long nowMicros;
 
-  private Quarantine(TableChange change, long nowMicros) {
+  /** Set where the pipeline declares a table of the quarantine's name, which is then left alone. */
+  private final @Nullable DefinitionException nameTaken;
+
+  private Quarantine(TableChange change, long nowMicros, @Nullable DefinitionException nameTaken) {
+    this.nameTaken = nameTaken;
     this.change = change;
     this.nowMicros = nowMicros;
   }
@@ -49,8 +55,16 @@ public final class Quarantine implements Serializable {
   /** Plans to add to the quarantine, or to replace its rows whenever the table's are replaced. */
   public static Quarantine plan(Destination destination, StructType rows) throws IOException {
     TableDefinition table = destination.definition();
-    Location location = destination.lake().table(Lake.quarantineOf(table.name()));
-    Snapshot base = new DeltaLog(location).latest();
+    String name = Lake.quarantineOf(table.name());
+    Location location = destination.lake().table(name);
+    DefinitionException nameTaken =
+        destination.lake().declared().contains(name)
+            ? new DefinitionException(
+                table.place(),
+                "%s has a record to quarantine, but %s is a declared table. Rename that table."
+                    .formatted(table.name(), name))
+            : null;
+    Snapshot base = nameTaken == null ? new DeltaLog(location).latest() : null;
     boolean replaced =
         destination.rebuild() || table.kind() == TableDefinition.Kind.MATERIALIZED_VIEW;
     StructType schema = base == null || replaced ? StructType.EMPTY : base.schema();
@@ -61,7 +75,7 @@ public final class Quarantine implements Serializable {
     }
     TableChange change = TableChange.to(location, base).withShape(TableShape.of(schema));
     return new Quarantine(
-        replaced ? change.overwriting() : change, destination.environment().now());
+        replaced ? change.overwriting() : change, destination.environment().now(), nameTaken);
   }
 
   /** Starts one task's part. */
@@ -83,6 +97,9 @@ public final class Quarantine implements Serializable {
   }
 
   Metadata metadata() {
+    if (nameTaken != null) {
+      throw nameTaken;
+    }
     return change.metadata();
   }
 
