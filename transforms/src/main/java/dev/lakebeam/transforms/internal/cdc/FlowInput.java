@@ -9,7 +9,10 @@ import dev.lakebeam.sdk.internal.cdc.EventReader;
 import dev.lakebeam.sdk.internal.cdc.Events;
 import dev.lakebeam.sdk.internal.cdc.Resolution;
 import dev.lakebeam.sdk.internal.expect.Expectations;
+import dev.lakebeam.sdk.internal.expr.Casts;
 import dev.lakebeam.sdk.internal.source.Counts;
+import dev.lakebeam.sdk.internal.source.Rejects;
+import dev.lakebeam.sdk.internal.source.RowSink;
 import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.SkipHint;
 import dev.lakebeam.sdk.internal.source.Slice;
@@ -30,6 +33,7 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One flow's new rows, on their way to the tasks that merge them.
@@ -39,13 +43,17 @@ import java.util.stream.IntStream;
 record FlowInput(String name, int rank, Source source, List<Slice> slices, Reading reading)
     implements Serializable {
 
+  /** The channel of a snapshot's spared keys. Only a table's sole flow has any. */
+  static final int SPARED = 1;
+
   /**
    * What tasks did with some of the rows.
    *
+   * @param keyless how many records were rejected that could belong to any key
    * @param ranges those that were sent events
    * @param truncates the latest of each task, as batches of {@link Events}
    */
-  record Report(Tally tally, long upserts, BitSet ranges, List<Batch> truncates)
+  record Report(Tally tally, long upserts, long keyless, BitSet ranges, List<Batch> truncates)
       implements Serializable {
     static Report sum(List<Report> parts) {
       BitSet ranges = new BitSet();
@@ -53,6 +61,7 @@ record FlowInput(String name, int rank, Source source, List<Slice> slices, Readi
       return new Report(
           Tally.sum(parts.stream().map(Report::tally).toList()),
           parts.stream().mapToLong(Report::upserts).sum(),
+          parts.stream().mapToLong(Report::keyless).sum(),
           ranges,
           parts.stream().flatMap(part -> part.truncates.stream()).toList());
     }
@@ -63,6 +72,7 @@ record FlowInput(String name, int rank, Source source, List<Slice> slices, Readi
    *
    * @param partitionColumns positions in the rules' columns
    * @param reduces whether to drop superseded events before the shuffle
+   * @param spares whether a row that breaks a rule still says that its key is present
    */
   record Reading(
       EventReader reader,
@@ -70,7 +80,8 @@ record FlowInput(String name, int rank, Source source, List<Slice> slices, Readi
       TableColumns columns,
       ChangeRules rules,
       List<Integer> partitionColumns,
-      boolean reduces)
+      boolean reduces,
+      boolean spares)
       implements Serializable {}
 
   long bytes() {
@@ -93,26 +104,36 @@ record FlowInput(String name, int rank, Source source, List<Slice> slices, Readi
           shuffle -> {
             try (Ledger ledger = quarantine.open()) {
               Scatter scatter = new Scatter(shuffle, exchange, channel, split.size());
-              return new Sender(how, channel, split, scatter, ledger).send(slice);
+              Scatter spared =
+                  how.spares ? new Scatter(shuffle, exchange, SPARED, split.size()) : null;
+              return new Sender(how, channel, split, scatter, spared, ledger).send(slice);
             }
           });
     }
     return Work.parallel(tasks).map(Report::sum);
   }
 
-  private static final class Sender {
+  private static final class Sender implements RowSink {
     private final Reading reading;
     private final ChangeRules rules;
     private final int rank;
     private final KeySplit split;
     private final Scatter scatter;
+    private final @Nullable Scatter spared;
     private final Ledger ledger;
     private final boolean[] reached;
     private List<Batch> truncate = List.of();
     private long upserts;
+    private long keyless;
     private long untilNextReduction;
 
-    Sender(Reading reading, int rank, KeySplit split, Scatter scatter, Ledger ledger) {
+    Sender(
+        Reading reading,
+        int rank,
+        KeySplit split,
+        Scatter scatter,
+        @Nullable Scatter spared,
+        Ledger ledger) {
       this.reading = reading;
       this.rules = reading.rules;
       this.rank = rank;
@@ -120,20 +141,43 @@ record FlowInput(String name, int rank, Source source, List<Slice> slices, Readi
       this.ledger = ledger;
       reached = new boolean[split.size()];
       this.scatter = scatter;
+      this.spared = spared;
     }
 
     Report send(Slice slice) throws IOException {
-      slice.read(ledger.withRows(this::accept));
+      slice.read(this);
       scatter.flush();
+      if (spared != null) {
+        spared.flush();
+      }
       BitSet ranges = new BitSet();
       IntStream.range(0, reached.length).filter(range -> reached[range]).forEach(ranges::set);
-      return new Report(ledger.finish(), upserts, ranges, truncate);
+      return new Report(ledger.finish(), upserts, keyless, ranges, truncate);
     }
 
-    private void accept(Batch batch) throws IOException {
+    /** What is rejected on the way here has not been through the query, so its key is unknown. */
+    @Override
+    public void reject(Rejects rejects) throws IOException {
+      keyless += rejects.rows().size();
+      ledger.reject(rejects);
+    }
+
+    @Override
+    public void count(String name, long amount) {
+      ledger.count(name, amount);
+    }
+
+    @Override
+    public void accept(Batch batch) throws IOException {
       EventReader reader = reading.reader;
-      EventReader.Sorted sorted = reader.sort(batch, ledger);
+      EventReader.Sorted sorted = reader.sort(batch, this);
       Batch kept = reading.expectations.apply(sorted.upserts(), null, ledger);
+      if (spared == null) {
+        keyless += sorted.upserts().size() - kept.size();
+      } else if (kept.size() < sorted.upserts().size()) {
+        Batch keys = keysAsStored(sorted.upserts().select(reader.keys()));
+        spared.add(keys, split.rangesOf(keys));
+      }
       if (kept.size() > 0) {
         upserts += kept.size();
         Batch plain =
@@ -160,13 +204,36 @@ record FlowInput(String name, int rank, Source source, List<Slice> slices, Readi
     private Events asStored(Events events) {
       List<Vector> columns = new ArrayList<>(events.batch().columns());
       for (int column : reading.partitionColumns) {
-        if (columns.get(column) instanceof BytesVector text) {
-          int[] rows = new int[text.size()];
-          Arrays.setAll(rows, row -> text.length(row) == 0 ? -1 : row);
-          columns.set(column, text.take(rows, rows.length));
-        }
+        columns.set(column, emptyAsNull(columns.get(column)));
       }
       return new Events(events.batch().withColumns(rules.eventSchema(), columns));
+    }
+
+    private static Vector emptyAsNull(Vector values) {
+      if (!(values instanceof BytesVector text)) {
+        return values;
+      }
+      int[] rows = new int[text.size()];
+      Arrays.setAll(rows, row -> text.length(row) == 0 ? -1 : row);
+      return text.take(rows, rows.length);
+    }
+
+    /** Counts the keys that do not fit their columns as unknown. */
+    private Batch keysAsStored(Batch given) {
+      StructType schema = rules.keySchema();
+      List<Vector> columns = new ArrayList<>();
+      BitSet misfits = new BitSet();
+      for (int key = 0; key < schema.size(); key++) {
+        Vector source = given.column(given.schema().indexOf(schema.field(key).name()));
+        Vector cast = Casts.tryCast(source, schema.field(key).type());
+        IntStream.range(0, given.size())
+            .filter(row -> cast.isNull(row) && !source.isNull(row))
+            .forEach(misfits::set);
+        boolean partitions = reading.partitionColumns.contains(rules.keys().get(key));
+        columns.add(partitions ? emptyAsNull(cast) : cast);
+      }
+      keyless += misfits.cardinality();
+      return new Batch(schema, columns, given.size());
     }
 
     /**

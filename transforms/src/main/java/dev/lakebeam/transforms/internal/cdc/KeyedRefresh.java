@@ -169,7 +169,8 @@ final class KeyedRefresh implements Serializable {
               flow.columns(),
               table.rules(),
               partitionColumns,
-              reduces);
+              reduces,
+              spares());
       String name = flow.definition().name();
       inputs.add(
           new FlowInput(name, names.indexOf(name), rows, rows.slices(Scan.all(rows)), reading));
@@ -177,6 +178,11 @@ final class KeyedRefresh implements Serializable {
     List<TableFile> files = TableFile.of(destination.current(), table.rules());
     return KeySplit.plan(inputs, files, table.rules(), limits)
         .then(split -> scatter(inputs, split).then(sent -> merge(sent, split, files)));
+  }
+
+  /** A row that is left as it is takes the snapshot's sequence, unless another flow gave it one. */
+  private boolean spares() {
+    return version != null && destination.definition().flows().size() == 1;
   }
 
   private Work<List<Sent>> scatter(List<FlowInput> inputs, KeySplit split) throws IOException {
@@ -235,7 +241,7 @@ final class KeyedRefresh implements Serializable {
       Map<String, Section> sections = sections(truncate(sent.truncates()), false, List.of());
       return Work.done(new Written(change, sections, followers, counts, failures));
     }
-    MergePlan plan = plan(channels, sent.truncates());
+    MergePlan plan = plan(all, channels, sent.truncates());
     List<RangeMerge> tasks = new ArrayList<>();
     for (int index = 0; index < split.size(); index++) {
       KeyRange range = split.range(index);
@@ -282,15 +288,16 @@ final class KeyedRefresh implements Serializable {
     return KeyedTarget.rewrites(destination.definition()) ? work : Work.done(LocalRounds.run(work));
   }
 
-  private MergePlan plan(List<Integer> channels, List<Batch> arrivedTruncates) {
+  private MergePlan plan(List<Sent> all, List<Integer> channels, List<Batch> arrivedTruncates) {
     TableDefinition definition = destination.definition();
     List<Batch> truncates = new ArrayList<>(arrivedTruncates);
     MergePlan.SnapshotFlow snapshot = null;
-    for (int rank : channels) {
-      FlowDefinition flow = definition.flows().get(rank);
-      if (KeyedTarget.isSnapshot(flow) && version != null) {
+    for (Sent sent : all) {
+      FlowDefinition flow = definition.flows().get(sent.rank);
+      if (KeyedTarget.isSnapshot(flow) && version != null && sent.report != null) {
+        long keyless = destination.allowDataLoss() ? 0 : sent.report.keyless();
         boolean masked = definition.columns().stream().anyMatch(column -> column.mask() != null);
-        snapshot = new MergePlan.SnapshotFlow(rank, flow.place(), masked);
+        snapshot = new MergePlan.SnapshotFlow(sent.rank, flow.place(), masked, spares(), keyless);
         truncates.add(Events.truncate(table.rules(), version, Memory.SNAPSHOT_PART).batch());
       }
     }

@@ -43,8 +43,18 @@ record MergePlan(
     Limits limits)
     implements Serializable {
 
-  /** The flow that brings a snapshot. Messages show no values of a table that has masks. */
-  record SnapshotFlow(int channel, Place place, boolean masked) implements Serializable {}
+  /**
+   * The flow that brings a snapshot. Messages show no values of a table that has masks.
+   *
+   * @param spares whether {@link FlowInput#SPARED} has keys that are present but have no event
+   * @param keyless the bad records that could be any key's, and so forbid deletes
+   */
+  record SnapshotFlow(int channel, Place place, boolean masked, boolean spares, long keyless)
+      implements Serializable {
+    String keyText(Batch keys, int row) {
+      return masked ? "one key" : "the key " + ValueText.row(keys, row);
+    }
+  }
 
   ChangeRules rules() {
     return memory.rules();
@@ -79,9 +89,19 @@ record MergePlan(
         throw new DataException(
             snapshot.place.prefix(
                 "The snapshot has more than one row for "
-                    + (snapshot.masked ? "one key" : "the key " + ValueText.row(keys, row))
+                    + snapshot.keyText(keys, row)
                     + ". Remove the repeats, or add columns to KEYS."));
       }
+    }
+  }
+
+  /** Fails if these keys may be missing from a snapshot only because their records are bad. */
+  void refuseDoubtfulDeletes(Batch keys) {
+    if (snapshot != null && snapshot.keyless > 0 && keys.size() > 0) {
+      throw new DataException(
+          snapshot.place.prefix(
+              ("The snapshot lacks %s, whose row it would delete, but %d of its records are bad and could be that key's. Repair them, or run with --allow-data-loss to quarantine them and delete the row.")
+                  .formatted(snapshot.keyText(keys, 0), snapshot.keyless)));
     }
   }
 

@@ -16,6 +16,7 @@ import dev.lakebeam.sdk.internal.work.Partition;
 import dev.lakebeam.sdk.internal.work.Shuffle;
 import dev.lakebeam.sdk.internal.work.Task;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 
 /** The task that applies one range's events to the files that may hold its keys. */
@@ -55,11 +56,24 @@ record RangeMerge(
         KeyProbe keys = new KeyProbe(events.batch().select(plan.rules().keyArray()));
         merge.apply(keys, events, keys.keyOfRow());
         if (plan.truncate() != null) {
-          truncateOthers(merge, part, keys);
+          truncateOthers(merge, part, withSpared(keys, part, shuffle));
         }
       }
       return output.finish();
     }
+  }
+
+  /** Adds the keys whose records in a snapshot broke a rule, since those are not missing. */
+  private KeyProbe withSpared(KeyProbe keys, KeyRange part, Shuffle shuffle) throws IOException {
+    MergePlan.SnapshotFlow snapshot = plan.snapshot();
+    if (snapshot == null || !snapshot.spares()) {
+      return keys;
+    }
+    List<Batch> all = new ArrayList<>(List.of(keys.keys()));
+    for (Batch spared : shuffle.received(FlowInput.SPARED)) {
+      all.add(spared.take(part.rowsOf(SortKeys.encode(spared.columns(), spared.size()))));
+    }
+    return all.size() == 1 ? keys : new KeyProbe(Batch.concat(plan.rules().keySchema(), all));
   }
 
   private Batch within(KeyRange part, Batch events) {
@@ -98,7 +112,9 @@ record RangeMerge(
       }
 
       void flush() throws IOException {
-        merge.apply(new KeyProbe(keys.build()), none, new int[0]);
+        Batch missing = keys.build();
+        plan.refuseDoubtfulDeletes(missing);
+        merge.apply(new KeyProbe(missing), none, new int[0]);
         keys = new BatchBuilder(keySchema, 0);
       }
     }
