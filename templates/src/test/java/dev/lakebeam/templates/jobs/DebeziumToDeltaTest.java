@@ -4,13 +4,23 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.templates.Checkout;
+import dev.lakebeam.templates.internal.cli.Lakebeam;
 import dev.lakebeam.templates.internal.cli.Shell;
+import dev.lakebeam.templates.internal.console.Terminal;
 import dev.lakebeam.transforms.internal.kafka.TestBroker;
 import dev.lakebeam.transforms.internal.refresh.TestLake;
+import java.io.BufferedReader;
+import java.io.PipedReader;
+import java.io.PipedWriter;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.FutureTask;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 class DebeziumToDeltaTest {
@@ -40,5 +50,49 @@ class DebeziumToDeltaTest {
     assertThat(lake.rows("public_orders")).containsExactly("10|1|shipped");
     TemplateChecks.assertPortable(
         DebeziumToDelta.TEMPLATE, servers, topics, storage, "--continuous");
+  }
+
+  @Test
+  @Timeout(120)
+  void aContinuousRunAppliesRecordsAsTheyCome() throws Exception {
+    TestBroker broker = TestBroker.shared();
+    broker.createTopic("live.notes", 1);
+    send(broker, "c", 1, "first");
+    PipedWriter pipe = new PipedWriter();
+    BufferedReader lines = new BufferedReader(new PipedReader(pipe));
+    Terminal terminal =
+        new Terminal(new PrintWriter(pipe), new PrintWriter(new StringWriter()), false);
+    FutureTask<Integer> run =
+        new FutureTask<>(
+            () ->
+                Lakebeam.run(
+                    terminal,
+                    "template",
+                    "debezium-to-delta",
+                    "--bootstrapServers=" + broker.servers(),
+                    "--topicPattern=live\\..*",
+                    "--storage=" + folder,
+                    "--continuous"));
+    Thread thread = new Thread(run);
+    thread.start();
+    try {
+      assertThat(lines.lines().anyMatch(line -> line.contains("1 written"))).isTrue();
+      send(broker, "u", 2, "second");
+      assertThat(lines.lines().anyMatch(line -> line.contains("1 changed"))).isTrue();
+    } finally {
+      thread.interrupt();
+    }
+
+    assertThat(run.get()).isZero();
+    assertThat(new TestLake(folder, Location.of(folder)).rows("public_notes"))
+        .containsExactly("1|second");
+  }
+
+  private static void send(TestBroker broker, String op, long lsn, String text) {
+    String value =
+        """
+        {"after":{"id":1,"text":"%s"},"op":"%s","source":{"schema":"public","table":"notes","lsn":%d}}"""
+            .formatted(text, op, lsn);
+    broker.send(List.of(new ProducerRecord<>("live.notes", "{\"id\":1}", value)));
   }
 }

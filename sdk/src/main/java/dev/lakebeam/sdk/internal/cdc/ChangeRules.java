@@ -4,6 +4,7 @@ import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.Serializable;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * How change events become rows, with names resolved to positions.
@@ -54,6 +55,12 @@ public record ChangeRules(
 
   public StructType keySchema() {
     return columns.select(keyArray());
+  }
+
+  /** The columns of a visible row, but for its keys. */
+  public StructType valueColumns() {
+    StructType row = rowSchema();
+    return row.select(IntStream.range(0, row.size()).filter(c -> !keys.contains(c)).toArray());
   }
 
   public int[] keyArray() {

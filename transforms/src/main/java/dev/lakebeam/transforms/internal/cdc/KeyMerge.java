@@ -39,7 +39,7 @@ final class KeyMerge {
     store = new StoredKeys.Store(rules, plan.table(), files, plan.stateFolder(), state);
     this.output = output;
     Memory memory = plan.memory();
-    valueColumns = plan.valueColumns();
+    valueColumns = plan.rules().valueColumns();
     boolean sequenceDecides =
         !memory.sequenceColumns().isEmpty()
             && rules.ignoreNulls().isEmpty()
@@ -132,9 +132,7 @@ final class KeyMerge {
       throws IOException {
     int keyCount = keyColumns.size();
     Memory memory = plan.memory();
-    Vector starts = memory.sequencesOf(rows.keyed().batch());
-    KeyGroups rowsOfKey = rows.keyed().groups(keyCount).sortEach(RowOrder.of(starts, starts));
-    VisibleRows before = new VisibleRows(rows.keyed().batch(), rowsOfKey, starts);
+    VisibleRows before = memory.visible(rows.keyed(), keyCount);
     Entries entries = new Entries(storedEntries.batch(), rules.keys().size());
     KeyGroups entriesOfKey = storedEntries.groups(keyCount);
     Keyed remembered = Recall.events(memory, keyColumns, before, entries, entriesOfKey);

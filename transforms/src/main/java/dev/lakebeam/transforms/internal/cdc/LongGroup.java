@@ -25,7 +25,7 @@ final class LongGroup {
     StoredKeys.Rows nothing = stored.rowsAt(new int[0], StructType.EMPTY);
     VisibleRows none = rowsWhere(plan, nothing.keyed().batch(), highest, true);
     StructType wanted =
-        plan.metadata().hasChangeFeed() ? plan.valueColumns() : plan.sequenceColumns();
+        plan.metadata().hasChangeFeed() ? plan.rules().valueColumns() : plan.sequenceColumns();
     for (int from = 0; from < stored.rowCount(); from += step) {
       StoredKeys.Rows rows =
           stored.rowsAt(Vectors.range(from, Math.min(from + step, stored.rowCount())), wanted);

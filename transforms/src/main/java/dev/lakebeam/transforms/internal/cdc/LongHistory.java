@@ -130,7 +130,7 @@ final class LongHistory {
             .sorted()
             .distinct()
             .toArray();
-    StoredKeys.Rows found = stored.rowsAt(numbers, plan.valueColumns());
+    StoredKeys.Rows found = stored.rowsAt(numbers, plan.rules().valueColumns());
     Batch old = found.keyed().batch();
     Vector starts = plan.memory().sequencesOf(old);
 

@@ -4,6 +4,8 @@ import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.StructVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.cdc.ChangeRules;
+import dev.lakebeam.sdk.internal.cdc.RowOrder;
+import dev.lakebeam.sdk.internal.cdc.VisibleRows;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.Serializable;
 import java.util.List;
@@ -36,6 +38,13 @@ record Memory(
 
   Memory withMark(@Nullable Vector newMark) {
     return new Memory(rules, sequenceColumns, newMark, keepsState, expiredBefore, now);
+  }
+
+  /** Stored rows, each key's in the order in which they start. */
+  VisibleRows visible(Keyed rows, int keyCount) {
+    Vector starts = sequencesOf(rows.batch());
+    return new VisibleRows(
+        rows.batch(), rows.groups(keyCount).sortEach(RowOrder.of(starts, starts)), starts);
   }
 
   /** The sequence at which each of the table's rows starts, unless state says otherwise. */

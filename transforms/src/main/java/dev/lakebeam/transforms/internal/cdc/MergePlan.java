@@ -60,17 +60,9 @@ record MergePlan(
     return memory.rules();
   }
 
-  /** The columns of a row, but for its keys. */
-  StructType valueColumns() {
-    return withoutKeys(IntStream.range(0, rules().rowSchema().size()));
-  }
-
   /** The columns that hold a row's sequence, but for its keys. */
   StructType sequenceColumns() {
-    return withoutKeys(memory.sequenceColumns().stream().mapToInt(Integer::intValue));
-  }
-
-  private StructType withoutKeys(IntStream columns) {
+    IntStream columns = memory.sequenceColumns().stream().mapToInt(Integer::intValue);
     List<Integer> keys = rules().keys();
     return rules().rowSchema().select(columns.distinct().filter(c -> !keys.contains(c)).toArray());
   }

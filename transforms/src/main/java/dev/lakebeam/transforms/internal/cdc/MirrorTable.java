@@ -1,5 +1,6 @@
 package dev.lakebeam.transforms.internal.cdc;
 
+import dev.lakebeam.delta.internal.data.TableFiles;
 import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.log.TableChange;
 import dev.lakebeam.delta.internal.managed.ForeignChange;
@@ -7,17 +8,24 @@ import dev.lakebeam.delta.internal.managed.ManagedTable;
 import dev.lakebeam.delta.internal.managed.Section;
 import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.sdk.DataException;
+import dev.lakebeam.sdk.internal.batch.Batch;
+import dev.lakebeam.sdk.internal.batch.LongVector;
+import dev.lakebeam.sdk.internal.cdc.ChangeRules;
 import dev.lakebeam.sdk.internal.cdc.Events;
 import dev.lakebeam.sdk.internal.definition.ColumnChoice;
 import dev.lakebeam.sdk.internal.definition.FlowDefinition;
 import dev.lakebeam.sdk.internal.definition.FlowMode;
 import dev.lakebeam.sdk.internal.definition.TableDefinition;
+import dev.lakebeam.sdk.internal.expr.Vectors;
 import dev.lakebeam.sdk.internal.source.Counts;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
+import dev.lakebeam.sdk.internal.types.Primitive;
+import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.Work;
 import dev.lakebeam.transforms.internal.target.Destination;
 import dev.lakebeam.transforms.internal.target.Feed;
+import dev.lakebeam.transforms.internal.target.Fitting;
 import dev.lakebeam.transforms.internal.target.Written;
 import java.io.IOException;
 import java.io.Serializable;
@@ -81,6 +89,44 @@ public final class MirrorTable implements Serializable {
 
   private @Nullable Section section() {
     return parent.rebuild() ? null : managed.sections().get(EditedState.STORED_SECTION);
+  }
+
+  /**
+   * The events that still matter for some keys, in the form that {@link #apply} takes. A column
+   * counts as unchanged in each but the event that gave it its present value.
+   */
+  public Batch remembered(Batch keyColumns) throws IOException {
+    Snapshot table = current();
+    KeyedState state = KeyedState.of(section());
+    if (table == null || state == null) {
+      return new Batch(StructType.EMPTY, List.of(), 0);
+    }
+    Location folder = managed.stateFolder();
+    Marks marks = Marks.read(folder.resolve(state.marksFile()));
+    ChangeRules rules = Patches.wrapping(state.spec().rules(table.schema(), marks.type()));
+    KeyProbe probe = new KeyProbe(Fitting.fit(keyColumns, rules.keySchema()));
+    StoredKeys stored =
+        new StoredKeys(
+            new StoredKeys.Store(
+                rules, TableFiles.of(table), TableFile.of(table, rules), folder, state.files()),
+            probe);
+    Memory memory = new Memory(rules, List.of(), marks.truncate(), true, Long.MIN_VALUE, 0);
+    Keyed rows = stored.rows(0, probe.size(), rules.valueColumns()).keyed();
+    Keyed entries = stored.entries(0, probe.size());
+    Events events =
+        new Events(
+            Recall.events(
+                    memory,
+                    probe.keys(),
+                    memory.visible(rows, probe.size()),
+                    new Entries(entries.batch(), rules.keys().size()),
+                    entries.groups(probe.size()))
+                .batch());
+    Batch values = events.batch().select(Vectors.range(0, events.width()));
+    return Patches.plain(values)
+        .plus(SEQUENCE, events.sequences())
+        .plus(KIND, new LongVector(Primitive.TINYINT, events.size(), events.kinds(), null))
+        .plus(UNCHANGED, Patches.unchanged(values));
   }
 
   /** Merges events, each of which has a key and a sequence, and commits. */

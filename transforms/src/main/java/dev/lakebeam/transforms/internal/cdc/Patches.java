@@ -6,8 +6,10 @@ import dev.lakebeam.sdk.internal.batch.BytesVector;
 import dev.lakebeam.sdk.internal.batch.StructVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.cdc.ChangeRules;
+import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.util.ArrayList;
 import java.util.List;
@@ -60,6 +62,21 @@ final class Patches {
         rows.columns().stream()
             .map(column -> isWrapped(column.type()) ? ((StructVector) column).field(0) : column)
             .toList());
+  }
+
+  /** For each row, the names of the wrapped columns that it has no value for. */
+  static Vector unchanged(Batch rows) {
+    List<List<String>> names = new ArrayList<>();
+    for (int row = 0; row < rows.size(); row++) {
+      List<String> absent = new ArrayList<>();
+      for (int column = 0; column < rows.schema().size(); column++) {
+        if (isWrapped(rows.column(column).type()) && rows.column(column).isNull(row)) {
+          absent.add(rows.schema().field(column).name());
+        }
+      }
+      names.add(absent);
+    }
+    return Vector.of(new ArrayType(Primitive.STRING), names);
   }
 
   /**

@@ -84,6 +84,8 @@ record ConnectType(DataType type, UnaryOperator<Object> reader) {
       case TIME + "MicroTimestamp" -> timestamp(TimeUnit.MICROSECONDS);
       case TIME + "NanoTimestamp" -> timestamp(TimeUnit.NANOSECONDS);
       case TIME + "ZonedTimestamp" -> new ConnectType(Primitive.TIMESTAMP, ConnectType::instant);
+      case TIME + "IsoTimestamp" -> new ConnectType(Primitive.TIMESTAMP_NTZ, ConnectType::instant);
+      case TIME + "IsoDate" -> new ConnectType(Primitive.DATE, ConnectType::isoDay);
       case TIME + "Time", CONNECT + "Time" -> time(TimeUnit.MILLISECONDS);
       case TIME + "MicroTime" -> time(TimeUnit.MICROSECONDS);
       case TIME + "NanoTime" -> time(TimeUnit.NANOSECONDS);
@@ -171,6 +173,10 @@ record ConnectType(DataType type, UnaryOperator<Object> reader) {
     Instant instant = OffsetDateTime.parse((String) json).toInstant();
     long micros = TimeUnit.SECONDS.toMicros(instant.getEpochSecond());
     return clamp(micros, FIRST_MICROS, LAST_MICROS - 999_999) + instant.getNano() / 1000;
+  }
+
+  private static long isoDay(Object json) {
+    return Math.floorDiv(instant(((String) json).replace("Z", "T00:00Z")), DAY_MICROS);
   }
 
   /** Text, because Delta has no time of day, and MySQL's TIME may be negative or days long. */

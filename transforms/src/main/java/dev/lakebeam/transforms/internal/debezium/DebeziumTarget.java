@@ -28,7 +28,9 @@ import dev.lakebeam.transforms.internal.target.Target;
 import dev.lakebeam.transforms.internal.target.Written;
 import java.io.IOException;
 import java.io.Serializable;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -73,6 +75,7 @@ public final class DebeziumTarget implements Target {
       throw mistake(
           "Debezium's tables take no PRIVATE, columns, constraints, PARTITIONED BY or CLUSTER BY");
     }
+    placeholder();
     List<String> parts = RoutePattern.of(definition.name()).columns();
     if (!parts.contains("table") || !Stager.NAME_PARTS.containsAll(parts)) {
       throw mistake(
@@ -82,6 +85,18 @@ public final class DebeziumTarget implements Target {
 
   public static boolean takes(TableDefinition table) {
     return table.isMultiplexed() && Boolean.parseBoolean(table.properties().get(PROPERTY));
+  }
+
+  private byte[] placeholder() {
+    String text = definition.properties().getOrDefault(PLACEHOLDER, "__debezium_unavailable_value");
+    if (!text.startsWith("hex:")) {
+      return text.getBytes(StandardCharsets.UTF_8);
+    }
+    try {
+      return HexFormat.of().parseHex(text.substring("hex:".length()));
+    } catch (IllegalArgumentException notHex) {
+      throw mistake(PLACEHOLDER + " must have pairs of hex digits after hex:, not '" + text + "'");
+    }
   }
 
   private DefinitionException mistake(String message) {
@@ -110,8 +125,7 @@ public final class DebeziumTarget implements Target {
     check(destination, feeds);
     Source records = feeds.get(0).rows();
     Quarantine quarantine = Quarantine.plan(destination, Stager.RECORD);
-    String placeholder =
-        definition.properties().getOrDefault(PLACEHOLDER, "__debezium_unavailable_value");
+    byte[] placeholder = placeholder();
     Scan scan =
         new Scan(
             Stager.RECORD.names().stream().map(records.schema()::indexOf).toList(), SkipHint.NONE);
@@ -137,11 +151,15 @@ public final class DebeziumTarget implements Target {
     }
     JsonObject known = known(destination);
     List<Work<Outcome>> merges = new ArrayList<>();
-    for (Map.Entry<String, Staged> table : staged.entrySet()) {
-      merges.add(
-          merge(destination, table.getKey(), table.getValue(), known.object(table.getKey())));
+    List<Tally> tallies = new ArrayList<>(sorted.stream().map(Sorted::tally).toList());
+    try (Ledger ledger = quarantine.open()) {
+      for (Map.Entry<String, Staged> table : staged.entrySet()) {
+        String name = table.getKey();
+        merges.add(merge(destination, name, table.getValue(), known.object(name), ledger));
+      }
+      tallies.add(ledger.finish());
     }
-    Tally tally = Tally.sum(sorted.stream().map(Sorted::tally).toList());
+    Tally tally = Tally.sum(tallies);
     return Work.all(merges)
         .map(
             outcomes -> {
@@ -176,7 +194,8 @@ public final class DebeziumTarget implements Target {
   }
 
   private Work<Outcome> merge(
-      Destination destination, String name, Staged arrived, JsonObject known) throws IOException {
+      Destination destination, String name, Staged arrived, JsonObject known, Ledger ledger)
+      throws IOException {
     Location location = destination.lake().table(name);
     String flow = definition.name();
     if (destination.lake().declared().contains(name)
@@ -203,8 +222,9 @@ public final class DebeziumTarget implements Target {
     Map<String, String> properties = new TreeMap<>(definition.properties());
     properties.keySet().removeIf(key -> key.startsWith(PROPERTY));
     properties.put(ORIGIN, arrived.origin());
+    Staged events = MovedValues.complete(arrived, table, destination.scratch(), ledger);
     return table
-        .apply(keys, arrived.truncatedAt(truncate, keys), properties)
+        .apply(keys, events.truncatedAt(truncate, keys), properties)
         .map(
             applied -> {
               Snapshot after = applied.table();

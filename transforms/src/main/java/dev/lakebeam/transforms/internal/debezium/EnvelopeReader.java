@@ -4,7 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lakebeam.delta.internal.log.JsonObject;
 import dev.lakebeam.sdk.DataException;
+import dev.lakebeam.sdk.internal.batch.ArrayVector;
+import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.BytesVector;
+import dev.lakebeam.sdk.internal.batch.LongVector;
+import dev.lakebeam.sdk.internal.batch.StructVector;
 import dev.lakebeam.sdk.internal.cdc.Events;
 import dev.lakebeam.sdk.internal.source.Rejects;
 import java.time.DateTimeException;
@@ -16,11 +20,20 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns Debezium's records into changes. For one thread. */
 final class EnvelopeReader {
+  private static final String OLD_KEY_HEADER = "__debezium.oldkey";
+
+  /** PostgreSQL's "sequence": the LSN of the last commit before a change, and the change's own. */
+  private static final Pattern SEQUENCE =
+      Pattern.compile("\\[(?:null|\"(\\d+)\"), ?(?:null|\"(\\d+)\")]");
+
   private final MessageReader keys = new MessageReader(schema -> schema);
   private final MessageReader envelopes = new MessageReader(EnvelopeReader::rowSchema);
 
@@ -37,8 +50,8 @@ final class EnvelopeReader {
     }
   }
 
-  EnvelopeReader(String placeholder) {
-    byte[] bytes = placeholder.getBytes(UTF_8);
+  EnvelopeReader(byte[] bytes) {
+    String placeholder = new String(bytes, UTF_8);
     String base64 = Base64.getEncoder().encodeToString(bytes);
     placeholders =
         Set.copyOf(
@@ -60,19 +73,39 @@ final class EnvelopeReader {
         .orElseGet(JsonObject::new);
   }
 
-  /** The changes of one record. Tombstones, heartbeats and the like have none. */
-  List<Change> read(BytesVector keyTexts, BytesVector valueTexts, int row, long offset)
-      throws Unusable {
+  /** The changes of one row of {@link Stager#RECORD}. Tombstones and the like have none. */
+  List<Change> read(Batch records, int row) throws Unusable {
     try {
-      MessageReader.Message value = envelopes.read(valueTexts, row);
+      MessageReader.Message value = envelopes.read((BytesVector) records.column(1), row);
       JsonObject envelope = value.payload();
       if (envelope == null || isNotice(envelope)) {
         return List.of();
       }
-      return changes(envelope, value.types(), keys.read(keyTexts, row), offset);
+      return changes(
+          envelope,
+          value.types(),
+          keys.read((BytesVector) records.column(0), row),
+          ((LongVector) records.column(2)).values()[row],
+          () -> oldKey((ArrayVector) records.column(3), row));
     } catch (DataException | IllegalArgumentException malformed) {
       throw new Unusable(Rejects.MALFORMED_RECORD);
     }
+  }
+
+  /** The key that a created row had before, by the record's header; empty if none can be read. */
+  private JsonObject oldKey(ArrayVector headers, int row) {
+    StructVector all = (StructVector) headers.elements();
+    for (int i = headers.offsets()[row]; i < headers.offsets()[row + 1]; i++) {
+      if (OLD_KEY_HEADER.equals(all.field(0).get(i))) {
+        try {
+          JsonObject key = keys.read((BytesVector) all.field(1), i).payload();
+          return key == null ? new JsonObject() : key;
+        } catch (DataException | IllegalArgumentException unreadable) {
+          break;
+        }
+      }
+    }
+    return new JsonObject();
   }
 
   /** A logical decoding message, a schema change, a transaction's boundary or a heartbeat. */
@@ -85,7 +118,11 @@ final class EnvelopeReader {
   }
 
   private List<Change> changes(
-      JsonObject envelope, Map<String, ConnectType> types, MessageReader.Message key, long offset)
+      JsonObject envelope,
+      Map<String, ConnectType> types,
+      MessageReader.Message key,
+      long offset,
+      Supplier<JsonObject> oldKey)
       throws Unusable {
     String op = envelope.string("op");
     JsonObject from = envelope.object("source");
@@ -98,8 +135,7 @@ final class EnvelopeReader {
             from.string("table"));
     List<Long> position = position(from, op, offset);
     if (op.equals("t")) {
-      return List.of(
-          new Change(source, Events.TRUNCATE, List.of(), position, List.of(), List.of()));
+      return List.of(Change.removal(source, Events.TRUNCATE, List.of(), position, List.of()));
     }
     JsonObject keyValues = key.payload();
     if (keyValues == null || keyValues.members().values().stream().allMatch(Objects::isNull)) {
@@ -137,8 +173,24 @@ final class EnvelopeReader {
           value(
               name, absent ? null : column.getValue(), types.containsKey(name) ? types : keyTypes));
     }
-    changes.add(new Change(source, Events.UPSERT, keyNames, position, values, unchanged));
+    List<Change.Value> movedFrom = null;
+    if (!unchanged.isEmpty() && !changes.isEmpty()) {
+      movedFrom = changes.get(0).values();
+    } else if (!unchanged.isEmpty() && op.equals("c")) {
+      movedFrom = keyOrNone(keyNames, oldKey.get(), keyTypes);
+    }
+    changes.add(
+        new Change(source, Events.UPSERT, keyNames, position, values, unchanged, movedFrom));
     return changes;
+  }
+
+  private static List<Change.Value> keyOrNone(
+      List<String> names, JsonObject row, Map<String, ConnectType> types) {
+    try {
+      return row.members().keySet().containsAll(names) ? key(names, row, types) : List.of();
+    } catch (Unusable misfit) {
+      return List.of();
+    }
   }
 
   private boolean isPlaceholder(@Nullable Object json) {
@@ -152,11 +204,16 @@ final class EnvelopeReader {
       JsonObject row,
       Map<String, ConnectType> types)
       throws Unusable {
+    return Change.removal(source, Events.DELETE, keyNames, position, key(keyNames, row, types));
+  }
+
+  private static List<Change.Value> key(
+      List<String> names, JsonObject row, Map<String, ConnectType> types) throws Unusable {
     List<Change.Value> values = new ArrayList<>();
-    for (String name : keyNames) {
+    for (String name : names) {
       values.add(value(name, row.get(name), types));
     }
-    return new Change(source, Events.DELETE, keyNames, position, values, List.of());
+    return values;
   }
 
   private static Change.Value value(
@@ -180,8 +237,22 @@ final class EnvelopeReader {
   private static List<Long> position(JsonObject source, String op, long offset) {
     String file = Objects.requireNonNullElse(source.stringOrNull("file"), "");
     long log = file.isEmpty() ? 0 : Long.parseLong(file.substring(file.lastIndexOf('.') + 1));
-    // Db2 and others also have an "lsn", as text.
-    long position = source.get("lsn") instanceof Long lsn ? lsn : source.number("pos", 0);
-    return List.of(log, position, op.equals("r") ? 0L : 1L, source.number("row", 0), offset);
+    long live = op.equals("r") ? 0 : 1;
+    if (source.has("pos")) {
+      return List.of(log, source.number("pos"), live, source.number("row", 0), offset);
+    }
+    long commit = 0;
+    long lsn = 0;
+    if (source.get("sequence") instanceof String text) {
+      Matcher sequence = SEQUENCE.matcher(text);
+      if (sequence.matches()) {
+        commit = Long.parseLong(Objects.requireNonNullElse(sequence.group(1), "0"));
+        lsn = Long.parseLong(Objects.requireNonNullElse(sequence.group(2), "0"));
+      }
+    }
+    // An incremental snapshot's rows have no "lsn", and Db2 and others have one as text.
+    lsn = source.get("lsn") instanceof Long given ? given : lsn;
+    // A change that was written before a snapshot, but committed after it, must follow it.
+    return List.of(log, Math.max(commit, lsn), live, lsn, offset);
   }
 }

@@ -16,7 +16,6 @@ import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.Partition;
 import dev.lakebeam.transforms.internal.target.Fitting;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -29,10 +28,25 @@ import java.util.stream.Stream;
  * @param keys none if the events are all truncates
  * @param schema holds the values of every batch
  * @param truncate the position of the latest truncate, or none
+ * @param moves the events among them that need values from another key
  */
 record Staged(
-    String origin, List<String> keys, StructType schema, List<Slice> parts, List<Long> truncate)
+    String origin,
+    List<String> keys,
+    StructType schema,
+    List<Slice> parts,
+    List<Long> truncate,
+    List<KeyMove> moves)
     implements Source {
+
+  static Staged nothing(String origin) {
+    return new Staged(origin, List.of(), StructType.EMPTY, List.of(), List.of(), List.of());
+  }
+
+  /** With more columns, and more events. */
+  Staged plus(StructType columns, List<Slice> more) {
+    return plus(new Staged(origin, List.of(), columns, more, List.of(), List.of()), origin);
+  }
 
   /** Refuses events that cannot share a table. */
   Staged plus(Staged other, String table) {
@@ -50,7 +64,10 @@ record Staged(
         keys.isEmpty() ? other.keys : keys,
         (StructType) Objects.requireNonNull(union),
         Stream.concat(parts.stream(), other.parts.stream()).toList(),
-        later(truncate, other.truncate));
+        later(truncate, other.truncate),
+        other.moves.isEmpty()
+            ? moves
+            : Stream.concat(moves.stream(), other.moves.stream()).toList());
   }
 
   void requireOrigin(String other, String table) {
@@ -62,7 +79,7 @@ record Staged(
   }
 
   static List<Long> later(List<Long> a, List<Long> b) {
-    return Arrays.compare(a.toArray(Long[]::new), b.toArray(Long[]::new)) >= 0 ? a : b;
+    return Change.compare(a, b) >= 0 ? a : b;
   }
 
   private static DataType holdingBoth(DataType a, DataType b) {
@@ -79,10 +96,9 @@ record Staged(
     ChangeBatch extra = new ChangeBatch();
     List<Change.Value> noKey =
         keyColumns.stream().map(key -> new Change.Value(key, Primitive.VOID, null)).toList();
-    extra.add(new Change(List.of(), Events.TRUNCATE, keyColumns, position, noKey, List.of()), 0);
+    extra.add(Change.removal(List.of(), Events.TRUNCATE, keyColumns, position, noKey), 0);
     Batch row = extra.build();
-    return plus(
-        new Staged(origin, List.of(), row.schema(), List.of(new HeldSlice(row)), position), origin);
+    return plus(row.schema(), List.of(new HeldSlice(row)));
   }
 
   @Override

@@ -7,18 +7,17 @@ import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.BatchSink;
 import dev.lakebeam.sdk.internal.batch.BytesVector;
-import dev.lakebeam.sdk.internal.batch.LongVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.cdc.Events;
 import dev.lakebeam.sdk.internal.cdc.Ints;
 import dev.lakebeam.sdk.internal.cdc.RowOrder;
 import dev.lakebeam.sdk.internal.expr.Casts;
 import dev.lakebeam.sdk.internal.source.Rejects;
-import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
+import dev.lakebeam.transforms.internal.kafka.KafkaColumns;
 import dev.lakebeam.transforms.internal.multiplex.RoutePattern;
 import dev.lakebeam.transforms.internal.target.Destination;
 import dev.lakebeam.transforms.internal.target.Fitting;
@@ -45,7 +44,11 @@ final class Stager implements BatchSink, Closeable {
       StructType.of(
           new Field("key", Primitive.BINARY),
           new Field("value", Primitive.BINARY),
-          new Field("offset", Primitive.BIGINT));
+          new Field("offset", Primitive.BIGINT),
+          KafkaColumns.SCHEMA.field(KafkaColumns.SCHEMA.indexOf("headers")));
+
+  /** The most moves that one task holds. Further ones are reported as incomplete. */
+  private static final int MOST_MOVES = 10_000;
 
   /** What a table's name may hold in braces, in the order of a change's source. */
   static final List<String> NAME_PARTS = List.of("server", "db", "schema", "table");
@@ -55,12 +58,14 @@ final class Stager implements BatchSink, Closeable {
   private final EnvelopeReader reader;
   private final Ledger ledger;
   private final Map<List<String>, Table> tables = new LinkedHashMap<>();
+  private int moveCount;
 
   /** A source table that this task has met. */
   private final class Table {
     final String name;
     final StructType stored;
     final ScratchWriter writer = destination.scratch().writer();
+    final List<KeyMove> moves = new ArrayList<>();
     Staged staged;
     ChangeBatch pending = new ChangeBatch();
 
@@ -69,16 +74,18 @@ final class Stager implements BatchSink, Closeable {
       Snapshot table =
           destination.rebuild() ? null : new DeltaLog(destination.lake().table(name)).latest();
       stored = table == null ? StructType.EMPTY : table.schema();
-      staged =
-          new Staged(String.join(".", source), List.of(), StructType.EMPTY, List.of(), List.of());
+      staged = Staged.nothing(String.join(".", source));
     }
 
-    void note(List<String> keys, StructType schema, List<Slice> slices, List<Long> truncate) {
-      staged = staged.plus(new Staged(staged.origin(), keys, schema, slices, truncate), name);
+    void note(List<String> keys, List<Long> truncate, List<KeyMove> moved) {
+      staged =
+          staged.plus(
+              new Staged(staged.origin(), keys, StructType.EMPTY, List.of(), truncate, moved),
+              name);
     }
   }
 
-  Stager(Destination destination, String placeholder, Ledger ledger) {
+  Stager(Destination destination, byte[] placeholder, Ledger ledger) {
     this.destination = destination;
     this.ledger = ledger;
     pattern = RoutePattern.of(destination.definition().name());
@@ -88,13 +95,10 @@ final class Stager implements BatchSink, Closeable {
   @Override
   public void accept(Batch given) throws IOException {
     Batch records = Fitting.fit(given, RECORD);
-    BytesVector keys = (BytesVector) records.column(0);
-    BytesVector values = (BytesVector) records.column(1);
-    long[] offsets = ((LongVector) records.column(2)).values();
     Map<String, Ints> rejected = new TreeMap<>();
     for (int record = 0; record < records.size(); record++) {
       try {
-        for (Change change : reader.read(keys, values, record, offsets[record])) {
+        for (Change change : reader.read(records, record)) {
           add(change, record, records);
         }
       } catch (EnvelopeReader.Unusable unusable) {
@@ -105,7 +109,7 @@ final class Stager implements BatchSink, Closeable {
       flush(table, records);
     }
     for (Map.Entry<String, Ints> violation : rejected.entrySet()) {
-      reject(records.take(violation.getValue().toArray()), violation.getKey());
+      reject(ledger, records.take(violation.getValue().toArray()), violation.getKey());
     }
   }
 
@@ -123,16 +127,41 @@ final class Stager implements BatchSink, Closeable {
       tables.put(change.source(), table);
     }
     if (change.kind() == Events.TRUNCATE) {
-      table.note(List.of(), StructType.EMPTY, List.of(), change.position());
+      table.note(List.of(), change.position(), List.of());
       return;
     }
     if (!change.keys().equals(table.staged.keys())) {
-      table.note(change.keys(), StructType.EMPTY, List.of(), List.of());
+      table.note(change.keys(), List.of(), List.of());
     }
     if (!table.pending.add(change, record)) {
       flush(table, records);
       table.pending.add(change, record);
     }
+    List<Change.Value> from = change.movedFrom();
+    if (from != null) {
+      addMove(table, change, from, records.take(new int[] {record}));
+    }
+  }
+
+  private void addMove(Table table, Change change, List<Change.Value> from, Batch record)
+      throws IOException {
+    if (from.isEmpty() || ++moveCount > MOST_MOVES) {
+      reject(ledger, record, KeyMove.UNAVAILABLE);
+      return;
+    }
+    List<Change.Value> to =
+        change.values().stream().filter(value -> change.keys().contains(value.column())).toList();
+    // A copy, so that the move does not hold the bytes of its whole batch.
+    Batch copy = Batch.concat(RECORD, List.of(record));
+    table.moves.add(new KeyMove(row(from), row(to), change.position(), change.unchanged(), copy));
+  }
+
+  private static Batch row(List<Change.Value> values) {
+    Batch row = new Batch(StructType.EMPTY, List.of(), 1);
+    for (Change.Value value : values) {
+      row = row.plus(value.column(), Vector.constant(value.type(), value.value(), 1));
+    }
+    return row;
   }
 
   private void flush(Table table, Batch records) throws IOException {
@@ -158,13 +187,14 @@ final class Stager implements BatchSink, Closeable {
     }
     if (!misfits.isEmpty()) {
       reject(
+          ledger,
           records.take(misfits.stream().map(row -> origins[row]).distinct().toArray()),
           Rejects.TYPE_MISMATCH);
       misfits.flip(0, fitted.size());
       fitted = fitted.take(misfits.stream().toArray());
     }
     if (fitted.size() > 0) {
-      table.note(List.of(), fitted.schema(), List.of(), List.of());
+      table.staged = table.staged.plus(fitted.schema(), List.of());
       table.writer.accept(fitted);
     }
   }
@@ -188,7 +218,7 @@ final class Stager implements BatchSink, Closeable {
     return fitted;
   }
 
-  private void reject(Batch records, String violation) throws IOException {
+  static void reject(Ledger ledger, Batch records, String violation) throws IOException {
     BytesVector values = (BytesVector) records.column(1);
     List<String> texts = IntStream.range(0, records.size()).mapToObj(values::string).toList();
     ledger.reject(Rejects.of(records, violation, Vector.of(Primitive.STRING, texts)));
@@ -198,7 +228,8 @@ final class Stager implements BatchSink, Closeable {
   Map<String, Staged> finish() throws IOException {
     Map<String, Staged> staged = new TreeMap<>();
     for (Table table : tables.values()) {
-      table.note(List.of(), StructType.EMPTY, table.writer.finish(), List.of());
+      table.note(List.of(), List.of(), table.moves);
+      table.staged = table.staged.plus(StructType.EMPTY, table.writer.finish());
       staged.merge(table.name, table.staged, (a, b) -> a.plus(b, table.name));
     }
     return staged;

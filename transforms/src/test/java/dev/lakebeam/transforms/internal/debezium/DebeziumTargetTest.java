@@ -1,5 +1,6 @@
 package dev.lakebeam.transforms.internal.debezium;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -58,7 +59,7 @@ class DebeziumTargetTest {
   private static String postgres(String table, String op, long lsn, String before, String after) {
     return ("{'before':%s,'after':%s,'source':{'version':'3.0.0.Final','connector':'postgresql',"
             + "'name':'pg','ts_ms':1,'snapshot':'%s','db':'shop','schema':'public','table':'%s',"
-            + "'txId':555,'lsn':%d,'xmin':null},'op':'%s','ts_ms':2}")
+            + "'sequence':null,'txId':555,'lsn':%d,'xmin':null},'op':'%s','ts_ms':2}")
         .formatted(before, after, op.equals("r"), table, lsn, op);
   }
 
@@ -68,6 +69,31 @@ class DebeziumTargetTest {
         partition,
         "{'id':" + id + "}",
         postgres("notes", op, lsn, null, op.equals("d") ? null : row));
+  }
+
+  /** The three records of a new primary key, whose row has a large value that is not sent. */
+  private void move(long lsn, int from, int to) {
+    note(from % 2, "d", lsn, from, null, null);
+    header("__debezium.newkey", "{'id':" + to + "}");
+    record(from % 2, "{'id':" + from + "}", null);
+    note(to % 2, "c", lsn, to, "'moved'", UNCHANGED);
+    header("__debezium.oldkey", "{'id':" + from + "}");
+  }
+
+  private void header(String name, String value) {
+    records.get(records.size() - 1).headers().add(name, json(value).getBytes(UTF_8));
+  }
+
+  /** A record with PostgreSQL's "sequence", as the connector writes it: JSON inside a string. */
+  private void sequenced(String op, String snapshot, Long commit, long lsn, int id, String title) {
+    String last = commit == null ? "null" : "\\'" + commit + "\\'";
+    String value =
+        postgres("notes", op, lsn, null, "{'id':%d,'title':'%s'}".formatted(id, title))
+            .replace("'sequence':null", "'sequence':'[%s,\\'%d\\']'".formatted(last, lsn))
+            .replaceFirst("'snapshot':'\\w+'", "'snapshot':'" + snapshot + "'");
+    boolean incremental = snapshot.equals("incremental");
+    record(
+        0, "{'id':" + id + "}", incremental ? value.replace("'lsn':" + lsn, "'lsn':null") : value);
   }
 
   private void mysql(String op, String file, long pos, int row, String before, String after) {
@@ -117,6 +143,86 @@ class DebeziumTargetTest {
   }
 
   @Test
+  void aNewKeyTakesTheValuesThatItsRecordLacksFromTheOldOne() throws Exception {
+    note(1, "c", 1, 1, "'a'", "'stored'");
+    note(0, "c", 2, 2, "'b'", "'replaced'");
+    note(1, "u", 3, 1, "'a2'", UNCHANGED);
+    refresh();
+
+    note(0, "u", 10, 2, "'b'", "'fresh'");
+    for (int sent = 0; sent < 2; sent++) {
+      // The two rows swap keys by way of a third.
+      move(11, 1, 9);
+      move(12, 2, 1);
+      move(13, 9, 2);
+      refresh();
+      assertThat(lake.rows("db_notes")).containsExactly("1|moved|fresh", "2|moved|stored");
+    }
+    record(
+        1, "{'id':5}", postgres("notes", "u", 20, "{'id':1}", "{'id':5,'body':" + UNCHANGED + "}"));
+    refresh();
+    assertThat(lake.rows("db_notes")).containsExactly("2|moved|stored", "5|null|fresh");
+
+    lake.rebuild(false);
+    assertThat(lake.rows("db_notes")).containsExactly("2|moved|stored", "5|null|fresh");
+    assertThat(lake.snapshot("db__quarantine")).isNull();
+  }
+
+  @Test
+  void aValueThatCannotFollowItsKeyIsReported() throws Exception {
+    note(1, "c", 1, 1, "'a'", "'gone'");
+    note(1, "d", 2, 1, null, null);
+    refresh();
+
+    note(0, "c", 2, 2, "'delete came earlier'", UNCHANGED);
+    header("__debezium.oldkey", "{'id':1}");
+    note(0, "c", 3, 4, "'no header'", UNCHANGED);
+    refresh();
+
+    assertThat(lake.rows("db_notes"))
+        .containsExactly("2|delete came earlier|null", "4|no header|null");
+    assertThat(lake.select("SELECT `offset`, _violations FROM db__quarantine ORDER BY 1"))
+        .containsExactly("0|[unavailable_value]", "1|[unavailable_value]");
+  }
+
+  @Test
+  void placesSnapshotsAmongChangesByTheirSequence() throws Exception {
+    sequenced("r", "first", null, 100, 1, "snapshot");
+    sequenced("r", "last", null, 100, 2, "snapshot");
+    refresh();
+
+    sequenced("u", "false", 120L, 90, 1, "written before, committed after");
+    sequenced("r", "incremental", 130L, 140, 2, "read again");
+    refresh();
+
+    assertThat(lake.rows("db_notes"))
+        .containsExactly("1|written before, committed after", "2|read again");
+  }
+
+  @Test
+  void skipsRecordsThatAreNoChanges() throws Exception {
+    record(0, "{'serverName':'pg'}", "{'ts_ms':5}");
+    record(
+        0,
+        "{'id':'7:80'}",
+        "{'status':'BEGIN','id':'7:80','ts_ms':5,'event_count':null,'data_collections':null}");
+    record(
+        0,
+        "{'databaseName':'shop'}",
+        "{'source':{'db':'shop'},'ts_ms':5,'databaseName':'shop','ddl':'DROP TABLE x','tableChanges':[]}");
+    record(
+        0,
+        "{'prefix':'p'}",
+        "{'source':{'table':''},'op':'m','message':{'prefix':'p','content':'eA=='}}");
+    record(0, "{'id':1}", "{'schema':null,'payload':null}");
+    note(0, "c", 1, 1, "'a'", "'b'");
+    refresh();
+
+    assertThat(lake.rows("db_notes")).containsExactly("1|a|b");
+    assertThat(lake.snapshot("db__quarantine")).isNull();
+  }
+
+  @Test
   void aTruncateThatComesBeforeItsTableStillBlocksOlderRows() throws Exception {
     record(0, null, postgres("notes", "t", 150, null, null));
     refresh();
@@ -156,6 +262,8 @@ class DebeziumTargetTest {
             {'type':'int64','name':'io.debezium.time.MicroTime','field':'opens'},
             {'type':'struct','name':'io.debezium.data.VariableScaleDecimal','field':'ratio',
              'fields':[{'type':'int32','field':'scale'},{'type':'bytes','field':'value'}]},
+            {'type':'string','name':'io.debezium.time.IsoDate','field':'due'},
+            {'type':'string','name':'io.debezium.time.IsoTimestamp','field':'sent'},
             {'type':'array','items':{'type':'string'},'field':'tags'}\
             """;
     String key = "{'schema':{'type':'struct','fields':[" + id + "]},'payload':{'id':1}}";
@@ -165,7 +273,8 @@ class DebeziumTargetTest {
             + "]}]},'payload':";
     String row =
         "{'id':1,'price':'%s','day':20454,'made':1529507596945104,'seen':'2018-06-20T15:13:16.5+02:00',"
-            + "'opens':34200500000,'ratio':{'scale':3,'value':'BNI='},'tags':[%s]}";
+            + "'opens':34200500000,'ratio':{'scale':3,'value':'BNI='},"
+            + "'due':'1969-03-04Z','sent':'2026-05-06T07:08:09.25Z','tags':[%s]}";
     record(0, key, head + postgres("items", "c", 1, null, row.formatted("AA==", "'x','y'")) + "}");
     record(0, key, head + postgres("items", "u", 2, null, row.formatted("z8c=", UNCHANGED)) + "}");
     refresh();
@@ -174,10 +283,11 @@ class DebeziumTargetTest {
         .isEqualTo(
             Sql.columns(
                 "id INT, price DECIMAL(10,2), day DATE, made TIMESTAMP_NTZ, seen TIMESTAMP,"
-                    + " opens STRING, ratio STRING, tags ARRAY<STRING>"));
+                    + " opens STRING, ratio STRING, due DATE, sent TIMESTAMP_NTZ, tags ARRAY<STRING>"));
     assertThat(lake.rows("db_items"))
         .containsExactly(
-            "1|-123.45|2026-01-01|2018-06-20 15:13:16.945104|2018-06-20 13:13:16.5|09:30:00.5|1.234|[x, y]");
+            "1|-123.45|2026-01-01|2018-06-20 15:13:16.945104|2018-06-20 13:13:16.5|09:30:00.5|1.234"
+                + "|1969-03-04|2026-05-06 07:08:09.25|[x, y]");
   }
 
   @Test
