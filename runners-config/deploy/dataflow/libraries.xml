@@ -18,5 +18,11 @@
       <artifactId>beam-runners-google-cloud-dataflow-java</artifactId>
       <version>${beam.version}</version>
     </dependency>
+    <!-- Beam inspects the options of every runner that it finds, and Flink's name Flink's classes. -->
+    <dependency>
+      <groupId>org.apache.beam</groupId>
+      <artifactId>beam-runners-flink-2.1</artifactId>
+      <version>${beam.version}</version>
+    </dependency>
   </dependencies>
 </project>

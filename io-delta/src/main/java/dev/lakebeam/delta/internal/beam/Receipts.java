@@ -2,28 +2,18 @@ package dev.lakebeam.delta.internal.beam;
 
 import dev.lakebeam.sdk.internal.rows.BeamRows;
 import dev.lakebeam.sdk.internal.source.Counts;
-import java.util.List;
 import org.apache.beam.sdk.schemas.Schema;
 import org.apache.beam.sdk.values.Row;
 
 /** The row that tells of a commit: the table, and how many rows met each fate. */
 final class Receipts {
-  private static final List<String> FATES =
-      List.of(
-          Counts.WRITTEN,
-          Counts.CHANGED,
-          Counts.DELETED,
-          Counts.DROPPED,
-          Counts.QUARANTINED,
-          Counts.RESCUED);
-
   static final Schema SCHEMA = schema();
 
   private Receipts() {}
 
   private static Schema schema() {
     Schema.Builder schema = Schema.builder().addStringField("table");
-    FATES.forEach(schema::addInt64Field);
+    Counts.FATES.forEach(schema::addInt64Field);
     return schema.build();
   }
 
@@ -31,7 +21,7 @@ final class Receipts {
   static Row issue(String table, Counts counts) {
     counts.totals().forEach(BeamRows::count);
     Row.Builder receipt = Row.withSchema(SCHEMA).addValue(table);
-    FATES.forEach(fate -> receipt.addValue(counts.get(fate)));
+    Counts.FATES.forEach(fate -> receipt.addValue(counts.get(fate)));
     return receipt.build();
   }
 }

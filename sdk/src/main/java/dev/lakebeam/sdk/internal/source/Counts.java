@@ -3,6 +3,7 @@ package dev.lakebeam.sdk.internal.source;
 import java.io.Serializable;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -22,6 +23,10 @@ public record Counts(Map<String, Long> totals) implements Serializable {
   public static final String DROPPED = "dropped";
   public static final String QUARANTINED = "quarantined";
   public static final String RESCUED = "rescued";
+
+  /** What can become of a row, in the order that users are told. */
+  public static final List<String> FATES =
+      List.of(WRITTEN, CHANGED, DELETED, DROPPED, QUARANTINED, RESCUED);
 
   /** Change events with equal key and sequence that differ. */
   public static final String TIES = "ties";

@@ -14,15 +14,6 @@ import java.util.stream.IntStream;
 
 /** Shows how a refresh goes, and how it ended. */
 public final class Summary {
-  private static final List<String> COUNTS =
-      List.of(
-          Counts.WRITTEN,
-          Counts.CHANGED,
-          Counts.DELETED,
-          Counts.DROPPED,
-          Counts.QUARANTINED,
-          Counts.RESCUED);
-
   private final Terminal terminal;
 
   public Summary(Terminal terminal) {
@@ -58,7 +49,7 @@ public final class Summary {
   /** What a refresh did, without the counts that are zero. */
   static String sentence(TableOutcome outcome) {
     String counts =
-        COUNTS.stream()
+        Counts.FATES.stream()
             .filter(count -> outcome.count(count) > 0)
             .map(count -> number(outcome.count(count)) + " " + count)
             .collect(Collectors.joining(", "));
@@ -75,7 +66,7 @@ public final class Summary {
       return;
     }
     List<String> header = new ArrayList<>(List.of("table", "status"));
-    header.addAll(COUNTS);
+    header.addAll(Counts.FATES);
     header.add("time");
     Grid grid =
         new Grid(header, IntStream.range(0, header.size()).mapToObj(column -> column > 1).toList());
@@ -96,7 +87,7 @@ public final class Summary {
 
   private static List<String> row(TableOutcome outcome) {
     List<String> row = new ArrayList<>(List.of(outcome.table(), word(outcome.status())));
-    COUNTS.forEach(count -> row.add(number(outcome.count(count))));
+    Counts.FATES.forEach(count -> row.add(number(outcome.count(count))));
     row.add(seconds(outcome));
     return row;
   }
