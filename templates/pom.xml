@@ -202,6 +202,14 @@
                     <exclude>**/module-info.class</exclude>
                   </excludes>
                 </filter>
+                <filter>
+                  <!-- Beam loads every runner that it finds, which fails where Flink is absent. -->
+                  <artifact>org.apache.beam:beam-runners-flink-*</artifact>
+                  <excludes>
+                    <exclude>META-INF/services/org.apache.beam.sdk.options.PipelineOptionsRegistrar</exclude>
+                    <exclude>META-INF/services/org.apache.beam.sdk.runners.PipelineRunnerRegistrar</exclude>
+                  </excludes>
+                </filter>
               </filters>
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
