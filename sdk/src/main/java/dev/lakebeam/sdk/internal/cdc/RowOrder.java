@@ -8,6 +8,7 @@ import dev.lakebeam.sdk.internal.batch.DoubleVector;
 import dev.lakebeam.sdk.internal.batch.LongVector;
 import dev.lakebeam.sdk.internal.batch.StructVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
+import dev.lakebeam.sdk.internal.types.MapType;
 import java.util.Arrays;
 import java.util.List;
 
@@ -58,7 +59,36 @@ public interface RowOrder {
     } else if (left instanceof StructVector struct) {
       return of(struct.fields(), ((StructVector) right).fields());
     }
-    return ofLists((ArrayVector) left, (ArrayVector) right);
+    return left.type() instanceof MapType
+        ? ofMaps((ArrayVector) left, (ArrayVector) right)
+        : ofLists((ArrayVector) left, (ArrayVector) right);
+  }
+
+  /** The order of a map's entries is no part of its value. */
+  private static RowOrder ofMaps(ArrayVector left, ArrayVector right) {
+    RowOrder asListed = ofLists(left, right);
+    RowOrder withinLeft = of(left.elements(), left.elements());
+    RowOrder withinRight = of(right.elements(), right.elements());
+    RowOrder entries = of(left.elements(), right.elements());
+    return (a, b) -> {
+      if (asListed.compare(a, b) == 0) {
+        return 0;
+      }
+      int[] x = withinLeft.sortedElements(left, a);
+      int[] y = withinRight.sortedElements(right, b);
+      int order = Integer.compare(x.length, y.length);
+      for (int i = 0; order == 0 && i < x.length; i++) {
+        order = entries.compare(x[i], y[i]);
+      }
+      return order;
+    };
+  }
+
+  private int[] sortedElements(ArrayVector lists, int row) {
+    int[] elements = new int[lists.length(row)];
+    Arrays.setAll(elements, i -> lists.offsets()[row] + i);
+    sort(elements, 0, elements.length);
+    return elements;
   }
 
   private static RowOrder ofLists(ArrayVector left, ArrayVector right) {

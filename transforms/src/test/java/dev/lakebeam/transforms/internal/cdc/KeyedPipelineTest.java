@@ -133,6 +133,20 @@ class KeyedPipelineTest {
   }
 
   @Test
+  void aMapWhoseEntriesOnlyChangePlacesStartsNoVersion() throws IOException {
+    lake.declare(
+        """
+        CREATE STREAMING TABLE t FLOW AUTO CDC FROM (SELECT id, map(a, 1, b, 1) AS m, seq
+          FROM STREAM read_files('@in', format => 'csv'))
+        KEYS (id) SEQUENCE BY seq COLUMNS id, m STORED AS SCD TYPE 2
+        """);
+    events("id,a,b,seq", "1,x,y,1");
+    events("id,a,b,seq", "1,y,x,2", "1,z,x,3");
+
+    assertThat(lake.select("SELECT __START_AT FROM t ORDER BY 1")).containsExactly("1", "3");
+  }
+
+  @Test
   void flowsWithOtherColumnsAndSequencesShareOneOrder() throws IOException {
     lake.declare(
         """

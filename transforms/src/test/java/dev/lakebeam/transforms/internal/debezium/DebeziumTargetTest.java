@@ -31,15 +31,18 @@ class DebeziumTargetTest {
   @BeforeEach
   void declare() throws Exception {
     TestBroker.shared().createTopic(topic, 2);
-    lake =
-        new TestLake(folder)
-            .declare(
-                """
-                CREATE STREAMING TABLES `db_{table}` TBLPROPERTIES ('lakebeam.debezium' = 'true')
+    lake = new TestLake(folder);
+    declareWith("");
+  }
+
+  private void declareWith(String properties) throws Exception {
+    lake.declare(
+        """
+                CREATE STREAMING TABLES `db_{table}` TBLPROPERTIES ('lakebeam.debezium' = 'true'%s)
                 FLOW MULTIPLEX PAYLOAD value
                 SELECT * FROM STREAM read_kafka(bootstrapServers => '%s', subscribe => '%s')
                 """
-                    .formatted(TestBroker.shared().servers(), topic));
+            .formatted(properties, TestBroker.shared().servers(), topic));
   }
 
   private void record(int partition, String key, String value) {
@@ -288,6 +291,35 @@ class DebeziumTargetTest {
         .containsExactly(
             "1|-123.45|2026-01-01|2018-06-20 15:13:16.945104|2018-06-20 13:13:16.5|09:30:00.5|1.234"
                 + "|1969-03-04|2026-05-06 07:08:09.25|[x, y]");
+  }
+
+  @Test
+  void knowsAChosenPlaceholderInEachTypeAndAcrossAChangeOfKey() throws Exception {
+    declareWith(", 'lakebeam.debezium.placeholder' = 'hex:3f21'");
+    String id = "{'type':'int32','field':'id'}";
+    String key = "{'schema':{'type':'struct','fields':[" + id + "]},'payload':{'id':%d}}";
+    String value =
+        "{'schema':{'type':'struct','fields':[{'type':'struct','field':'after','fields':["
+            + id
+            + ",{'type':'bytes','field':'blob'},"
+            + "{'type':'array','items':{'type':'int32'},'field':'counts'},"
+            + "{'type':'map','keys':{'type':'string'},'values':{'type':'string'},'field':'pairs'}"
+            + "]}]},'payload':%s}";
+    String full = "{'id':1,'blob':'aGk=','counts':[4,5],'pairs':{'k':'v'}}";
+    String unsent = "{'id':%d,'blob':'PyE=','counts':[63,33],'pairs':{'?!':'?!'}}";
+    record(0, key.formatted(1), value.formatted(postgres("files", "c", 1, null, full)));
+    refresh();
+
+    record(
+        0, key.formatted(1), value.formatted(postgres("files", "u", 2, null, unsent.formatted(1))));
+    record(0, key.formatted(1), value.formatted(postgres("files", "d", 3, "{'id':1}", null)));
+    record(
+        1, key.formatted(2), value.formatted(postgres("files", "c", 3, null, unsent.formatted(2))));
+    header("__debezium.oldkey", "{'id':1}");
+    refresh();
+
+    assertThat(lake.select("SELECT id, CAST(blob AS STRING), counts, pairs FROM db_files"))
+        .containsExactly("2|hi|[4, 5]|{\"k\":\"v\"}");
   }
 
   @Test
