@@ -206,6 +206,7 @@
             </environmentVariables>
             <systemPropertyVariables>
               <jqwik.database/>
+              <org.slf4j.simpleLogger.defaultLogLevel>error</org.slf4j.simpleLogger.defaultLogLevel>
               <jqwik.reporting.onlyFailures>true</jqwik.reporting.onlyFailures>
             </systemPropertyVariables>
           </configuration>

@@ -170,7 +170,7 @@ record FlowInput(String name, int rank, Source source, List<Slice> slices, Readi
     @Override
     public void accept(Batch batch) throws IOException {
       EventReader reader = reading.reader;
-      EventReader.Sorted sorted = reader.sort(batch, this);
+      EventReader.Sorted sorted = reader.sort(batch, ledger);
       Batch kept = reading.expectations.apply(sorted.upserts(), null, ledger);
       if (spared == null) {
         keyless += sorted.upserts().size() - kept.size();

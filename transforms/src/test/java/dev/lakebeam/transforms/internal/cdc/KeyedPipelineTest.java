@@ -57,7 +57,7 @@ class KeyedPipelineTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"{'id':1,'n", "{'n':1}", "{'id':'one','n':1}"})
+  @ValueSource(strings = {"{'id':1,'n", "{'id':'one','n':1}"})
   void aSnapshotRecordWithNoKnownKeyForbidsDeletes(String bad) throws IOException {
     lake.declare(SNAPSHOT.formatted("QUARANTINE", 1));
     snapshot("{'id':1,'n':1} {'id':2,'n':2}");
@@ -69,6 +69,16 @@ class KeyedPipelineTest {
 
     lake.attempt(new RefreshRequest(Set.of(), false, Set.of(), Map.of(), true));
     assertThat(lake.rows("t")).containsExactly("2|20");
+  }
+
+  @Test
+  void aSnapshotRowWithANullKeyIsQuarantinedAndStopsNothing() throws IOException {
+    lake.declare(SNAPSHOT.formatted("QUARANTINE", 1));
+    snapshot("{'id':1,'n':1} {'id':2,'n':2}");
+    snapshot("{'id':2,'n':20} {'n':1}");
+
+    assertThat(lake.rows("t")).containsExactly("2|20");
+    assertThat(lake.select("SELECT _violations FROM t_quarantine")).containsExactly("[null_key]");
   }
 
   @ParameterizedTest
