@@ -50,6 +50,7 @@ final class PipelineSettings {
           "pipelines.numstreamretryattempts",
           "pipelines.applychangespreviewenabled",
           "pipelines.enabletrackhistory",
+          "delta.tunefilesizesforrewrites",
           "spark.databricks.",
           "spark.driver.",
           "spark.executor.",
@@ -123,10 +124,10 @@ final class PipelineSettings {
     Map<String, String> properties = new LinkedHashMap<>();
     for (Map.Entry<String, String> property : table.properties().entrySet()) {
       String lower = property.getKey().toLowerCase(Locale.ROOT);
-      if (!lower.startsWith(OURS)) {
-        properties.put(property.getKey(), property.getValue());
-      } else if (isServiceOnly(lower)) {
+      if (isServiceOnly(lower)) {
         ignore(property.getKey());
+      } else if (!lower.startsWith(OURS)) {
+        properties.put(property.getKey(), property.getValue());
       } else {
         put(properties, property.getKey(), property.getValue(), table.place());
       }

@@ -4,9 +4,14 @@ import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.expr.text.ValueText;
 import java.util.function.IntUnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** An expression has no value for a row. The message names both, and where the row came from. */
 public final class RowFailure extends DataException {
+  private static final String ROW = ". Row: ";
+  private static final Pattern FIRST_VALUE = Pattern.compile("(?<= failed)( on |: )|\\. Row: ");
+
   private final String summary;
   private final String detail;
   private final int row;
@@ -27,7 +32,7 @@ public final class RowFailure extends DataException {
   }
 
   private static String describe(Batch batch, int row) {
-    return batch.columns().isEmpty() ? "" : ". Row: " + ValueText.row(batch, row);
+    return batch.columns().isEmpty() ? "" : ROW + ValueText.row(batch, row);
   }
 
   private static String origin(Batch batch, int row) {
@@ -38,6 +43,19 @@ public final class RowFailure extends DataException {
   /** The same failure, for a table whose values may not be shown. */
   public DataException withoutValues() {
     return new DataException(summary + " on a row" + origin);
+  }
+
+  /** A problem's message, less the operands and the row if it is that of such a failure. */
+  public static String withoutValues(String message) {
+    Matcher first = FIRST_VALUE.matcher(message);
+    if (!message.contains(ROW) || !first.find()) {
+      return message;
+    }
+    // Every value lies before the bracket that closes the row.
+    String rest = message.substring(message.lastIndexOf(')') + 1);
+    return message.substring(0, first.start())
+        + " on a row"
+        + (rest.startsWith(" from ") ? rest : "");
   }
 
   /** The same failure, seen from the batch whose {@code rows} made up the one evaluated. */

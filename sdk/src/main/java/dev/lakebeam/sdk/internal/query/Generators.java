@@ -38,7 +38,8 @@ final class Generators {
         type instanceof ArrayType array
             ? array.element()
             : type instanceof MapType map && !inline ? map.entry() : null;
-    if (elementType == null || (inline && !(elementType instanceof StructType))) {
+    boolean mayBeStruct = elementType instanceof StructType || elementType == Primitive.VOID;
+    if (elementType == null || (inline && !mayBeStruct)) {
       throw new DefinitionException(
           call.place(),
           "%s takes one %s, but is given %s. For JSON text, use from_json first."
@@ -57,7 +58,7 @@ final class Generators {
       columns.add(position);
     }
     if (inline || type instanceof MapType) {
-      StructType struct = (StructType) elementType;
+      StructType struct = elementType instanceof StructType typed ? typed : StructType.EMPTY;
       for (int i = 0; i < struct.size(); i++) {
         columns.add(steps.compute(Expressions.field(element, i), struct.field(i).name()));
       }

@@ -25,6 +25,9 @@ record Namespace(List<Entry> entries) implements Scope {
   /** A column, and the parts of the name of the table that it comes from. */
   record Entry(ColumnRef column, List<String> table, Reach reach) {
     boolean isIn(List<String> qualifier) {
+      if (qualifier.size() > 1 && qualifier.get(0).equalsIgnoreCase("live")) {
+        return isIn(qualifier.subList(1, qualifier.size()));
+      }
       int from = table.size() - qualifier.size();
       return from >= 0
           && IntStream.range(0, qualifier.size())

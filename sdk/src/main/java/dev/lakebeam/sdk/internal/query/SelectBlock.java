@@ -29,6 +29,8 @@ import org.jspecify.annotations.Nullable;
  * grouping, the steps before windows, the windows, the steps after them, DISTINCT and the sort.
  */
 final class SelectBlock {
+  private static final String TIME_WINDOW = "window";
+
   private final Analyzer analyzer;
   private final Query.Select select;
   private final List<SortKey> orderBy;
@@ -49,6 +51,9 @@ final class SelectBlock {
   private final Subqueries subqueries;
   private final @Nullable Grouping grouping;
   private final Windows windows;
+
+  /** The key {@code window(...)} of GROUP BY, which later clauses may call {@code window}. */
+  private @Nullable ColumnRef timeWindow;
 
   private final List<ColumnRef> columns = new ArrayList<>();
   private final List<Expression> values = new ArrayList<>();
@@ -134,7 +139,10 @@ final class SelectBlock {
       int position = SelectList.position(key, list.items().size(), "GROUP BY", place);
       SelectList.Item item = position < 0 ? aliasNamed(key) : list.items().get(position);
       if (item == null) {
-        groups.addKey(binder.bind(key), key);
+        ColumnRef column = groups.addKey(binder.bind(key), key);
+        if (key instanceof Expr.Call call && call.name().equals(TIME_WINDOW)) {
+          timeWindow = column;
+        }
       } else {
         named.put(item, groups.addKey(list.rebind(item, binder), item.text()));
       }
@@ -266,21 +274,28 @@ final class SelectBlock {
   }
 
   private @Nullable Expression keyOrAlias(List<String> parts, Place at, Clause clause) {
-    Expression input = from.names().column(parts, at);
+    Expression input = input(parts, at);
     SelectList.Item item = isUsable(input) ? null : list.named(parts, at);
     Clause own = clause.copy().withLookup(this::inputOrAlias, List.of());
     return item == null ? input : list.rebind(item, analyzer.binder(own));
   }
 
   private @Nullable Expression inputOrOutput(List<String> parts, Place at, Clause clause) {
-    Expression input = from.names().column(parts, at);
+    Expression input = input(parts, at);
     Expression output = isUsable(input) ? null : Namespace.of(columns).column(parts, at);
     return output == null ? input : output;
   }
 
   private @Nullable Expression outputOrInput(List<String> parts, Place at, Clause clause) {
     Expression output = Namespace.of(columns).column(parts, at);
-    return output == null ? from.names().column(parts, at) : output;
+    return output == null ? input(parts, at) : output;
+  }
+
+  private @Nullable Expression input(List<String> parts, Place at) {
+    Expression column = from.names().column(parts, at);
+    return column == null && String.join(".", parts).equalsIgnoreCase(TIME_WINDOW)
+        ? timeWindow
+        : column;
   }
 
   /** Whether a column of FROM is there to be read once the rows are grouped. */

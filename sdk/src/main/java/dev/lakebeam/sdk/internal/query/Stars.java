@@ -8,6 +8,7 @@ import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Expressions;
 import dev.lakebeam.sdk.internal.expr.bind.Binder;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
+import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,7 +29,10 @@ final class Stars {
         .forEach(column -> columns.add(new Column(column.name(), column)));
     if (columns.isEmpty() && !star.qualifier().isEmpty()) {
       Expression struct = binder.bind(new Expr.Name(star.qualifier(), place));
-      if (!(struct.type() instanceof StructType)) {
+      if (struct.type() == Primitive.VOID) {
+        // Files have shown it only as NULL. Its fields become columns as they arrive.
+        return columns;
+      } else if (!(struct.type() instanceof StructType)) {
         throw new DefinitionException(
             place,
             "%s needs a table or a struct, but %s is %s."

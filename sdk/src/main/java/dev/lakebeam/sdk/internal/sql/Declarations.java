@@ -54,6 +54,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.antlr.v4.runtime.tree.ParseTree;
 import org.jspecify.annotations.Nullable;
 
 /** Adds one statement of a pipeline to its definition. */
@@ -73,6 +74,8 @@ final class Declarations {
       pipeline.add(table(table));
     } else if (node instanceof CreateViewContext view) {
       pipeline.add(view(view));
+      // A view stores nothing, so only Databricks' own pages would show these.
+      KeyValues.of(view.properties(), sql).keySet().forEach(pipeline::ignored);
     } else if (node instanceof CreateFlowContext flow) {
       pipeline.add(flows.target(flow.flow()), flows.flow(Names.dotted(flow.path()), flow.flow()));
     } else if (node instanceof UnnamedFlowContext flow) {
@@ -231,7 +234,8 @@ final class Declarations {
 
   private Elements elements(@Nullable ElementsContext node) {
     Elements elements = new Elements();
-    for (ElementContext element : node == null ? List.<ElementContext>of() : node.element()) {
+    for (ParseTree child : node == null ? List.<ParseTree>of() : node.children) {
+      ParseTree element = child instanceof ElementContext ? child.getChild(0) : child;
       if (element instanceof ColumnContext column) {
         elements.columns.add(column(column));
       } else if (element instanceof ExpectationContext rule) {
@@ -242,8 +246,8 @@ final class Declarations {
                 sql.text(rule.expression()),
                 action(rule.violation()),
                 sql.place(rule)));
-      } else {
-        elements.ruleSources.add(ruleSource((RuleSourceContext) element, elements.rules.size()));
+      } else if (element instanceof RuleSourceContext source) {
+        elements.ruleSources.add(ruleSource(source, elements.rules.size()));
       }
     }
     return elements;

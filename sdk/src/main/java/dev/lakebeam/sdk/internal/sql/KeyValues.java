@@ -4,6 +4,7 @@ import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.PropertiesContext;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.PropertyContext;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
@@ -15,7 +16,18 @@ final class KeyValues {
 
   private KeyValues() {}
 
+  /** A table's properties, each of which needs a value. */
   static Map<String, String> of(@Nullable PropertiesContext list, Fragment sql) {
+    for (PropertyContext entry : list == null ? List.<PropertyContext>of() : list.property()) {
+      if (entry.getChildCount() == 1) {
+        throw sql.error(entry, sql.text(entry) + " has no value. Write name = 'value'.");
+      }
+    }
+    return options(list, sql);
+  }
+
+  /** The options of a read, where a name alone means true. */
+  static Map<String, String> options(@Nullable PropertiesContext list, Fragment sql) {
     Map<String, String> values = new LinkedHashMap<>();
     if (list == null) {
       return values;
@@ -41,6 +53,8 @@ final class KeyValues {
       return Literals.string(entry.text());
     } else if (entry.signedNumber() != null) {
       return entry.signedNumber().getText();
+    } else if (entry.word() == null) {
+      return "true";
     }
     boolean isBoolean = entry.word().TRUE() != null || entry.word().FALSE() != null;
     return isBoolean ? Names.lower(entry.word()) : Names.of(entry.word());

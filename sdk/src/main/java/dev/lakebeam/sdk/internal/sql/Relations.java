@@ -36,6 +36,9 @@ import org.jspecify.annotations.Nullable;
 final class Relations {
   private static final String READ_FILES = "read_files";
 
+  /** The prefix tells the reader to use Auto Loader's defaults. */
+  private static final String AUTO_LOADER_FORMAT = "cloudFiles.format";
+
   private static final Set<String> FILE_FORMATS = Set.of("json", "csv", "parquet", "avro", "text");
 
   private final Fragment sql;
@@ -142,7 +145,7 @@ final class Relations {
     boolean stream = node.STREAM() != null;
     Map<String, String> with = new LinkedHashMap<>();
     for (PropertiesContext options : Arrays.asList(read.properties(), node.properties())) {
-      KeyValues.of(options, sql)
+      KeyValues.options(options, sql)
           .forEach((key, value) -> with.put(key.toLowerCase(Locale.ROOT), value));
     }
     if (read.path() == null) {
@@ -237,15 +240,16 @@ final class Relations {
     } else if (args.size() != 2) {
       throw notCloudFiles(node);
     }
-    // The prefix tells the reader to use Auto Loader's defaults.
-    add(options, "cloudFiles.format", args.get(1), node);
+    add(options, AUTO_LOADER_FORMAT, args.get(1), node);
     for (int i = 0; i < pairs.size(); i += 2) {
       if (i + 1 == pairs.size()
           || !(pairs.get(i) instanceof Expr.Literal literal
               && literal.value() instanceof String key)) {
         throw notCloudFiles(node);
       }
-      add(options, key, pairs.get(i + 1), node);
+      if (!key.equalsIgnoreCase(AUTO_LOADER_FORMAT) || !pairs.get(i + 1).equals(args.get(1))) {
+        add(options, key, pairs.get(i + 1), node);
+      }
     }
     return readFiles(args.get(0), options, true, node);
   }

@@ -1,5 +1,6 @@
 package dev.lakebeam.sdk.internal.sql;
 
+import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.definition.ColumnDefinition;
 import dev.lakebeam.sdk.internal.definition.PipelineBuilder;
@@ -8,7 +9,6 @@ import dev.lakebeam.sdk.internal.definition.Statement;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.sql.ast.Query;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser;
-import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.ColumnContext;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.ElementContext;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.HintContext;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.WholeTypeOrFieldsContext;
@@ -83,10 +83,10 @@ public final class Sql {
     Fragment sql = Fragment.of(text, place);
     List<ColumnDefinition> columns = new ArrayList<>();
     for (ElementContext element : sql.parse(SqlParser::wholeElements).element()) {
-      if (!(element instanceof ColumnContext column)) {
+      if (element.column() == null) {
         throw sql.error(element, "Only columns go here. Declare rules on their own.");
       }
-      columns.add(new Declarations(sql).column(column));
+      columns.add(new Declarations(sql).column(element.column()));
     }
     return columns;
   }

@@ -12,6 +12,7 @@ final class Unsupported {
       "Rows come from flows: declare one in a pipeline and use lakebeam run.";
   private static final String IN_DEFINITION = "Change the table's definition and run the pipeline.";
   private static final String NO_KEYS = "Remove it; an expectation can check the data.";
+  private static final String SAME_ORDER = "Select the columns in the same order on both sides.";
   private static final String NO_ORDER = "Use ORDER BY, or CLUSTER BY on the table.";
 
   /** The remedy, by the words with which a clause starts. */
@@ -43,6 +44,10 @@ final class Unsupported {
           Map.entry("REFRESH POLICY", "Remove it: a materialized view is always recomputed."),
           Map.entry("RETURNS TABLE", "Use a temporary view."),
           Map.entry("LANGUAGE PYTHON", "Write the function in SQL or Java."),
+          Map.entry("READS SQL DATA", "A function cannot read tables; use a join."),
+          Map.entry("UNION BY NAME", SAME_ORDER),
+          Map.entry("ALL BY NAME", SAME_ORDER),
+          Map.entry("SHOW TBLPROPERTIES", "Use DESCRIBE EXTENDED."),
           Map.entry("BITEMPORAL", "Use SCD TYPE 1 or 2."),
           Map.entry("SYSTEM SEQUENCE", "Use SCD TYPE 1 or 2."),
           Map.entry("COLUMNS TO UPDATE", "Use IGNORE NULL UPDATES."),

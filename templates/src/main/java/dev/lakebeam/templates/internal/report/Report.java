@@ -101,7 +101,7 @@ public final class Report {
   private Html attention() {
     List<List<Html>> rows = new ArrayList<>();
     for (History.Dataset table : tables) {
-      if (table.latest != null && !table.status().equals("COMPLETED")) {
+      if (table.latest != null && !Words.tone(table.status()).equals("good")) {
         rows.add(List.of(cell(table.name), state(table.status()), prose(table.latest.message())));
       }
     }

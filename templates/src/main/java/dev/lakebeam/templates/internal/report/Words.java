@@ -48,7 +48,7 @@ final class Words {
   /** The style of a state. */
   static String tone(String status) {
     return switch (status) {
-      case "COMPLETED" -> "good";
+      case "COMPLETED", "IDLE" -> "good";
       case "FAILED" -> "bad";
       case "SKIPPED", "WAITING" -> "warn";
       default -> "faint";

@@ -135,7 +135,9 @@ public final class KeyedTarget implements Target {
   @Override
   public List<Expr> usedExpressions(FlowDefinition flow) {
     List<Expr> used = new ArrayList<>();
-    ChangeSpec.of(flow.mode()).keys().forEach(key -> used.add(Expr.name(key)));
+    ChangeSpec.of(flow.mode())
+        .keys()
+        .forEach(key -> used.add(new Expr.Name(List.of(key), flow.place())));
     if (!isSnapshot(flow)) {
       used.add(Sequences.expression(flow.mode()));
     }

@@ -26,6 +26,7 @@ public record Event(
     @Nullable String flow,
     String message,
     JsonObject details) {
+  public static final String CREATE_UPDATE = "create_update";
   public static final String FLOW_DEFINITION = "flow_definition";
   public static final String FLOW_PROGRESS = "flow_progress";
   public static final String SCHEMA_CHANGE = "schema_change";

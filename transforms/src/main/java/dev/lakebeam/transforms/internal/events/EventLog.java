@@ -3,6 +3,7 @@ package dev.lakebeam.transforms.internal.events;
 import dev.lakebeam.delta.internal.data.DataWriter;
 import dev.lakebeam.delta.internal.data.TableScan;
 import dev.lakebeam.delta.internal.data.WriteBudget;
+import dev.lakebeam.delta.internal.log.ConflictException;
 import dev.lakebeam.delta.internal.log.DeltaLog;
 import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.log.TableChange;
@@ -30,6 +31,15 @@ public record EventLog(Location location, @Nullable Snapshot snapshot) {
 
   public long mark(String name) {
     return snapshot == null ? Snapshot.NO_MARK : snapshot.mark(name);
+  }
+
+  /** The name of the mark that is 1 while a table's last logged state is a failure. */
+  public static String failingMark(String table) {
+    return "lakebeam.failing." + table;
+  }
+
+  public boolean showsFailing(String table) {
+    return mark(failingMark(table)) == 1;
   }
 
   /**

@@ -41,10 +41,12 @@ record FileOptions(
     List<String> given,
     Place place)
     implements Serializable {
+  private static final String RESCUED_COLUMN = "rescuedDataColumn";
   private static final StructType LINES = StructType.of(new Field("value", Primitive.STRING));
 
   static FileOptions of(OptionValues values, Place place) {
     StructType schema = values.get("schema", text -> Sql.columns(text, place));
+    values.get(RESCUED_COLUMN, FileOptions::rescuedName);
     Evolution evolution =
         values.get(
             "schemaEvolutionMode",
@@ -107,6 +109,13 @@ record FileOptions(
     return text.charAt(0);
   }
 
+  private static String rescuedName(String text) {
+    if (!text.equals(RecordDecoder.RESCUED_DATA)) {
+      throw new IllegalArgumentException("the column is always _rescued_data; rename it with AS");
+    }
+    return text;
+  }
+
   private static int lineCount(String text) {
     if (!text.matches("\\d{1,9}")) {
       throw new IllegalArgumentException("write a whole number");
@@ -127,7 +136,8 @@ record FileOptions(
       boolean idle =
           (actual != FileFormat.CSV && OptionValues.CSV_ONLY.contains(name))
               || (actual.isTyped() && name.equals("encoding"))
-              || (actual == FileFormat.TEXT && name.equals("schemaHints"))
+              || (actual == FileFormat.TEXT
+                  && List.of("schemaHints", RESCUED_COLUMN).contains(name))
               || ((actual.isTyped() || actual == FileFormat.TEXT)
                   && OptionValues.CSV_AND_JSON.contains(name));
       if (idle) {
@@ -157,9 +167,12 @@ record FileOptions(
   /** Whether rows have a column of rescued data. Without one, a misfit is quarantined. */
   boolean rescues(FileFormat actual) {
     if (schema != null) {
-      return evolution == Evolution.RESCUE || schema.has(RecordDecoder.RESCUED_DATA);
+      return evolution == Evolution.RESCUE
+          || schema.has(RecordDecoder.RESCUED_DATA)
+          || given.contains(RESCUED_COLUMN);
     }
-    return evolution != Evolution.NONE && actual != FileFormat.TEXT;
+    return (evolution != Evolution.NONE || given.contains(RESCUED_COLUMN))
+        && actual != FileFormat.TEXT;
   }
 
   Inference.Rules rules(boolean addsColumns) {

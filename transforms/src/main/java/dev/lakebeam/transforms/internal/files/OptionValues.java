@@ -33,6 +33,7 @@ final class OptionValues {
           "inferColumnTypes",
           "pathGlobFilter",
           "modifiedAfter",
+          "rescuedDataColumn",
           "encoding");
   private static final Map<String, String> ALIASES =
       Map.of(

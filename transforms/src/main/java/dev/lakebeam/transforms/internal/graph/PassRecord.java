@@ -8,6 +8,7 @@ import dev.lakebeam.delta.internal.log.JsonObject;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.TableOutcome;
 import dev.lakebeam.sdk.TableOutcome.Status;
+import dev.lakebeam.sdk.internal.expr.RowFailure;
 import dev.lakebeam.sdk.internal.work.LocalRounds;
 import dev.lakebeam.transforms.internal.events.Event;
 import dev.lakebeam.transforms.internal.events.EventLog;
@@ -19,10 +20,13 @@ import dev.lakebeam.transforms.internal.refresh.Tidying;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Gathers what the event log lacks about one pass, and the marks that will show it has it. */
 final class PassRecord {
@@ -34,6 +38,7 @@ final class PassRecord {
   private final List<Event> events = new ArrayList<>();
   private final Map<String, Long> marks = new HashMap<>();
   private final List<JsonObject> phases = new ArrayList<>();
+  private final Set<String> committed = new HashSet<>();
   private long started = now;
 
   private PassRecord(RefreshPlan plan, EventLog log) {
@@ -66,12 +71,24 @@ final class PassRecord {
       addCommits(table, requireNonNull(byTable.get(table.name())));
     }
     boolean failed = outcomes.stream().anyMatch(outcome -> outcome.status().stopsDownstream());
-    if (events.isEmpty() && !failed) {
+    if (events.isEmpty()
+        && !failed
+        && tables.stream().noneMatch(table -> log.showsFailing(table.name()))) {
       return;
     }
     boolean isNew = moveMark("pass", id);
     if (isNew) {
       tables.forEach(table -> addEnding(table, requireNonNull(byTable.get(table.name()))));
+      events.add(
+          0,
+          new Event(
+              started,
+              Event.Level.INFO,
+              Event.CREATE_UPDATE,
+              null,
+              null,
+              "Update started.",
+              new JsonObject()));
       String state = failed ? "FAILED" : "COMPLETED";
       JsonObject details =
           new JsonObject()
@@ -124,6 +141,7 @@ final class PassRecord {
       JsonObject times = new JsonObject().put("name", table.name());
       outcome.phases().forEach((phase, millis) -> times.put(phase + "_ms", millis));
       phases.add(times);
+      committed.add(table.name());
       started = Math.min(started, events.get(events.size() - 1).millis());
     }
   }
@@ -132,16 +150,21 @@ final class PassRecord {
   private void addEnding(TablePlan table, TableOutcome outcome) {
     String flow = table.flows().size() == 1 ? table.flows().get(0).definition().name() : null;
     Status status = outcome.status();
-    if (status != Status.REFRESHED && status != Status.UP_TO_DATE) {
-      Event.Level level =
-          status == Status.WAITING
-              ? Event.Level.INFO
-              : status == Status.SKIPPED ? Event.Level.WARN : Event.Level.ERROR;
-      JsonObject details =
-          new JsonObject().put("status", level == Event.Level.ERROR ? "FAILED" : status.name());
-      events.add(
-          new Event(
-              now, level, Event.FLOW_PROGRESS, table.name(), flow, outcome.message(), details));
+    boolean wasFailing = log.showsFailing(table.name());
+    if (wasFailing != status.stopsDownstream()) {
+      marks.put(EventLog.failingMark(table.name()), wasFailing ? 0L : 1L);
+    }
+    // Events outlive the rows, so they must not hold values that may have to be erased.
+    String message = RowFailure.withoutValues(outcome.message());
+    switch (status) {
+      case FAILED, INVALID -> addStatus(table, flow, Event.Level.ERROR, "FAILED", message);
+      case SKIPPED -> addStatus(table, flow, Event.Level.WARN, "SKIPPED", message);
+      case WAITING -> addStatus(table, flow, Event.Level.INFO, "WAITING", message);
+      case REFRESHED, UP_TO_DATE -> {
+        if (wasFailing && !committed.contains(table.name())) {
+          addStatus(table, flow, Event.Level.INFO, "IDLE", "The table is up to date.");
+        }
+      }
     }
     outcome
         .notices()
@@ -154,7 +177,13 @@ final class PassRecord {
                         Event.NOTICE,
                         table.name(),
                         flow,
-                        notice,
+                        RowFailure.withoutValues(notice),
                         new JsonObject())));
+  }
+
+  private void addStatus(
+      TablePlan table, @Nullable String flow, Event.Level level, String status, String message) {
+    JsonObject details = new JsonObject().put("status", status);
+    events.add(new Event(now, level, Event.FLOW_PROGRESS, table.name(), flow, message, details));
   }
 }

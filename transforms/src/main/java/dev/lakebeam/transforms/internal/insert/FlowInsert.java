@@ -64,7 +64,8 @@ record FlowInsert(
     Environment environment = destination.environment();
     Expression range =
         feed.flow().mode() instanceof FlowMode.ReplaceWhere replace
-            ? ReplacedRange.bind(replace, columns.schema(), environment)
+            ? ReplacedRange.bind(
+                replace, columns.schema(), environment, destination.definition().place())
             : null;
     return new FlowInsert(
         feed.flow(),

@@ -6,6 +6,8 @@ import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.log.TableChange;
 import dev.lakebeam.delta.internal.upkeep.RowEdit;
 import dev.lakebeam.sdk.DataException;
+import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.definition.FlowDefinition;
 import dev.lakebeam.sdk.internal.definition.FlowMode;
 import dev.lakebeam.sdk.internal.expr.Expression;
@@ -37,8 +39,16 @@ final class ReplacedRange {
   private ReplacedRange() {}
 
   static Expression bind(
-      FlowMode.ReplaceWhere replace, StructType columns, Environment environment) {
-    return new Binder(environment, Scope.of(columns)).condition(replace.predicate());
+      FlowMode.ReplaceWhere replace, StructType columns, Environment environment, Place place) {
+    Expression range = new Binder(environment, Scope.of(columns)).condition(replace.predicate());
+    if (!range.isDeterministic()) {
+      throw new DefinitionException(
+          place,
+          "REPLACE WHERE "
+              + replace.text()
+              + " may answer differently each time, and so would lose or double rows. Use only columns, constants and the clock.");
+    }
+    return range;
   }
 
   /** Adds the removal of these flows' ranges to a change. */
@@ -81,7 +91,12 @@ final class ReplacedRange {
   private static Expression union(
       List<FlowMode.ReplaceWhere> flows, StructType columns, Destination destination) {
     return Expressions.or(
-        flows.stream().map(flow -> bind(flow, columns, destination.environment())).toList());
+        flows.stream()
+            .map(
+                flow ->
+                    bind(
+                        flow, columns, destination.environment(), destination.definition().place()))
+            .toList());
   }
 
   private static Work<Long> countOutside(Snapshot table, Expression range) throws IOException {

@@ -41,10 +41,16 @@ public record Journal(Outbox outbox, long logged, long millis) implements Serial
     return Outbox.in(StoredState.inspect(plan).sections());
   }
 
-  /** Whether a run ended between a commit to the table and the logging of it. */
+  /** Whether the log lacks a commit to the table, or still shows a failure that has passed. */
   static boolean isBehind(OpenedTable opened) throws IOException {
     Outbox outbox = Outbox.in(opened.state().sections());
-    return !outbox.after(markOf(outbox, opened.plan())).isEmpty();
+    try {
+      EventLog log = EventLog.of(opened.plan().lake());
+      return log.showsFailing(opened.plan().name())
+          || !outbox.after(log.mark(outbox.markName())).isEmpty();
+    } catch (DataException damaged) {
+      return !outbox.entries().isEmpty();
+    }
   }
 
   private static long markOf(Outbox outbox, TablePlan plan) throws IOException {

@@ -55,7 +55,12 @@ public record QueryPlan(QueryOutline outline, List<SourceSpec> inputs) implement
     OpenedQuery opened = open(input -> context);
     String missing = opened.missing();
     if (missing != null) {
-      throw new DefinitionException("there is nothing to read in " + missing);
+      int at = opened.inputs().stream().takeWhile(input -> input.source() != null).toList().size();
+      throw new DefinitionException(
+          outline.inputs().get(at).place(),
+          "there is nothing to read in "
+              + missing
+              + ". Check the name, and that something has been written there.");
     }
     return opened
         .settle()

@@ -14,6 +14,7 @@ import dev.lakebeam.sdk.internal.NearestName;
 import dev.lakebeam.sdk.internal.definition.ColumnDefinition;
 import dev.lakebeam.sdk.internal.definition.Rule;
 import dev.lakebeam.sdk.internal.definition.TableDefinition;
+import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.Serializable;
@@ -79,6 +80,7 @@ public record Destination(
                       + ", which is not one of its columns."
                       + NearestName.hint(name, columns.names()));
             });
+    checkPartitioning(columns);
     Set<String> notNull = new HashSet<>();
     Map<String, String> comments = new HashMap<>();
     for (ColumnDefinition column : definition.columns()) {
@@ -104,5 +106,26 @@ public record Destination(
         .withNotNull(notNull)
         .withComments(definition.comment(), comments)
         .withProperties(properties);
+  }
+
+  private void checkPartitioning(StructType columns) {
+    List<String> names = definition.partitionBy();
+    Snapshot current =
+        definition.kind() == TableDefinition.Kind.MATERIALIZED_VIEW ? null : current();
+    List<String> stored = current == null ? names : current.metadata().partitionColumns();
+    String problem = null;
+    if (names.stream()
+        .anyMatch(name -> !TypeRules.isAtomic(columns.field(columns.indexOf(name)).type()))) {
+      problem = "a struct, an array or a map names no folder. Use a column of a simple type.";
+    } else if (names.size() == columns.size()) {
+      problem = "that leaves no column for its files. Leave one out.";
+    } else if (!stored.toString().equalsIgnoreCase(names.toString())) {
+      problem = "it is partitioned by " + stored + ". Rebuild it with --full-refresh.";
+    }
+    if (problem != null && !names.isEmpty()) {
+      throw new DefinitionException(
+          definition.place(),
+          definition.name() + " cannot be partitioned by " + names + ": " + problem);
+    }
   }
 }

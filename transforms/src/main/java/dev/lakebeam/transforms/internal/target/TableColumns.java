@@ -25,6 +25,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,10 +72,11 @@ public final class TableColumns implements Serializable {
             .toList();
     List<Expression> values = new ArrayList<>();
     StructType schema = given;
-    if (declared.isEmpty()) {
+    if (declared.isEmpty() || relabels(table, given)) {
       for (int i = 0; i < given.size(); i++) {
         values.add(ColumnRef.of(given, i));
       }
+      schema = declared.isEmpty() ? given : schemaOf(declared, values);
     } else {
       refuseUndeclared(table, declared, given);
       declared.forEach(column -> values.add(supplied(destination, column, given)));
@@ -162,6 +164,21 @@ public final class TableColumns implements Serializable {
         || (type instanceof Primitive simple && (simple.isIntegral() || simple.isFloatingPoint()));
   }
 
+  /** Whether a materialized view lists bare names, each for the query's column in its position. */
+  private static boolean relabels(TableDefinition table, StructType given) {
+    List<ColumnDefinition> declared = table.columns();
+    return table.kind() == TableDefinition.Kind.MATERIALIZED_VIEW
+        && declared.size() == given.size()
+        && IntStream.range(0, given.size())
+            .allMatch(
+                i -> {
+                  ColumnDefinition column = declared.get(i);
+                  return column.type() == null
+                      && column.generated() == null
+                      && (!given.has(column.name()) || given.indexOf(column.name()) == i);
+                });
+  }
+
   private static void refuseUndeclared(
       TableDefinition table, List<ColumnDefinition> declared, StructType given) {
     List<String> names = declared.stream().map(ColumnDefinition::name).toList();
@@ -203,6 +220,14 @@ public final class TableColumns implements Serializable {
         Expression overTable =
             new Binder(destination.environment(), Scope.of(schemaOf(declared, values)))
                 .bind(generated);
+        for (int used : overTable.columns().stream().toArray()) {
+          if (used >= i && declared.get(used).generated() != null) {
+            throw new DefinitionException(
+                declared.get(i).place(),
+                "%s is generated from %s, which is not computed before it. Declare that column first."
+                    .formatted(declared.get(i).name(), declared.get(used).name()));
+          }
+        }
         Expression overFlow =
             overTable.rewrite(
                 node -> node instanceof ColumnRef ref ? values.get(ref.index()) : node);

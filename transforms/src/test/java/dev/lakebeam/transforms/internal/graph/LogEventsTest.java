@@ -14,10 +14,17 @@ import dev.lakebeam.transforms.internal.refresh.TablePlan;
 import dev.lakebeam.transforms.internal.refresh.TableRefresh;
 import dev.lakebeam.transforms.internal.refresh.TestLake;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import org.apache.beam.sdk.Pipeline;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -131,6 +138,90 @@ class LogEventsTest {
                 "SELECT origin.dataset_name, message LIKE '%small%' FROM event_log() WHERE level = 'ERROR' ORDER BY 1"))
         .containsExactly("null|false", "orders|true");
     assertThat(lake.select(RULE_TOTALS)).containsExactly("positive|1|0", "small|1|0");
+  }
+
+  @Test
+  void failuresAreLoggedWithoutTheRowsValues() throws IOException {
+    lake.declare(
+        ORDERS
+            + "; CREATE STREAMING TABLE cast AS SELECT int(name) AS n FROM STREAM read_files('@in')");
+    lake.write("1.json", "{\"n\": 200, \"name\": \"Eve) from Rome\"}");
+    run();
+
+    assertThat(
+            lake.select(
+                "SELECT message FROM event_log() WHERE origin.flow_name IN ('cast', 'orders') AND level = 'ERROR' ORDER BY 1"))
+        .containsExactly(
+            "pipeline.sql:3: the rule small (n < 100) is broken on a row from "
+                + lake.input("1.json")
+                + ":1",
+            "pipeline.sql:6: CAST(name AS INT) failed on a row from "
+                + lake.input("1.json")
+                + ":1");
+  }
+
+  @Test
+  void aFailureThatHasPassedIsLoggedAsOverOnce() throws IOException {
+    lake.write("1.json", "{\"n\": 1}");
+    run();
+    lake.write("2.json", "{\"n\": 200}");
+    run();
+    Files.delete(lake.input("2.json"));
+    run();
+
+    assertThat(
+            lake.select(
+                "SELECT origin.dataset_name FROM event_log() WHERE details:flow_progress.status = 'IDLE'"))
+        .containsExactly("orders");
+    assertThat(refresh()).isEmpty();
+  }
+
+  @Test
+  void theLastUpdateCanBeFoundAsOnDatabricks() throws IOException {
+    lake.write("1.json", "{\"n\": 1}");
+    run();
+    lake.write("2.json", "{\"n\": 1}", "{\"n\": 2}");
+    run();
+
+    assertThat(
+            lake.select(
+                """
+            WITH latest AS (SELECT origin.update_id AS id FROM event_log(TABLE(orders))
+                            WHERE event_type = 'create_update' ORDER BY timestamp DESC LIMIT 1)
+            SELECT details:flow_progress.metrics.num_output_rows FROM event_log(), latest
+            WHERE origin.update_id = latest.id AND origin.flow_name = 'orders'
+            """))
+        .containsExactly("2");
+  }
+
+  @Test
+  void writersThatRaceLogEachCountOnceAndEveryPass() throws Exception {
+    int writers = 3;
+    ExecutorService pool = Executors.newFixedThreadPool(writers);
+    try {
+      for (int round = 0; round < 3; round++) {
+        lake.write(round + ".json", "{\"n\": 1}");
+        List<TableOutcome> outcomes = new ArrayList<>(refresh());
+        outcomes.set(1, TableOutcome.of("total", Status.FAILED, "no"));
+        CyclicBarrier start = new CyclicBarrier(writers);
+        Callable<Void> writer =
+            () -> {
+              RefreshPlan plan = plan();
+              start.await();
+              PassRecord.write(plan, UUID.randomUUID(), outcomes);
+              return null;
+            };
+        for (Future<Void> ended : pool.invokeAll(Collections.nCopies(writers, writer))) {
+          ended.get();
+        }
+      }
+    } finally {
+      pool.shutdown();
+    }
+
+    assertThat(lake.select(RULE_TOTALS)).containsExactly("positive|3|0", "small|3|0");
+    assertThat(lake.select("SELECT count(*) FROM event_log() WHERE message = 'no'"))
+        .containsExactly("9");
   }
 
   @Test

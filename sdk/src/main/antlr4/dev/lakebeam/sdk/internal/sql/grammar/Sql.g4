@@ -8,19 +8,19 @@ options { caseInsensitive = true; }
 // starts several times faster than a lexer rule for each. TIME_UNIT stands for DAY, HOURS and so on.
 tokens {
   ALL, ALWAYS, AND, ANTI, ANY, APPLY, ARRAY, AS, ASC, AT, AUTO, BETWEEN, BOTH, BY, CASE, CAST, CDC,
-  CHANGES, CLUSTER, COLUMNS, COMMENT, CONSTRAINT, CONSTRAINTS, CREATE, CRON, CROSS, CUBE, CURRENT,
-  DEFAULT, DELETE, DELTA, DESC, DESCRIBE, DETERMINISTIC, DISTINCT, DISTRIBUTE, DIV, DO, DROP, DRY,
-  EACH, ELSE, END, ESCAPE, EVERY, EXCEPT, EXISTS, EXPECT, EXTENDED, EXTRACT, FAIL, FALSE, FILTER,
-  FIRST, FLOW, FOLLOWING, FOR, FROM, FULL, FUNCTION, GENERATED, GRANT, GROUP, GROUPING, HAVING,
-  HISTORY, IF, IGNORE, ILIKE, IN, INCREMENTAL, INNER, INSERT, INTERSECT, INTERVAL, INTO, IS, JAR,
-  JOIN, KEYS, LANGUAGE, LAST, LATERAL, LEADING, LEFT, LIKE, LIMIT, LIVE, MAP, MASK, MATERIALIZED,
-  MINUS, MODEL, MOST, MULTIPLEX, NAME, NATURAL, NONE, NOT, NULL, NULLS, OF, OFFSET, ON, ONCE,
-  OPTIMIZE, OR, ORDER, OUTER, OVER, OVERLAY, PARTITION, PARTITIONED, PAYLOAD, PIVOT, PLACING,
-  POSITION, PRECEDING, PRIVATE, PURGE, QUALIFY, QUARANTINE, RANGE, REFRESH, REGEXP, REORG, REPLACE,
-  RESPECT, RETAIN, RETURN, RETURNS, REVOKE, RIGHT, RLIKE, ROLLUP, ROW, ROWS, RUN, SCD, SCHEDULE,
-  SELECT, SEMI, SEQUENCE, SET, SETS, SHOW, SNAPSHOT, SOME, SQL, STORED, STREAM, STREAMING, STRUCT,
-  SUBSTR, SUBSTRING, TABLE, TABLES, TABLESAMPLE, TAG, TBLPROPERTIES, TEMP, TEMPORARY, THEN, TIME,
-  TIMESTAMP, TIME_UNIT, TO, TRACK, TRAILING, TRIGGER, TRIM, TRUE, TRUNCATE, TRY_CAST, TYPE,
+  CHANGES, CLUSTER, COLUMNS, COMMENT, CONSTRAINT, CONSTRAINTS, CONTAINS, CREATE, CRON, CROSS, CUBE,
+  CURRENT, DEFAULT, DELETE, DELTA, DESC, DESCRIBE, DETERMINISTIC, DISTINCT, DISTRIBUTE, DIV, DO,
+  DROP, DRY, EACH, ELSE, END, ESCAPE, EVERY, EXCEPT, EXISTS, EXPECT, EXTENDED, EXTRACT, FAIL, FALSE,
+  FILTER, FIRST, FLOW, FOLLOWING, FOR, FROM, FULL, FUNCTION, GENERATED, GRANT, GROUP, GROUPING,
+  HAVING, HISTORY, IF, IGNORE, ILIKE, IN, INCREMENTAL, INNER, INSERT, INTERSECT, INTERVAL, INTO, IS,
+  JAR, JOIN, KEYS, LANGUAGE, LAST, LATERAL, LEADING, LEFT, LIKE, LIMIT, LIVE, MAP, MASK,
+  MATERIALIZED, MINUS, MODEL, MOST, MULTIPLEX, NAME, NATURAL, NONE, NOT, NULL, NULLS, OF, OFFSET,
+  ON, ONCE, OPTIMIZE, OR, ORDER, OUTER, OVER, OVERLAY, PARTITION, PARTITIONED, PAYLOAD, PIVOT,
+  PLACING, POSITION, PRECEDING, PRIVATE, PURGE, QUALIFY, QUARANTINE, RANGE, REFRESH, REGEXP, REORG,
+  REPLACE, RESPECT, RETAIN, RETURN, RETURNS, REVOKE, RIGHT, RLIKE, ROLLUP, ROW, ROWS, RUN, SCD,
+  SCHEDULE, SELECT, SEMI, SEQUENCE, SET, SETS, SHOW, SNAPSHOT, SOME, SQL, STORED, STREAM, STREAMING,
+  STRUCT, SUBSTR, SUBSTRING, TABLE, TABLES, TABLESAMPLE, TAG, TBLPROPERTIES, TEMP, TEMPORARY, THEN,
+  TIME, TIMESTAMP, TIME_UNIT, TO, TRACK, TRAILING, TRIGGER, TRIM, TRUE, TRUNCATE, TRY_CAST, TYPE,
   UNBOUNDED, UNION, UNKNOWN, UNPIVOT, UPDATE, UPDATES, USING, VACUUM, VALUES, VERSION, VIEW,
   VIOLATION, WATERMARK, WHEN, WHERE, WINDOW, WITH, ZONE, ZORDER
 }
@@ -47,12 +47,12 @@ hint : path ':'? type;
 
 declaration
   : create (PRIVATE | TEMPORARY | TEMP)? tableKind (IF NOT EXISTS)? path elements? tableClause*
-    (AS query | FLOW inlineFlow)?                                                    # createTable
+    (AS? query | FLOW inlineFlow)?                                                   # createTable
   | create (TEMPORARY | TEMP)? (STREAMING | INCREMENTAL)? LIVE? VIEW path elements?
-    (COMMENT text)? AS query                                                         # createView
+    (COMMENT text)? (TBLPROPERTIES properties)? AS? query                            # createView
   | create FLOW path (COMMENT text)? AS flow                                         # createFlow
   | cdcInto                                                                          # unnamedFlow
-  | create (TEMPORARY | TEMP)? FUNCTION path function                                # createFunction
+  | create (TEMPORARY | TEMP)? FUNCTION (IF NOT EXISTS)? path function               # createFunction
   | grant                                                                            # declareGrant
   | query                                                                            # misplacedQuery
   ;
@@ -66,12 +66,14 @@ tableKind
   | LIVE TABLE
   ;
 
-elements : '(' element (',' element)* ')';
+elements : '(' element (',' element | constraint)* ')';
 
-element
+element : constraint | column;
+column : word type? columnOption*;
+
+constraint
   : CONSTRAINT word EXPECT '(' expression ')' violation?                             # expectation
   | CONSTRAINTS FROM (STRING | path) TAG STRING violation?                           # ruleSource
-  | word type? columnOption*                                                         # column
   ;
 
 violation : ON VIOLATION (DROP ROW | FAIL UPDATE | QUARANTINE);
@@ -96,7 +98,7 @@ tableClause
   ;
 
 properties : '(' property (',' property)* ')';
-property : (path | key=STRING) '='? (text | signedNumber | word);
+property : (path | key=STRING) ('='? (text | signedNumber | word))?;
 
 inlineFlow
   : AUTO CDC ONCE? cdc
@@ -106,7 +108,7 @@ inlineFlow
 
 flow
   : cdcInto
-  | INSERT (ONCE INTO | INTO ONCE?) path (BY NAME replace? | replace BY NAME)? query
+  | INSERT (ONCE INTO | INTO ONCE?) TABLE? path (BY NAME replace? | replace BY NAME)? query
   ;
 
 replace : REPLACE (WHERE expression | USING names sequence);
@@ -135,7 +137,7 @@ columnChoice : '*' (EXCEPT names)? | names | word (',' word)*;
 
 function
   : AS className=STRING (USING JAR jar=STRING)?
-  | '(' fields? ')' (RETURNS type)? (LANGUAGE SQL | NOT? DETERMINISTIC | COMMENT text)*
+  | '(' fields? ')' (RETURNS type)? ((LANGUAGE | CONTAINS) SQL | NOT? DETERMINISTIC | COMMENT text)*
     (RETURN (query | expression) | USING MODEL url=STRING)
   ;
 

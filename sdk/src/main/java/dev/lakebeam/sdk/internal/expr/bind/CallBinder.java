@@ -1,6 +1,7 @@
 package dev.lakebeam.sdk.internal.expr.bind;
 
 import static dev.lakebeam.sdk.internal.types.Primitive.TINYINT;
+import static dev.lakebeam.sdk.internal.types.Primitive.VOID;
 
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.Place;
@@ -46,10 +47,20 @@ record CallBinder(Binder binder, Expr.Call call, Place place) {
           "try_divide",
           "try_mod");
 
+  private static final Set<String> SUBSCRIPTS = Set.of("[]", "element_at", "try_element_at");
+  private static final Set<String> RANDOM = Set.of("rand", "random", "randn");
+
   Expression bind() {
     String name = call.name();
     FunctionDefinition declared = binder.environment().function(name);
-    if (declared == null && !Functions.exists(name) && call.over() == null) {
+    if (declared == null && name.equals("input_file_name") && call.args().isEmpty()) {
+      return inputFileName();
+    } else if (declared == null && RANDOM.contains(name) && !call.args().isEmpty()) {
+      throw new DefinitionException(
+          place,
+          "A seed for %s is not supported, since rows have no fixed order. For repeatable values, hash a key: pmod(xxhash64(id), 1000) / 1000."
+              .formatted(name));
+    } else if (declared == null && !Functions.exists(name) && call.over() == null) {
       throw unknown();
     } else if (call.over() != null || (declared == null && Functions.isAggregate(name))) {
       throw new DefinitionException(
@@ -88,7 +99,10 @@ record CallBinder(Binder binder, Expr.Call call, Place place) {
         arguments.add(binder.bind(argument));
       }
     }
-    if (name.equals("[]")
+    if (SUBSCRIPTS.contains(name) && arguments.size() == 2 && arguments.get(0).type() == VOID) {
+      // A column that files have shown only as NULL may turn out to be an array, a map or a struct.
+      return Literal.NULL;
+    } else if (name.equals("[]")
         && arguments.get(0).type() instanceof StructType
         && arguments.get(1) instanceof Literal key
         && key.value() instanceof String field) {
@@ -123,7 +137,22 @@ record CallBinder(Binder binder, Expr.Call call, Place place) {
     }
   }
 
+  private Expression inputFileName() {
+    try {
+      return binder.bind(new Expr.Name(List.of("_metadata", "file_path"), place));
+    } catch (UnknownName e) {
+      throw new DefinitionException(
+          place,
+          "input_file_name() works only in the SELECT that reads the files. Store it there, as a column.");
+    }
+  }
+
   private DefinitionException unknown() {
+    String remedy = UnbuiltFunctions.remedy(call.name());
+    if (remedy != null) {
+      return new DefinitionException(
+          place, "The function " + call.name() + " is not supported. " + remedy);
+    }
     List<String> known = new ArrayList<>(Functions.names());
     binder.environment().functions().forEach(function -> known.add(function.name()));
     return new DefinitionException(

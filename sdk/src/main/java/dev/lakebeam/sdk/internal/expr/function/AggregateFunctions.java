@@ -31,6 +31,14 @@ final class AggregateFunctions {
     table.aggregate(
         "sum(value NUMERIC) NUMERIC", "The sum. Overflow fails.", call -> Sums.bind(call, false));
     table.aggregate("avg mean(value NUMERIC) NUMERIC", "The mean.", call -> Sums.bind(call, true));
+    table.aggregate(
+        "try_sum(value NUMERIC) NUMERIC",
+        "Like sum, but NULL on overflow.",
+        call -> Sums.bind(call.lenient(), false));
+    table.aggregate(
+        "try_avg(value NUMERIC) NUMERIC",
+        "Like avg, but NULL on overflow.",
+        call -> Sums.bind(call.lenient(), true));
     table.aggregate("min(value T) T", "The least value.", call -> extreme(call, -1));
     table.aggregate("max(value T) T", "The greatest value.", call -> extreme(call, 1));
     table.aggregate(

@@ -309,6 +309,9 @@ final class ArrayFunctions {
   }
 
   private static Expression flatten(CallSite call) {
+    if (call.elementType(0) == VOID) {
+      return flatten(call.casting(0, new ArrayType(new ArrayType(VOID))));
+    }
     if (!(call.elementType(0) instanceof ArrayType type)) {
       throw call.refuse("the elements must be arrays, but are " + call.elementType(0));
     }

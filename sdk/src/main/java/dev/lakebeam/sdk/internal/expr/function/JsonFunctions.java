@@ -162,7 +162,7 @@ final class JsonFunctions {
   }
 
   private static Expression toJson(CallSite call) {
-    if (TypeRules.isAtomic(call.type(0))) {
+    if (call.type(0) != VOID && TypeRules.isAtomic(call.type(0))) {
       throw call.refuse(
           "%s is %s, not a struct, an array or a map".formatted(call.argument(0), call.type(0)));
     }

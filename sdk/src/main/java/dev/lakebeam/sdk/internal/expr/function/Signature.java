@@ -101,7 +101,8 @@ record Signature(List<String> kinds, int required, boolean repeats, String resul
       case "INTEGRAL" -> TypeRules.isIntegral(given) ? given : untyped ? BIGINT : null;
       case "ARRAY" ->
           given instanceof ArrayType ? given : given == VOID ? new ArrayType(VOID) : null;
-      case "MAP" -> given instanceof MapType ? given : null;
+      case "MAP" ->
+          given instanceof MapType ? given : given == VOID ? new MapType(VOID, VOID) : null;
       case "INTERVAL" -> Intervals.isInterval(given) ? given : null;
       default -> Casts.canAssign(given, type(kind)) ? type(kind) : null;
     };

@@ -82,7 +82,7 @@ final class Statistics {
         "A value near the percentile, in bounded memory. Exact up to accuracy (10,000) distinct values.",
         Statistics::approximatePercentile);
     table.aggregate(
-        "approx_count_distinct(value ANY) BIGINT",
+        "approx_count_distinct(value ANY, [error DOUBLE]) BIGINT",
         "The number of distinct values: exact below 4,096, and then with a standard error of 1.6%.",
         Statistics::approximateCount);
   }
@@ -187,8 +187,12 @@ final class Statistics {
   /** Keeps the least hashes. The more distinct values there are, the closer together those lie. */
   private static Aggregate approximateCount(CallSite call) {
     TypeRules.requireOrdered(call.argument(0), call.name(), call.place());
+    double error = 1 / Math.sqrt(KEPT_HASHES);
+    if (call.count() > 1 && (Double) call.constant(1) < error) {
+      throw call.refuse("the error cannot be less than " + error + ". Use count(DISTINCT ...)");
+    }
     return Tally.bind(
-        call.with(call.perRow(BIGINT, ValueHash.XXHASH64::ofArguments)),
+        call.with(call.with(call.argument(0)).perRow(BIGINT, ValueHash.XXHASH64::ofArguments)),
         BIGINT,
         hashes -> {
           if (hashes.size() > KEPT_HASHES) {

@@ -12,6 +12,7 @@ import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.batch.VectorBuilder;
 import dev.lakebeam.sdk.internal.expr.Accumulator;
 import dev.lakebeam.sdk.internal.expr.Aggregate;
+import dev.lakebeam.sdk.internal.expr.Call;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.text.Numbers;
 import dev.lakebeam.sdk.internal.types.DataType;
@@ -22,6 +23,7 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** sum and avg. */
 final class Sums {
@@ -29,6 +31,12 @@ final class Sums {
 
   static Aggregate bind(CallSite call, boolean mean) {
     DataType input = call.type(0);
+    boolean lenient = call.mode() == Call.Mode.LENIENT;
+    if (lenient && !mean && TypeRules.isIntegral(input)) {
+      DecimalType exact = new DecimalType(DecimalType.MAX_PRECISION, 0);
+      return call.casting(0, exact)
+          .aggregate(BIGINT, exact, () -> new OfDecimals(exact, BIGINT, null));
+    }
     DataType total =
         input instanceof DecimalType decimal
             ? wider(decimal, 10, 0)
@@ -39,10 +47,11 @@ final class Sums {
             .prefix(
                 "%s(%s) overflows %s. Cast the argument to DOUBLE or a wider DECIMAL."
                     .formatted(call.name(), call.argument(0), total));
+    String refusal = lenient ? null : overflow;
     Aggregate.Factory sum =
         () ->
             total instanceof DecimalType decimal
-                ? new OfDecimals(decimal, overflow)
+                ? new OfDecimals(decimal, decimal, refusal)
                 : total == BIGINT ? new OfLongs(overflow) : new OfDoubles();
     if (!mean) {
       return cast.aggregate(total, total, sum);
@@ -50,7 +59,7 @@ final class Sums {
     DataType type = input instanceof DecimalType decimal ? wider(decimal, 4, 4) : DOUBLE;
     StructType state = StructType.of(new Field("sum", total), new Field("count", BIGINT));
     return cast.aggregate(
-        type, state, () -> new Mean(type, state, sum.create(), new Counter(), overflow));
+        type, state, () -> new Mean(type, state, sum.create(), new Counter(), refusal));
   }
 
   private static DecimalType wider(DecimalType type, int precision, int scale) {
@@ -59,9 +68,11 @@ final class Sums {
         Math.min(type.scale() + scale, DecimalType.MAX_PRECISION));
   }
 
-  private static BigDecimal fit(BigDecimal value, DecimalType type, String overflow) {
+  /** With no message for an overflow, that gives NULL. */
+  private static @Nullable BigDecimal fit(
+      BigDecimal value, DecimalType type, @Nullable String overflow) {
     BigDecimal fitted = Numbers.fit(value, type);
-    if (fitted == null) {
+    if (fitted == null && overflow != null) {
       throw new DataException(overflow);
     }
     return fitted;
@@ -133,10 +144,12 @@ final class Sums {
 
   private static final class OfDecimals extends Fold {
     private final DecimalType type;
-    private final String overflow;
+    private final DataType resultType;
+    private final @Nullable String overflow;
     private BigDecimal[] sums = {};
 
-    OfDecimals(DecimalType type, String overflow) {
+    OfDecimals(DecimalType type, DataType resultType, @Nullable String overflow) {
+      this.resultType = resultType;
       this.type = type;
       this.overflow = overflow;
     }
@@ -164,9 +177,22 @@ final class Sums {
     Vector read(int from, int to, boolean finished) {
       VectorBuilder results = VectorBuilder.of(type, to - from);
       for (int group = from; group < to; group++) {
-        results.append(seen[group] ? fit(sums[group], type, overflow) : null);
+        // A part that overflowed must not pass for one with no rows, so it keeps its digits.
+        BigDecimal sum = seen[group] ? sums[group] : null;
+        results.append(
+            sum == null || (!finished && overflow == null) ? sum : fit(sum, type, overflow));
       }
-      return results.build();
+      return finished && resultType == BIGINT
+          ? Cursor.map(
+              List.of(results.build()),
+              to - from,
+              BIGINT,
+              true,
+              r ->
+                  r.decimal(0).toBigInteger().bitLength() < Long.SIZE
+                      ? r.decimal(0).longValue()
+                      : null)
+          : results.build();
     }
 
     @Override
@@ -176,7 +202,11 @@ final class Sums {
   }
 
   private record Mean(
-      DataType type, StructType stateType, Accumulator sums, Accumulator counts, String overflow)
+      DataType type,
+      StructType stateType,
+      Accumulator sums,
+      Accumulator counts,
+      @Nullable String overflow)
       implements Accumulator {
     @Override
     public void update(List<Vector> arguments, int[] groups, int size, int groupCount) {

@@ -30,6 +30,8 @@ final class ExprPrinter {
       return name.last();
     } else if (expr instanceof Expr.Named named) {
       return named.name();
+    } else if (expr instanceof Expr.Call call && call.name().equals("window")) {
+      return call.name();
     } else if (expr instanceof Expr.Cast cast && keepsName(cast.value())) {
       return columnName(cast.value());
     } else if (expr instanceof Expr.JsonPath path) {

@@ -1,0 +1,27 @@
+package dev.lakebeam.sdk.internal.expr.bind;
+
+import org.jspecify.annotations.Nullable;
+
+/** Functions that Databricks' pipelines use and that are not built, where no name is mistyped. */
+final class UnbuiltFunctions {
+  private UnbuiltFunctions() {}
+
+  static @Nullable String remedy(String function) {
+    return switch (function) {
+      case "from_csv" -> "Use split and try_cast, or read_files for whole files.";
+      case "to_csv" -> "Use concat_ws.";
+      case "json_tuple" -> "Use column:path, or from_json.";
+      case "parse_json", "try_parse_json", "variant_get", "try_variant_get" ->
+          "Keep the JSON as a STRING, and read it with column:path.";
+      case "stack" -> "Use inline(array(struct(...), ...)).";
+      case "monotonically_increasing_id" ->
+          "Use a hash of the natural key, uuid(), or row_number() in a materialized view.";
+      case "percentile_cont", "percentile_disc" -> "Use percentile or approx_percentile.";
+      case "current_catalog", "current_database", "current_schema" -> "Pass the name as a setting.";
+      case "from_avro", "from_protobuf", "from_xml", "aes_encrypt", "aes_decrypt" ->
+          "Write it as a Java function, with CREATE TEMPORARY FUNCTION.";
+      case "ai_query" -> "Declare a function USING MODEL.";
+      default -> null;
+    };
+  }
+}

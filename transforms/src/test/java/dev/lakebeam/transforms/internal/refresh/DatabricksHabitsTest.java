@@ -1,0 +1,127 @@
+package dev.lakebeam.transforms.internal.refresh;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lakebeam.sdk.DefinitionException;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** SQL as people write it for Databricks, where the reference allows more than one spelling. */
+class DatabricksHabitsTest {
+  private static final String RAW =
+      "CREATE STREAMING TABLE raw AS SELECT * FROM STREAM read_files('@in', format => 'json');\n";
+
+  private TestLake lake;
+
+  @BeforeEach
+  void makeLake(@TempDir Path folder) throws IOException {
+    lake = new TestLake(folder);
+    lake.write(
+        "1.json",
+        "{\"id\": 1, \"at\": \"2026-01-01 10:20:00\", \"later\": null}",
+        "{\"id\": 2, \"at\": \"2026-01-01 10:40:00\"}");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '#',
+      quoteCharacter = '~',
+      textBlock =
+          """
+          CREATE LIVE TABLE t SELECT live.raw.id FROM live.raw # [1, 2]
+          CREATE LIVE TABLE t (id INT CONSTRAINT a EXPECT (id > 0) CONSTRAINT b EXPECT (id > 1) ON VIOLATION DROP ROW) AS SELECT id FROM raw # [2]
+          CREATE STREAMING TABLE t AS SELECT id FROM STREAM raw WITH (SKIPCHANGECOMMITS) # [1, 2]
+          CREATE STREAMING TABLE t; CREATE FLOW f AS INSERT INTO TABLE t BY NAME SELECT id FROM STREAM raw # [1, 2]
+          CREATE TEMPORARY VIEW v TBLPROPERTIES (quality = 'gold') AS SELECT id FROM raw; CREATE LIVE TABLE t AS TABLE v # [1, 2]
+          CREATE FUNCTION IF NOT EXISTS f(x INT) RETURNS INT CONTAINS SQL RETURN -x; CREATE LIVE TABLE t AS SELECT f(id) AS n FROM raw # [-1, -2]
+          CREATE LIVE TABLE m (key COMMENT 'k', n) AS SELECT id, id * 2 FROM raw; CREATE LIVE TABLE t AS SELECT n, key FROM m # [2|1, 4|2]
+          CREATE LIVE TABLE t (n, id) AS SELECT id, id * 2 AS n FROM raw # [2|1, 4|2]
+          CREATE LIVE TABLE t AS SELECT window.start, count(*) AS n FROM raw GROUP BY window(at, '1 hour') HAVING hour(window.end) = 11 ORDER BY window # [2026-01-01 10:00:00|2]
+          CREATE LIVE TABLE t AS SELECT window.end FROM (SELECT window(at, '1 hour') FROM raw GROUP BY 1) # [2026-01-01 11:00:00]
+          CREATE STREAMING TABLE t AS SELECT right(input_file_name(), 7) AS f FROM cloud_files('@in', 'json', map('cloudFiles.format', 'json')) # [/1.json, /1.json]
+          CREATE STREAMING TABLE t AS SELECT id, _rescued_data:at FROM STREAM read_files('@in', schema => 'id INT', rescuedDataColumn => '_rescued_data') WHERE id = 1 # [1|2026-01-01 10:20:00]
+          CREATE LIVE TABLE t TBLPROPERTIES (delta.tuneFileSizesForRewrites = true) AS SELECT approx_count_distinct(id, 0.05) AS n FROM raw # [2]
+          """)
+  void runs(String statements, String rows) throws IOException {
+    lake.declare(RAW + statements).refresh();
+
+    assertThat(lake.rows("t")).hasToString(rows);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '#',
+      quoteCharacter = '~',
+      textBlock =
+          """
+          CREATE STREAMING TABLE t FLOW REPLACE WHERE rand() < 0.5 BY NAME SELECT * FROM raw # may answer differently
+          CREATE STREAMING TABLE t FLOW AUTO CDC FROM STREAM raw KEYS (idd) SEQUENCE BY at # Did you mean id?
+          CREATE LIVE TABLE t PARTITIONED BY (id) AS SELECT id FROM raw # leaves no column
+          CREATE LIVE TABLE t PARTITIONED BY (a) AS SELECT id, array(id) AS a FROM raw # simple type
+          CREATE LIVE TABLE t (a INT GENERATED ALWAYS AS (b), b INT GENERATED ALWAYS AS (id), id INT) AS SELECT id FROM raw # a is generated from b
+          CREATE LIVE TABLE t (at, other) AS SELECT id, at FROM raw # does not declare the column id
+          CREATE LIVE TABLE t TBLPROPERTIES (quality) AS SELECT id FROM raw # quality has no value
+          CREATE LIVE TABLE t AS SELECT input_file_name() AS f FROM raw # the SELECT that reads the files
+          CREATE LIVE TABLE t AS SELECT rand(7) AS r # hash a key
+          CREATE LIVE TABLE t AS SELECT from_csv(at, 'a INT') AS r FROM raw # from_csv is not supported. Use split
+          CREATE LIVE TABLE t AS SELECT approx_count_distinct(id, 0.001) AS n FROM raw # count(DISTINCT
+          CREATE LIVE TABLE t AS SELECT id FROM raw UNION ALL BY NAME SELECT id FROM raw # same order
+          CREATE LIVE TABLE t AS SELECT * FROM read_files('@in', rescuedDataColumn => 'r') # rename it with AS
+          """)
+  void isRefusedWithItsLineBeforeAnythingIsWritten(String statement, String message)
+      throws IOException {
+    assertThatThrownBy(() -> lake.declare(RAW + statement).refresh())
+        .isInstanceOf(DefinitionException.class)
+        .hasMessageStartingWith("pipeline.sql:2: ")
+        .hasMessageContaining(message);
+    assertThat(lake.snapshot("raw")).isNull();
+  }
+
+  @Test
+  void newPartitioningIsAMistakeThatAFullRefreshSettles() throws IOException {
+    lake.declare(RAW).refresh();
+    lake.declare(RAW.replace("raw", "raw PARTITIONED BY (ID)"));
+
+    assertThatThrownBy(lake::refresh)
+        .isInstanceOf(DefinitionException.class)
+        .hasMessageContaining("--full-refresh");
+    lake.rebuild(false);
+    lake.refresh();
+    assertThat(lake.snapshot("raw").metadata().partitionColumns()).containsExactly("id");
+  }
+
+  @Test
+  void aColumnWithNoTypeYetCanBeTakenApart() throws IOException {
+    lake.declare(
+        RAW
+            + """
+            CREATE STREAMING TABLE t AS
+            SELECT id, later.*, later['k'] AS by_key, to_json(later) AS json FROM STREAM raw;
+            CREATE STREAMING TABLE items AS SELECT id, inline(array(later)) FROM STREAM raw
+            """);
+    lake.refresh();
+    lake.write("2.json", "{\"id\": 3, \"later\": {\"k\": 7}}").refresh();
+
+    assertThat(lake.select("SELECT id, k, by_key, json FROM t ORDER BY id"))
+        .containsExactly("1|null|null|null", "2|null|null|null", "3|7|7|{\"k\":7}");
+    assertThat(lake.rows("items")).containsExactly("1|null", "2|null", "3|7");
+    assertThat(lake.select("SELECT map_keys(NULL), flatten(NULL), element_at(NULL, 'k')"))
+        .containsExactly("null|null|null");
+  }
+
+  @Test
+  void trySumAndTryAvgGiveNullOnOverflow() throws IOException {
+    String nines = "9".repeat(38);
+    assertThat(
+            lake.select(
+                "SELECT try_sum(n), try_sum(d), try_avg(d), typeof(try_sum(n)) FROM VALUES (1, 9223372036854775807, %s), (1, 1, %s), (2, 1, 1), (2, 2, 2), (3, NULL, NULL) t(k, n, d) GROUP BY k ORDER BY k"
+                    .formatted(nines, nines)))
+        .containsExactly("null|null|null|bigint", "3|3|1.5000|bigint", "null|null|null|bigint");
+  }
+}
