@@ -87,6 +87,15 @@ public final class FlowRecord implements Serializable {
     return owner == null ? null : owner.string("flow");
   }
 
+  /**
+   * The last commit, such as "MERGE at version 7", in which another writer added or changed rows of
+   * a flow's table since the flow last replaced them, as far as the log tells.
+   */
+  public static @Nullable String foreignCommit(Snapshot table) throws IOException {
+    Commit commit = ForeignCommits.lastInFollower(table);
+    return commit == null ? null : commit.describe();
+  }
+
   /** The number of the last batch; 0 for a new flow. */
   public long batch() {
     return lastBatch;

@@ -67,6 +67,26 @@ record ForeignCommits(Set<ForeignChange> kinds, String gravestCommit) implements
     return null;
   }
 
+  /** Another writer's last change to rows that no later batch overwrote. A RESTORE loses none. */
+  static @Nullable Commit lastInFollower(Snapshot snapshot) throws IOException {
+    for (long version = snapshot.version(); version >= 0; version--) {
+      Commit commit = snapshot.log().commit(version);
+      if (commit == null) {
+        return null;
+      }
+      boolean own =
+          commit.all(Mark.class).stream()
+              .anyMatch(mark -> mark.name().startsWith(Manifest.FOLLOWER_MARK));
+      ForeignChange kind = kindOf(commit);
+      if (own && commit.removesRows()) {
+        return null;
+      } else if (!own && kind != ForeignChange.NONE && kind != ForeignChange.RESTORED) {
+        return commit;
+      }
+    }
+    return null;
+  }
+
   /** These, and the lasting damage among earlier changes. */
   ForeignCommits after(Set<ForeignChange> earlier) {
     if (earlier.contains(ForeignChange.GAP)) {

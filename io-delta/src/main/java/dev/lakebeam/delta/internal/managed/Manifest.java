@@ -35,6 +35,8 @@ record Manifest(
     Map<String, Section> sections)
     implements Serializable {
 
+  static final String FOLLOWER_MARK = "lakebeam.follows.";
+
   private static final int PLANS_KEPT = 16;
 
   static Manifest first() {
@@ -82,7 +84,7 @@ record Manifest(
 
   /** The mark under which this table's or flow's batches land in other tables. */
   String followerMark() {
-    return "lakebeam.follows." + lineage;
+    return FOLLOWER_MARK + lineage;
   }
 
   Set<String> files() {

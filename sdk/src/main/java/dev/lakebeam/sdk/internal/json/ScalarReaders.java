@@ -127,10 +127,17 @@ final class ScalarReaders {
       double value = narrow ? (float) number.doubleValue() : number.doubleValue();
       if (fit != Fit.ROUNDED && number.isFinite() && Double.isInfinite(value)) {
         return false;
+      } else if (narrow && fit == Fit.INFERRED && !survivesAsFloat(number.doubleValue())) {
+        return false;
       }
       doubles.add(value);
       return true;
     };
+  }
+
+  private static boolean survivesAsFloat(double value) {
+    float narrowed = (float) value;
+    return narrowed == value || Double.parseDouble(Float.toString(narrowed)) == value;
   }
 
   private boolean add(VectorBuilder decimals, DecimalType type, Fit fit) {
@@ -151,6 +158,7 @@ final class ScalarReaders {
       if (readText(record, token)) {
         value = times.read(type, fit, data, from, to);
       } else if (type == Primitive.TIMESTAMP
+          && fit != Fit.INFERRED
           && readNumber(record, token, fit, false)
           && number.fitsLong()
           && number.longValue() >= -MAX_EPOCH_SECONDS

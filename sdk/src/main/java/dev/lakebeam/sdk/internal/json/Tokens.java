@@ -2,7 +2,9 @@ package dev.lakebeam.sdk.internal.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 
 /**
  * One well-formed record as a flat list of values, each a range of the record's bytes. Token 0 is
@@ -56,6 +58,15 @@ public final class Tokens {
   public void addNull(String name) {
     add(NULL, name, 0, 0);
     following[0] = size;
+  }
+
+  /** The names of the record's own fields. */
+  public List<String> fieldNames() {
+    List<String> fields = new ArrayList<>();
+    for (int at = 1; at < following[0]; at = following[at]) {
+      fields.add(names[at]);
+    }
+    return fields;
   }
 
   public boolean isObject() {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
+import java.util.Base64;
 
 /** Checks bytes before they become STRING values, which other engines trust to be UTF-8. */
 public final class Utf8 {
@@ -22,5 +23,12 @@ public final class Utf8 {
     } catch (CharacterCodingException invalid) {
       return false;
     }
+  }
+
+  /** The text, or {@code base64:...} for bytes that would not survive being read as text. */
+  public static String textOrBase64(byte[] data) {
+    return isValid(data, 0, data.length)
+        ? new String(data, UTF_8)
+        : "base64:" + Base64.getEncoder().encodeToString(data);
   }
 }

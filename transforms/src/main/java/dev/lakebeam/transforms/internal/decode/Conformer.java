@@ -10,17 +10,18 @@ import dev.lakebeam.sdk.internal.batch.DoubleVector;
 import dev.lakebeam.sdk.internal.batch.LongVector;
 import dev.lakebeam.sdk.internal.batch.StructVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
+import dev.lakebeam.sdk.internal.batch.VectorBuilder;
 import dev.lakebeam.sdk.internal.expr.text.JsonText;
 import dev.lakebeam.sdk.internal.json.Decoding;
-import dev.lakebeam.sdk.internal.json.Fit;
 import dev.lakebeam.sdk.internal.json.JsonScanner;
-import dev.lakebeam.sdk.internal.json.TimeFormats;
+import dev.lakebeam.sdk.internal.json.Utf8;
 import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -29,17 +30,26 @@ import java.util.stream.IntStream;
  * arrays. Any other goes through JSON, so that one set of rules says what fits and what is rescued.
  */
 public final class Conformer {
+  /** Older writers store text as bytes. */
+  private static final List<Primitive> BYTES = List.of(Primitive.STRING, Primitive.BINARY);
+
   private final StructType from;
   private final StructType to;
   private final Decoding decoding;
   private final int[] doubtful;
 
-  /** With {@code rescuesOtherFields}, a field that {@code to} lacks is a misfit. */
-  public Conformer(StructType from, StructType to, boolean rescuesOtherFields) {
+  public Conformer(StructType from, StructType to, Decoding rules) {
     this.from = from;
     this.to = to;
-    decoding = new Decoding(Fit.DECLARED, List.of(), rescuesOtherFields, TimeFormats.ISO);
-    doubtful = IntStream.range(0, from.size()).filter(i -> !fieldFits(from, i, to)).toArray();
+    decoding = rules;
+    // Of fields whose names differ only in case, all go together, so that the later are rescued.
+    doubtful =
+        IntStream.range(0, from.size())
+            .filter(i -> !fieldFits(from, i, to))
+            .flatMap(i -> IntStream.of(from.indexOf(from.field(i).name()), i))
+            .distinct()
+            .sorted()
+            .toArray();
   }
 
   /** Whether no value can fail to fit. */
@@ -55,7 +65,7 @@ public final class Conformer {
       int source = from.indexOf(field.name());
       if (source < 0) {
         columns.add(Vector.constant(field.type(), null, size));
-      } else if (fieldFits(from, source, to)) {
+      } else if (Arrays.binarySearch(doubtful, source) < 0) {
         columns.add(widen(batch.column(source), field.type()));
       } else {
         columns.add(slow.rows().column(slow.rows().schema().indexOf(field.name())));
@@ -103,6 +113,7 @@ public final class Conformer {
     } else if (source instanceof Primitive a && target instanceof Primitive b) {
       return (a.isIntegral() && b.isIntegral() && a.compareTo(b) < 0)
           || (a == Primitive.FLOAT && b == Primitive.DOUBLE)
+          || (BYTES.contains(a) && BYTES.contains(b))
           || (a == Primitive.TIMESTAMP_NTZ && b == Primitive.TIMESTAMP);
     }
     return false;
@@ -116,6 +127,14 @@ public final class Conformer {
       return new LongVector(type, size, longs.values(), longs.nulls());
     } else if (vector instanceof DoubleVector doubles) {
       return new DoubleVector(type, size, doubles.values(), doubles.nulls());
+    } else if (vector instanceof BytesVector bytes) {
+      VectorBuilder converted = VectorBuilder.of(type, size);
+      for (int row = 0; row < size; row++) {
+        byte[] value = bytes.isNull(row) ? null : bytes.copy(row);
+        converted.append(
+            value == null || type == Primitive.BINARY ? value : Utf8.textOrBase64(value));
+      }
+      return converted.build();
     } else if (vector instanceof ArrayVector arrays) {
       Vector elements = widen(arrays.elements(), ((ArrayType) type).element());
       return new ArrayVector(type, size, arrays.offsets(), elements, arrays.nulls());

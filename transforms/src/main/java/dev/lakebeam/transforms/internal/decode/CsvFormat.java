@@ -2,13 +2,13 @@ package dev.lakebeam.transforms.internal.decode;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.internal.json.Inference;
 import dev.lakebeam.sdk.internal.json.Tokens;
 import dev.lakebeam.sdk.internal.json.Utf8;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -34,10 +34,8 @@ public final class CsvFormat extends TextFormat {
   }
 
   @Override
-  Layout start(TextFile file, TextWindow head) throws IOException {
-    if (file.encoding() == null) {
-      CsvHead.requireUtf8(head);
-    }
+  Layout start(TextWindow head) throws IOException {
+
     int skipRows = Objects.requireNonNullElse(options.skipRows(), 0);
     for (int i = 0; i < skipRows && head.hasMore(); i++) {
       head.endLine(head.lineBreak());
@@ -48,17 +46,25 @@ public final class CsvFormat extends TextFormat {
       return new Rows(scanner, List.of());
     } else if (!options.header()) {
       return new Rows(scanner, declared ? known : numberedNames(scanner, head));
-    } else if (options.skipRows() == null) {
+    } else if (options.skipRows() == null && known.isEmpty()) {
       CsvHead.requireNoTitle(head, scanner);
     }
     int end = scanner.scan(head);
     if (end < 0 || scanner.size > Inference.MAX_COLUMNS) {
-      throw new DataException(
-          "%s: the header has a broken quote or more than %d columns. Check the options quote and sep."
-              .formatted(head.place(), Inference.MAX_COLUMNS));
+      throw new UnclearFile(
+          head.place(),
+          "the header has a broken quote or more than " + Inference.MAX_COLUMNS + " columns",
+          "Check the options format, quote and sep.");
     }
     List<String> names = headerNames(scanner);
-    requireKnownName(names, head);
+    if (!Utf8.isValid(head.data, head.position, end)
+        || names.stream().anyMatch(name -> name.contains("\0"))) {
+      throw new UnclearFile(
+          head.place(),
+          "the header is not text in the expected character set",
+          "Name the file's with the option encoding, such as 'windows-1252' or 'UTF-16LE'.");
+    }
+    requireKnownName(head.place(), names, known);
     head.line += scanner.innerLines;
     head.endLine(end);
     return new Rows(scanner, names);
@@ -119,18 +125,20 @@ public final class CsvFormat extends TextFormat {
     return names;
   }
 
-  private void requireKnownName(List<String> names, TextWindow head) {
+  /** Refuses a header that shares no name with the known columns, if there are any. */
+  public static void requireKnownName(String place, List<String> names, Collection<String> known) {
     if (!known.isEmpty()
         && names.stream().noneMatch(name -> known.stream().anyMatch(name::equalsIgnoreCase))) {
-      throw new DataException(
-          ("%s: the header (%s) has none of the known columns (%s). If the file has no header,"
-                  + " set header => false; if lines stand above it, set skipRows; if its separator"
-                  + " is unusual, set sep.")
-              .formatted(head.place(), firstFew(names), firstFew(known)));
+      throw new UnclearFile(
+          place,
+          "the header (%s) has none of the known columns (%s)"
+              .formatted(firstFew(names), firstFew(known)),
+          "If the file has no header, set header => false; if lines stand above it, set skipRows; if"
+              + " its separator is unusual, set sep.");
     }
   }
 
-  private static String firstFew(List<String> names) {
+  private static String firstFew(Collection<String> names) {
     String all = String.join(", ", names);
     return all.length() <= 200 ? all : all.substring(0, 200) + "...";
   }

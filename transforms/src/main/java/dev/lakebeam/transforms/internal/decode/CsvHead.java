@@ -1,9 +1,5 @@
 package dev.lakebeam.transforms.internal.decode;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.lakebeam.sdk.DataException;
-import dev.lakebeam.sdk.internal.json.Utf8;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -53,9 +49,10 @@ final class CsvHead {
     if (splitting.size() > 1
         && best.widths().size() > 1
         && splitting.get(1).agreeing() == best.agreeing()) {
-      throw new DataException(
-          "%s: the separator could be %s or %s. Name it with the option sep."
-              .formatted(head.place(), show(best), show(splitting.get(1))));
+      throw new UnclearFile(
+          head.place(),
+          "the separator could be " + show(best) + " or " + show(splitting.get(1)),
+          "Name it with the option sep.");
     }
     return best.separator();
   }
@@ -68,10 +65,10 @@ final class CsvHead {
     }
     for (Trial trial : trials) {
       if (trial.widens()) {
-        throw new DataException(
-            ("%s: this line has one field, but later lines have several, separated by %s. If it is"
-                    + " a title, skip it with the option skipRows; otherwise set the option sep.")
-                .formatted(head.place(), show(trial)));
+        throw new UnclearFile(
+            head.place(),
+            "this line has one field, but later lines have several, separated by " + show(trial),
+            "If it is a title, skip it with the option skipRows; otherwise set the option sep.");
       }
     }
     return ",";
@@ -82,7 +79,10 @@ final class CsvHead {
   }
 
   private static Trial attempt(TextWindow head, String separator, CsvOptions options) {
-    CsvScanner scanner = new CsvScanner(separator, options);
+    return new Trial(separator, widths(head, new CsvScanner(separator, options)));
+  }
+
+  private static List<Integer> widths(TextWindow head, CsvScanner scanner) {
     List<Integer> widths = new ArrayList<>();
     int stop = Math.min(head.limit, head.position + TextWindow.HEAD_BYTES);
     for (int at = head.position; at < stop && widths.size() < SAMPLE_RECORDS; ) {
@@ -92,47 +92,32 @@ final class CsvHead {
       }
       at = (end < 0 ? head.nextLineFeed(at) : end) + 1;
     }
-    return new Trial(separator, widths);
+    return widths;
   }
 
   /**
-   * Refuses a header that leaves most columns unnamed if a later line could name them all: a
-   * spreadsheet pads a title with separators.
+   * Refuses a header if a later line looks more like one: it names every column, while the first is
+   * narrower than most records, or padded with separators as a spreadsheet pads a title.
    */
   static void requireNoTitle(TextWindow head, CsvScanner scanner) {
+    List<Integer> widths = widths(head, scanner);
     int end = scanner.scan(head, head.position);
     int width = scanner.size;
     long unnamed = IntStream.range(0, width).filter(i -> scanner.text(i).isBlank()).count();
-    boolean sparse = unnamed >= 2 && unnamed * 2 >= width;
-    for (int i = 0; sparse && i < TITLE_LINES && end >= 0 && end + 1 < head.limit; i++) {
+    boolean padded = unnamed >= 2 && unnamed * 2 >= width;
+    int toOutnumber = Math.max(2, Collections.frequency(widths, width));
+    for (int i = 0; i < TITLE_LINES && end >= 0 && end + 1 < head.limit; i++) {
       end = scanner.scan(head, end + 1);
+      int size = scanner.size;
+      boolean wider = size > width && Collections.frequency(widths, size) >= toOutnumber;
       if (end >= 0
-          && scanner.size == width
-          && IntStream.range(0, width).allMatch(f -> scanner.text(f).matches("\\s*[\\p{L}_].*"))) {
-        throw new DataException(
-            head.place()
-                + ": this line leaves most columns unnamed. If it is a title, skip it with the"
-                + " option skipRows; if it is the header, set skipRows => 0.");
+          && (wider || (padded && size == width))
+          && IntStream.range(0, size).allMatch(f -> scanner.text(f).matches("\\s*[\\p{L}_].*"))) {
+        throw new UnclearFile(
+            head.place(),
+            "this line names fewer columns than a later one",
+            "If it is a title, skip it with the option skipRows; if it is the header, set skipRows => 0.");
       }
-    }
-  }
-
-  /** Refuses a file that is plainly in another encoding. A stray byte only spoils its record. */
-  static void requireUtf8(TextWindow head) {
-    int stop = Math.min(head.limit, TextWindow.HEAD_BYTES);
-    while (stop < head.limit && stop > 0 && head.data[stop - 1] < 0) {
-      stop--;
-    }
-    boolean wide = stop > 3 && head.data[head.position] * head.data[head.position + 1] == 0;
-    if (wide
-        || (!Utf8.isValid(head.data, 0, stop)
-            && new String(head.data, 0, stop, UTF_8)
-                .chars()
-                .allMatch(c -> c < 0x80 || c == 0xfffd))) {
-      throw new DataException(
-          head.place()
-              + ": the file is not UTF-8. Name its character set with the option encoding, such"
-              + (wide ? " as 'UTF-16LE'." : " as 'windows-1252'."));
     }
   }
 }

@@ -7,6 +7,8 @@ import java.io.IOException;
 final class JsonDocument implements TextFormat.Layout {
   private final JsonScanner scanner;
   private int openArrays;
+  private long arrayLine;
+  private boolean endedMalformed;
 
   /** How many bytes stand before the position on its line. */
   private long column;
@@ -29,6 +31,7 @@ final class JsonDocument implements TextFormat.Layout {
   public void readNext(TextWindow window, RecordSink sink) throws IOException {
     byte next = window.data[window.position];
     if (next == '[' || (next == ']' && openArrays > 0)) {
+      arrayLine = openArrays == 0 ? window.line : arrayLine;
       openArrays += next == '[' ? 1 : -1;
       moveTo(window, window.position + 1);
     } else if (next == ',' || next == ' ' || next == '\n' || next == '\r' || next == '\t') {
@@ -40,11 +43,20 @@ final class JsonDocument implements TextFormat.Layout {
     }
   }
 
+  /** An array that is never closed was cut short, perhaps between two records. */
+  @Override
+  public void finish(RecordSink sink) throws IOException {
+    if (openArrays > 0 && !endedMalformed) {
+      sink.malformed(new byte[] {'['}, 0, 1, arrayLine);
+    }
+  }
+
   private void readValue(TextWindow window, RecordSink sink) throws IOException {
     int end;
     do {
       end = scanner.scan(window.data, window.position, window.limit);
     } while (end == JsonScanner.CUT_SHORT && window.fill());
+    endedMalformed = end < 0;
     if (end >= 0) {
       sink.record(scanner.tokens(), window.data, window.position, end, window.line);
     } else {
@@ -58,12 +70,13 @@ final class JsonDocument implements TextFormat.Layout {
   }
 
   /**
-   * A broken value ends where its brackets balance, or before a line that opens an object and is
-   * indented no further than the value itself, whichever comes first.
+   * A broken value ends where its brackets balance. If they do not within view, it ends before the
+   * first line that opens an object and is indented no further than the value itself.
    */
   private int endOfMalformed(TextWindow window) {
     byte[] data = window.data;
     int depth = 0;
+    int sibling = window.limit;
     boolean quoted = false;
     for (int at = window.position; at < window.limit; at++) {
       byte next = data[at];
@@ -72,9 +85,10 @@ final class JsonDocument implements TextFormat.Layout {
         while (start < window.limit && (data[start] == ' ' || data[start] == '\t')) {
           start++;
         }
-        boolean sibling = start < window.limit && data[start] == '{' && start - at - 1 <= column;
-        if (depth == 0 || sibling) {
+        if (depth == 0) {
           return at;
+        } else if (start < window.limit && data[start] == '{' && start - at - 1 <= column) {
+          sibling = Math.min(sibling, at);
         }
         quoted = false;
       } else if (quoted) {
@@ -87,10 +101,11 @@ final class JsonDocument implements TextFormat.Layout {
       } else if (depth == 0 && openArrays > 0 && (next == ',' || next == ']')) {
         return at;
       } else if (depth > 0 && (next == '}' || next == ']') && --depth == 0) {
-        return at + 1;
+        // The end of the array around it does not close an object.
+        return next == ']' && data[window.position] == '{' ? Math.min(sibling, at + 1) : at + 1;
       }
     }
-    return window.limit;
+    return sibling;
   }
 
   private void moveTo(TextWindow window, int target) {

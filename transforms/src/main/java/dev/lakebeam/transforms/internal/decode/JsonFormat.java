@@ -13,7 +13,7 @@ public final class JsonFormat extends TextFormat {
   }
 
   @Override
-  Layout start(TextFile file, TextWindow head) {
+  Layout start(TextWindow head) {
     JsonScanner scanner = new JsonScanner();
     boolean spans = multiLine == null ? spansLines(head, scanner) : multiLine;
     return spans ? new JsonDocument(scanner) : new JsonLines(scanner);

@@ -13,7 +13,7 @@ public final class LineFormat extends TextFormat {
   }
 
   @Override
-  Layout start(TextFile file, TextWindow head) {
+  Layout start(TextWindow head) {
     Tokens tokens = new Tokens();
     return new Layout() {
       @Override

@@ -48,9 +48,9 @@ public record TextFile(Location location, long size, @Nullable Charset encoding)
     Charset charset = encoding == null ? UTF_8 : encoding;
     if (startsWith(in, UTF_8_MARK)) {
       charset = UTF_8;
-    } else if (encoding == null
-        && (startsWith(in, LITTLE_ENDIAN_MARK) || startsWith(in, BIG_ENDIAN_MARK))) {
-      charset = UTF_16;
+    } else if (startsWith(in, LITTLE_ENDIAN_MARK) || startsWith(in, BIG_ENDIAN_MARK)) {
+      // UTF-32's mark starts as UTF-16's does.
+      charset = charset.name().contains("UTF-32") ? charset : UTF_16;
     }
     boolean utf8 = charset.equals(UTF_8);
     InputStream text = utf8 ? in : new Utf8Stream(new InputStreamReader(in, charset.newDecoder()));

@@ -22,15 +22,18 @@ public abstract class TextFormat implements Serializable {
 
     /** Tells the sink what the file says of its columns. */
     default void announce(RecordSink sink) {}
+
+    /** Called at the end of the text. */
+    default void finish(RecordSink sink) throws IOException {}
   }
 
   /** Learns the layout from the start of a file, and moves past what precedes its records. */
-  abstract Layout start(TextFile file, TextWindow window) throws IOException;
+  abstract Layout start(TextWindow window) throws IOException;
 
   public final void read(TextFile file, TextRange range, RecordSink sink) throws IOException {
     Layout layout;
     try (TextWindow head = file.open(new TextRange(0, range.to(), 1))) {
-      layout = start(file, head);
+      layout = start(head);
       layout.announce(sink);
       if (range.from() == 0) {
         readAll(layout, head, sink);
@@ -47,6 +50,9 @@ public abstract class TextFormat implements Serializable {
     while (window.hasMore() && !sink.isFull()) {
       layout.readNext(window, sink);
     }
+    if (!sink.isFull()) {
+      layout.finish(sink);
+    }
   }
 
   /**
@@ -58,7 +64,7 @@ public abstract class TextFormat implements Serializable {
     long from = 0;
     long firstLine = 1;
     try (TextWindow window = file.open(TextRange.whole(file.size()))) {
-      Layout layout = start(file, window);
+      Layout layout = start(window);
       boolean splittable = window.isVerbatim() && layout.isSplittable();
       while (splittable && file.size() - from > bytes + bytes / 2 && window.hasMore()) {
         layout.skipNext(window);

@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param format null if the files' extensions decide
  * @param schema the declared columns
  * @param multiLine whether JSON records span lines; null to tell from each file
+ * @param streams whether the call is a STREAM
  * @param given the names of the options that the call has
  */
 record FileOptions(
@@ -38,13 +39,15 @@ record FileOptions(
     @Nullable Boolean multiLine,
     @Nullable String encoding,
     TimeFormats times,
+    boolean streams,
     List<String> given,
     Place place)
     implements Serializable {
   private static final String RESCUED_COLUMN = "rescuedDataColumn";
   private static final StructType LINES = StructType.of(new Field("value", Primitive.STRING));
 
-  static FileOptions of(OptionValues values, Place place) {
+  static FileOptions of(OptionValues values) {
+    Place place = values.place();
     StructType schema = values.get("schema", text -> Sql.columns(text, place));
     values.get(RESCUED_COLUMN, FileOptions::rescuedName);
     Evolution evolution =
@@ -70,6 +73,7 @@ record FileOptions(
             new TimeFormats(
                 values.get("dateFormat", DatePattern::of),
                 values.get("timestampFormat", DatePattern::of)),
+            values.streams(),
             values.names(),
             place);
     if (options.format != null) {

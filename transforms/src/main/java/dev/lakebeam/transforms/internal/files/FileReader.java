@@ -4,7 +4,6 @@ import dev.lakebeam.delta.internal.parquet.ParquetFile;
 import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.internal.json.Inference;
-import dev.lakebeam.sdk.internal.json.Tokens;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.transforms.internal.decode.AvroFile;
 import dev.lakebeam.transforms.internal.decode.CsvFormat;
@@ -100,15 +99,19 @@ record FileReader(FileOptions options, FileFormat format, Location folder, List<
 
   /** Cuts the large files, and leaves the others whole. */
   List<Piece> cut(List<InputFile> files) throws IOException {
+    return cut(files, Piece.TARGET_BYTES);
+  }
+
+  List<Piece> cut(List<InputFile> files, long target) throws IOException {
     List<Piece> pieces = new ArrayList<>();
     for (InputFile file : files) {
       Piece whole = whole(file, pieces.size());
-      if (whole.bytes() <= Piece.TARGET_BYTES * 3 / 2 || format == FileFormat.AVRO) {
+      if (whole.bytes() <= target * 3 / 2 || format == FileFormat.AVRO) {
         pieces.add(whole);
       } else if (format == FileFormat.PARQUET) {
-        access(file, () -> cutRowGroups(file, pieces));
+        access(file, () -> cutRowGroups(file, target, pieces));
       } else {
-        access(file, () -> cutText(file, pieces));
+        access(file, () -> cutText(file, target, pieces));
       }
     }
     return pieces;
@@ -120,8 +123,8 @@ record FileReader(FileOptions options, FileFormat format, Location folder, List<
     return new Piece(file, rank, 0, to, 1, file.size() * (compressed ? COMPRESSION : 1));
   }
 
-  private void cutText(InputFile file, List<Piece> pieces) throws IOException {
-    List<TextRange> ranges = textFormat().split(textFile(file), Piece.TARGET_BYTES);
+  private void cutText(InputFile file, long target, List<Piece> pieces) throws IOException {
+    List<TextRange> ranges = textFormat().split(textFile(file), target);
     long bytes = whole(file, 0).bytes() / ranges.size();
     for (TextRange range : ranges) {
       pieces.add(
@@ -129,14 +132,14 @@ record FileReader(FileOptions options, FileFormat format, Location folder, List<
     }
   }
 
-  private void cutRowGroups(InputFile file, List<Piece> pieces) throws IOException {
+  private void cutRowGroups(InputFile file, long target, List<Piece> pieces) throws IOException {
     try (ParquetFile parquet = ParquetFile.open(locate(file))) {
       List<ParquetFile.Group> groups = parquet.groups();
       int from = 0;
       long bytes = 0;
       for (int to = 1; to <= groups.size(); to++) {
         bytes += groups.get(to - 1).bytes();
-        if (bytes >= Piece.TARGET_BYTES || to == groups.size()) {
+        if (bytes >= target || to == groups.size()) {
           pieces.add(new Piece(file, pieces.size(), from, to, 1, bytes));
           from = to;
           bytes = 0;
@@ -145,51 +148,38 @@ record FileReader(FileOptions options, FileFormat format, Location folder, List<
     }
   }
 
-  /** How much of the input a sample covered. */
-  enum Coverage {
-    START,
-    ALL,
-    /** All of it, and it has no record: only headers, white space or empty arrays. */
-    BLANK
-  }
-
   /** Observes small input whole, and otherwise its start. */
-  Coverage sample(List<InputFile> files, Inference inference) throws IOException {
+  Survey sample(List<InputFile> files, Inference inference) throws IOException {
     long size = files.stream().mapToLong(InputFile::size).sum();
-    Observer observer =
-        new Observer(inference, size <= SMALL_BYTES ? 2 * SMALL_BYTES : SAMPLE_BYTES);
-    for (InputFile file : files) {
-      if (observer.isFull()) {
-        return Coverage.START;
-      }
-      observe(whole(file, 0), observer);
+    Survey survey =
+        new Survey(
+            inference, !known.isEmpty(), size <= SMALL_BYTES ? 2 * SMALL_BYTES : SAMPLE_BYTES);
+    for (int i = 0; i < files.size() && !survey.isFull(); i++) {
+      observe(whole(files.get(i), 0), survey);
     }
-    if (format.isTyped()) {
-      return Coverage.ALL;
-    }
-    return observer.isFull() ? Coverage.START : observer.sawRecord ? Coverage.ALL : Coverage.BLANK;
+    return survey;
   }
 
-  /** Observes every record, and returns the inference. */
-  Inference observe(List<Piece> pieces, Inference inference) throws IOException {
-    Observer observer = new Observer(inference, Long.MAX_VALUE);
+  /** Observes every record. */
+  Survey observe(List<Piece> pieces, Inference inference) throws IOException {
+    Survey survey = new Survey(inference, true, Long.MAX_VALUE);
     for (Piece piece : pieces) {
-      observe(piece, observer);
+      observe(piece, survey);
     }
-    return inference;
+    return survey;
   }
 
-  private void observe(Piece piece, Observer observer) throws IOException {
+  private void observe(Piece piece, Survey survey) throws IOException {
+    survey.open(locate(piece.file()));
     access(
         piece.file(),
         () -> {
           if (format.isTyped()) {
-            observer.inference.observe(schemaOf(piece.file()));
+            survey.typed(schemaOf(piece.file()));
           } else {
-            readText(piece, observer);
+            readText(piece, survey);
           }
         });
-    observer.budget -= Piece.OPENING_BYTES;
   }
 
   private StructType schemaOf(InputFile file) throws IOException {
@@ -200,40 +190,6 @@ record FileReader(FileOptions options, FileFormat format, Location folder, List<
     }
     try (ParquetFile parquet = ParquetFile.open(locate(file))) {
       return parquet.schema();
-    }
-  }
-
-  private static final class Observer implements RecordSink {
-    private final Inference inference;
-    private long budget;
-    private boolean sawRecord;
-
-    Observer(Inference inference, long budget) {
-      this.inference = inference;
-      this.budget = budget;
-    }
-
-    @Override
-    public void header(Tokens columns) {
-      inference.observe(columns);
-    }
-
-    @Override
-    public void record(Tokens record, byte[] text, int from, int to, long line) {
-      inference.observe(record);
-      budget -= to - from;
-      sawRecord = true;
-    }
-
-    @Override
-    public void malformed(byte[] text, int from, int to, long line) {
-      budget -= to - from;
-      sawRecord = true;
-    }
-
-    @Override
-    public boolean isFull() {
-      return budget <= 0;
     }
   }
 }

@@ -7,7 +7,6 @@ import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.Task;
 import dev.lakebeam.sdk.internal.work.Work;
-import dev.lakebeam.transforms.internal.files.FileReader.Coverage;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -23,10 +22,15 @@ import org.jspecify.annotations.Nullable;
  * the files are small, and otherwise first guessed from their start.
  *
  * @param reader null if there is no file to tell the format by
+ * @param hasColumns false while no record has shown any; any files then hold only malformed records
  * @param guess null once the columns are sure
  */
 record FileSet(
-    @Nullable FileReader reader, List<InputFile> files, KnownColumns columns, @Nullable Guess guess)
+    @Nullable FileReader reader,
+    List<InputFile> files,
+    KnownColumns columns,
+    @Nullable Guess guess,
+    boolean hasColumns)
     implements Serializable {
 
   /**
@@ -47,7 +51,15 @@ record FileSet(
         known.schema().names().stream().filter(name -> !known.isFromFolder(name)).toList();
     boolean declared = options.declared(format) != null;
     FileReader reader = new FileReader(options, format, folder, declared ? inFiles : List.of());
-    return new FileSet(reader, files, known, null);
+    return new FileSet(reader, files, known, null, true);
+  }
+
+  /** Infers from the files alone, or keeps the earlier columns if they show none. */
+  static FileSet openAnew(
+      FileOptions options, Location folder, List<InputFile> files, KnownColumns earlier)
+      throws IOException {
+    FileSet anew = files.isEmpty() ? null : open(options, folder, files, KnownColumns.NONE);
+    return anew != null && anew.hasColumns ? anew : open(options, folder, files, earlier);
   }
 
   static FileSet open(
@@ -60,8 +72,8 @@ record FileSet(
       // With no files any format gives the declared columns, and none is remembered.
       FileReader reader = new FileReader(options, FileFormat.JSON, folder, List.of());
       return declared == null
-          ? new FileSet(null, files, known, null)
-          : new FileSet(reader, files, new KnownColumns(null, declared, List.of()), null);
+          ? new FileSet(null, files, known, null, false)
+          : new FileSet(reader, files, new KnownColumns(null, declared, List.of()), null, true);
     }
     options.check(format);
     StructType base = declared == null ? known.schema() : declaredWithFolders(declared, known);
@@ -70,17 +82,20 @@ record FileSet(
         base.names().stream().filter(name -> !withFolders.isFromFolder(name)).toList();
     FileReader reader = new FileReader(options, format, folder, inFiles);
     if (declared != null) {
-      return new FileSet(reader, files, withFolders, null);
+      return new FileSet(reader, files, withFolders, null, true);
     }
     boolean addsColumns = options.evolution() == Evolution.ADD_NEW_COLUMNS || inFiles.isEmpty();
     Inference start = new Inference(withFolders.schema(), reader.rules(addsColumns));
     Inference sampled = start.copy();
-    Coverage coverage = reader.sample(files, sampled);
+    Survey survey = reader.sample(files, sampled);
+    // A stream's types last, so it takes none from a query over a header with no values.
+    if (!survey.hasColumns() && (options.streams() || !survey.hasHeader())) {
+      return new FileSet(reader, survey.isAllMalformed() ? files : List.of(), known, null, false);
+    }
     List<String> added = withFolders.fromFolders().stream().filter(n -> !base.has(n)).toList();
     Guess guess = new Guess(start, sampled, added);
-    List<InputFile> withRecords = coverage == Coverage.BLANK ? List.of() : files;
-    return new FileSet(reader, withRecords, withFolders, guess)
-        .inferred(sampled, coverage != Coverage.START);
+    return new FileSet(reader, survey.isBlank() ? List.of() : files, withFolders, guess, true)
+        .inferred(survey.inference(inFiles), !survey.isFull());
   }
 
   private static StructType declaredWithFolders(StructType declared, KnownColumns known) {
@@ -121,7 +136,7 @@ record FileSet(
             field -> current.newFromFolders.stream().anyMatch(field.name()::equalsIgnoreCase)));
     KnownColumns found =
         new KnownColumns(columns.format(), new StructType(fields), columns.fromFolders());
-    return new FileSet(reader, files, found, sure ? null : current);
+    return new FileSet(reader, files, found, sure ? null : current, true);
   }
 
   boolean isSettled() {
@@ -134,25 +149,33 @@ record FileSet(
     }
     FileReader with = reader;
     Inference start = guess.start();
-    List<Task<Inference>> tasks = new ArrayList<>();
+    List<Task<Survey>> tasks = new ArrayList<>();
     for (List<Piece> pieces : Piece.pack(reader.cut(files))) {
       tasks.add(shuffle -> with.observe(pieces, start.copy()));
     }
     return Work.parallel(tasks)
         .map(
             parts -> {
-              Inference all = start.copy();
+              Survey all = new Survey(start.copy(), true, Long.MAX_VALUE);
               parts.forEach(all::merge);
-              return inferred(all, true);
+              return inferred(all.inference(with.known()), true);
             });
   }
 
   /** The rows, or null while there has been no record to take columns from. */
   @Nullable Source source() {
-    boolean noColumns = columns.schema().names().stream().allMatch(columns::isFromFolder);
-    if (reader == null || (files.isEmpty() && noColumns)) {
+    if (reader == null || !hasColumns) {
       return null;
     }
     return new FileSource(reader, files, columns.schema(), guess == null ? null : guess.sampled());
+  }
+
+  /**
+   * The files as a source of rejects alone, if they show no columns as no record is well formed.
+   */
+  @Nullable Source malformed() {
+    return reader == null || hasColumns || files.isEmpty()
+        ? null
+        : new FileSource(reader, files, StructType.EMPTY, null);
   }
 }

@@ -109,7 +109,7 @@ record FileSlice(
   }
 
   private Conformer conformer(StructType from, StructType to) {
-    return new Conformer(from, to, reader.options().decoding(reader.format()).rescuesOtherFields());
+    return new Conformer(from, to, reader.options().decoding(reader.format()));
   }
 
   private void emit(Piece piece, Batch batch, long[] rows, Conformer conformer, PieceOutput output)

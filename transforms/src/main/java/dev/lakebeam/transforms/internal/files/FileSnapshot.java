@@ -46,17 +46,20 @@ record FileSnapshot(FileInput input, String path, String optionText) implements 
     FileSet set =
         same && !context.fromStart() && !files.isEmpty()
             ? FileSet.asBefore(input.options(), folder, files, stored.columns())
-            : FileSet.open(
-                input.options(),
-                folder,
-                files,
-                files.isEmpty() ? stored.columns() : KnownColumns.NONE);
+            : FileSet.openAnew(input.options(), folder, files, stored.columns());
+    List<String> notices = input.noticesFor(listing);
+    if (set.malformed() != null) {
+      notices.add(
+          "Every record in "
+              + folder
+              + " is malformed, so there are no columns yet. Check the options format and encoding.");
+    }
     return new OpenedFiles(
         set,
         !same,
         columns -> new StoredProgress(columns, fingerprint, List.of()).toProgress(),
         List.of(),
-        input.noticesFor(listing),
+        notices,
         0);
   }
 

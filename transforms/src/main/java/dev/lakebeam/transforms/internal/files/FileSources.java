@@ -5,7 +5,6 @@ import dev.lakebeam.sdk.internal.Secrets;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
 import dev.lakebeam.transforms.internal.source.OptionText;
 import dev.lakebeam.transforms.internal.source.SourceSpec;
-import java.util.List;
 import java.util.Map;
 
 /** The way in to {@code read_files}. */
@@ -24,9 +23,9 @@ public final class FileSources {
     OptionValues values = new OptionValues(call);
     if (path.isBlank()) {
       throw values.problem("the path of read_files is empty.");
-    } else if (Secrets.isIn(path) || Secrets.isIn(values.describe())) {
+    } else if (Secrets.isIn(path)) {
       throw values.problem(
-          "read_files takes no secret: its path and options are stored with the table. Give"
+          "the path of read_files takes no secret, as it is stored with the table and in _source. Give"
               + " credentials to the file system in spark.hadoop.* settings.");
     }
     for (String name : values.names()) {
@@ -43,14 +42,12 @@ public final class FileSources {
           "the path %s is not a valid glob: %s. A \\ makes the next character plain."
               .formatted(path, e.getMessage()));
     }
-    List<String> notices =
-        values.ignored().stream()
-            .map(
-                name ->
-                    "The option " + name + " only means something on Databricks, and is ignored.")
-            .toList();
-    FileInput input =
-        new FileInput(pattern, Intake.of(values), FileOptions.of(values, call.place()), notices);
+    FileInput input = new FileInput(pattern, values);
+    if (!Secrets.isIn(values.describe())) {
+      // Parsing finds the mistakes. Secrets may be set on the workers alone.
+      input.intake();
+      input.options();
+    }
     return call.stream() ? new FileStream(input) : new FileSnapshot(input, path, values.describe());
   }
 }

@@ -29,6 +29,8 @@ record FileStream(FileInput input) implements SourceSpec {
 
   @Override
   public OpenedSource open(SourceContext context) throws IOException {
+    FileOptions options = input.options();
+    Intake intake = input.intake();
     StoredProgress stored = StoredProgress.parse(context.stored());
     FileMemory memory = new FileMemory(context.stateFolder(), stored.segments());
     Map<String, Entry> remembered = memory.load();
@@ -41,7 +43,7 @@ record FileStream(FileInput input) implements SourceSpec {
       remembered = Relocation.carry(remembered, knownFolder, folder, admitted, context.fromStart());
     }
     List<String> notices = input.noticesFor(listing);
-    boolean passesOver = !input.intake().includesExisting();
+    boolean passesOver = !intake.includesExisting();
     List<Entry> added =
         new ArrayList<>(relocated && !context.fromStart() ? remembered.values() : List.of());
     List<InputFile> waiting = new ArrayList<>();
@@ -51,7 +53,7 @@ record FileStream(FileInput input) implements SourceSpec {
       boolean differs = entry != null && !entry.file().equals(file);
       if (context.stored() == null && passesOver) {
         added.add(new Entry(file, false));
-      } else if (entry == null || (differs && input.intake().allowsOverwrites())) {
+      } else if (entry == null || (differs && intake.allowsOverwrites())) {
         waiting.add(file);
       } else if (context.fromStart() && (entry.read() || !passesOver)) {
         waiting.add(file);
@@ -61,19 +63,26 @@ record FileStream(FileInput input) implements SourceSpec {
         changed.add(file);
       }
     }
+    for (InputFile file : listing == null ? List.<InputFile>of() : listing.files()) {
+      Entry entry = file.size() == 0 ? remembered.get(file.path()) : null;
+      if (entry != null && entry.read() && !context.fromStart() && !intake.allowsOverwrites()) {
+        changed.add(file);
+      }
+    }
     if (!changed.isEmpty()) {
       notices.add(changeNotice(folder, changed));
     }
     // A full refresh replaces the table in one commit, so it cannot leave files for later.
-    List<InputFile> taken = context.fromStart() ? waiting : input.intake().limit(waiting);
+    List<InputFile> taken = context.fromStart() ? waiting : intake.limit(waiting);
 
-    KnownColumns known =
-        context.fromStart() && !taken.isEmpty() ? KnownColumns.NONE : stored.columns();
-    FileSet files = FileSet.open(input.options(), folder, taken, known);
+    FileSet files =
+        context.fromStart()
+            ? FileSet.openAnew(options, folder, taken, stored.columns())
+            : FileSet.open(options, folder, taken, stored.columns());
     if (files.source() == null && taken.size() < waiting.size()) {
       // Files with no record give no columns, and would hold up the others for good.
       taken = waiting;
-      files = FileSet.open(input.options(), folder, taken, known);
+      files = FileSet.open(options, folder, taken, stored.columns());
     }
     taken.forEach(file -> added.add(new Entry(file, true)));
     String nowFolder = relocated ? folder.path() : knownFolder;

@@ -24,6 +24,11 @@ record OpenedFiles(
   }
 
   @Override
+  public @Nullable Source malformed() {
+    return files.malformed();
+  }
+
+  @Override
   public Progress save() throws IOException {
     return saver.apply(files.columns());
   }

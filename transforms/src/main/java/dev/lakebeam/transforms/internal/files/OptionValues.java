@@ -3,9 +3,11 @@ package dev.lakebeam.transforms.internal.files;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.NearestName;
+import dev.lakebeam.sdk.internal.Secrets;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
 import dev.lakebeam.transforms.internal.source.OptionText;
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -15,7 +17,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The options of a call, as text under their proper names. */
-final class OptionValues {
+final class OptionValues implements Serializable {
   static final List<String> CSV_ONLY =
       List.of("header", "sep", "quote", "escape", "skipRows", "nullValue");
   static final List<String> CSV_AND_JSON = List.of("multiLine", "dateFormat", "timestampFormat");
@@ -58,10 +60,12 @@ final class OptionValues {
   private final Map<String, String> values = new LinkedHashMap<>();
   private final List<String> ignored = new ArrayList<>();
   private final Place place;
+  private final boolean streams;
   private boolean autoLoader;
 
   OptionValues(Relation.TableFunction call) {
     place = call.place();
+    streams = call.stream();
     call.options().forEach(this::add);
   }
 
@@ -102,6 +106,14 @@ final class OptionValues {
     return autoLoader;
   }
 
+  boolean streams() {
+    return streams;
+  }
+
+  Place place() {
+    return place;
+  }
+
   List<String> ignored() {
     return List.copyOf(ignored);
   }
@@ -122,11 +134,21 @@ final class OptionValues {
   /** The parsed value, or null. The parser refuses a value by IllegalArgumentException. */
   <T> @Nullable T get(String name, Function<String, T> parser) {
     String text = values.get(name);
+    if (text == null) {
+      return null;
+    }
+    String resolved = Secrets.resolve(text);
     try {
-      return text == null ? null : parser.apply(text);
-    } catch (IllegalArgumentException e) {
+      return parser.apply(resolved);
+    } catch (IllegalArgumentException | DefinitionException e) {
+      if (e instanceof DefinitionException placed && !Secrets.isIn(text)) {
+        throw placed;
+      }
+      // The reason may quote a part of the value.
+      String reason =
+          Secrets.isIn(text) ? "the secret is not a valid value for it" : e.getMessage();
       throw problem(
-          "the option %s of read_files cannot be '%s': %s.".formatted(name, text, e.getMessage()));
+          "the option %s of read_files cannot be '%s': %s.".formatted(name, text, reason));
     }
   }
 

@@ -1,7 +1,6 @@
 package dev.lakebeam.transforms.internal.multiplex;
 
 import static dev.lakebeam.sdk.internal.json.RecordDecoder.RESCUED_DATA;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.NearestName;
@@ -9,9 +8,14 @@ import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.BytesVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.batch.VectorBuilder;
+import dev.lakebeam.sdk.internal.definition.ColumnDefinition;
 import dev.lakebeam.sdk.internal.definition.FlowMode;
 import dev.lakebeam.sdk.internal.definition.TableDefinition;
 import dev.lakebeam.sdk.internal.expr.text.JsonText;
+import dev.lakebeam.sdk.internal.json.Decoding;
+import dev.lakebeam.sdk.internal.json.Fit;
+import dev.lakebeam.sdk.internal.json.Inference;
+import dev.lakebeam.sdk.internal.json.TimeFormats;
 import dev.lakebeam.sdk.internal.json.Utf8;
 import dev.lakebeam.sdk.internal.source.Rejects;
 import dev.lakebeam.sdk.internal.types.DataType;
@@ -22,8 +26,9 @@ import dev.lakebeam.transforms.internal.decode.Decoded;
 import dev.lakebeam.transforms.internal.decode.RescuedData;
 import java.io.Serializable;
 import java.util.ArrayList;
-import java.util.Base64;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 
 /** The parts that the columns of a multiplexed flow's query play, and how they make a table's. */
@@ -38,6 +43,9 @@ final class FlowColumns implements Serializable {
   private final StructType selectedSchema;
   private final List<Integer> routing = new ArrayList<>();
 
+  /** The types declared for fields of the payload. */
+  private final Map<List<String>, DataType> hints = new LinkedHashMap<>();
+
   FlowColumns(TableDefinition table, RoutePattern pattern, StructType given) {
     this.given = given;
     payload = find(table, ((FlowMode.Multiplex) table.flows().get(0).mode()).payload(), "payload");
@@ -48,6 +56,31 @@ final class FlowColumns implements Serializable {
       routing.add(find(table, name, "routing column"));
     }
     check(table);
+    table.columns().forEach(column -> declare(table, column));
+  }
+
+  private void declare(TableDefinition table, ColumnDefinition column) {
+    DataType type = column.type();
+    int index = selectedSchema.indexOf(column.name());
+    DataType selectedAs = index < 0 ? Primitive.VOID : selectedSchema.field(index).type();
+    if (type != null && !isTaken(column.name())) {
+      hints.put(List.of(column.name()), type);
+    } else if (type != null && selectedAs != Primitive.VOID && !selectedAs.equals(type)) {
+      throw mistake(
+          table,
+          "declares %s as %s, but its query gives %s. Cast it."
+              .formatted(column.name(), type, selectedAs));
+    }
+  }
+
+  /** An inference of the payload's fields for a table that has these columns. */
+  Inference inference(StructType table) {
+    return new Inference(
+        payloadPart(table), new Inference.Rules(true, true, hints, TimeFormats.ISO));
+  }
+
+  Decoding decoding() {
+    return new Decoding(Fit.INFERRED, List.copyOf(hints.keySet()), true, TimeFormats.ISO);
   }
 
   private int find(TableDefinition table, String name, String role) {
@@ -135,7 +168,7 @@ final class FlowColumns implements Serializable {
   }
 
   /** The columns of a table that payloads fill. */
-  StructType payloadPart(StructType table) {
+  private StructType payloadPart(StructType table) {
     return new StructType(table.fields().stream().filter(field -> !isTaken(field.name())).toList());
   }
 
@@ -162,20 +195,13 @@ final class FlowColumns implements Serializable {
       if (payloads.isNull(row)) {
         texts.appendNull();
       } else if (payloads instanceof BytesVector bytes) {
-        texts.append(text(bytes.copy(row)));
+        texts.append(Utf8.textOrBase64(bytes.copy(row)));
       } else {
         texts.append(JsonText.of(payloads.type(), payloads.get(row), true));
       }
     }
     int[] kept = IntStream.range(0, given.size()).filter(i -> i != payload).toArray();
     return Rejects.of(batch.select(kept), violation, texts.build());
-  }
-
-  /** Bytes that are not text, such as Avro, would not survive being read as text. */
-  private static String text(byte[] payload) {
-    return Utf8.isValid(payload, 0, payload.length)
-        ? new String(payload, UTF_8)
-        : "base64:" + Base64.getEncoder().encodeToString(payload);
   }
 
   /** The columns of the quarantine. */

@@ -3,6 +3,7 @@ package dev.lakebeam.transforms.internal.multiplex;
 import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.internal.definition.ColumnDefinition;
 import dev.lakebeam.sdk.internal.definition.TableDefinition;
 import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.Slice;
@@ -51,12 +52,18 @@ public final class MultiplexTarget implements Target {
 
   /** A task sorts this many bytes, and writes up to twice as many to one table. */
   MultiplexTarget(TableDefinition definition, long taskBytes) {
-    if (definition.isPrivate() || !definition.columns().isEmpty()) {
-      throw new DefinitionException(
-          definition.place(),
-          definition.isPrivate()
-              ? "PRIVATE is not supported for multiplexed tables. Remove it."
-              : "Multiplexed tables cannot declare columns, as each has its own. Cast in the query.");
+    for (ColumnDefinition column : definition.columns()) {
+      if (column.notNull()
+          || column.defaultValue() != null
+          || column.generated() != null
+          || column.mask() != null) {
+        throw new DefinitionException(
+            column.place(),
+            "NOT NULL, DEFAULT, GENERATED and MASK are not supported for multiplexed tables. Use a"
+                + " constraint, or compute "
+                + column.name()
+                + " in the query.");
+      }
     }
     this.definition = definition;
     this.taskBytes = taskBytes;

@@ -44,15 +44,18 @@ record PartWriter(Destination destination, FlowColumns columns, Quarantine quara
 
   Result write(Part part, Payloads payloads) throws IOException {
     Location table = destination.lake().table(part.table());
-    if (!part.admitted() || !FlowRecord.claim(table, destination.definition().name())) {
+    boolean othersRoute =
+        destination.lake().isPrivateRoute(part.table()) && !destination.definition().isPrivate();
+    if (!part.admitted()
+        || othersRoute
+        || !FlowRecord.claim(table, destination.definition().name())) {
       return refuse(part);
     }
     Snapshot base = new DeltaLog(table).latest();
     requireSameTable(part, base);
     TableChange change = TableChange.to(table, base);
     change = destination.rebuild() ? change.overwriting() : change;
-    Inference inference =
-        new Inference(columns.payloadPart(present(change)), Inference.Rules.DEFAULT);
+    Inference inference = columns.inference(present(change));
     long rows = part.frames().stream().mapToLong(Frame::rows).sum();
     observe(part, Math.max(MIN_SAMPLE_ROWS, rows / SAMPLE_SHARE), payloads, inference);
     try {

@@ -4,7 +4,6 @@ import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.BytesVector;
 import dev.lakebeam.sdk.internal.batch.StructVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
-import dev.lakebeam.sdk.internal.json.Decoding;
 import dev.lakebeam.sdk.internal.json.FieldRenaming;
 import dev.lakebeam.sdk.internal.json.Inference;
 import dev.lakebeam.sdk.internal.json.JsonScanner;
@@ -58,7 +57,7 @@ final class Payloads {
       Batch rows = batch.slice(from, Math.min(batch.size(), from + step));
       if (columns.payloads(rows) instanceof StructVector structs) {
         Batch fields = fields(structs);
-        emit(rows, new Conformer(fields.schema(), schema, true).apply(fields), sink);
+        emit(rows, new Conformer(fields.schema(), schema, columns.decoding()).apply(fields), sink);
         from += rows.size();
       } else {
         from += decodeJson(rows, schema, inference, sink);
@@ -71,7 +70,7 @@ final class Payloads {
       Batch batch, StructType schema, @Nullable Inference inference, RowSink sink)
       throws IOException {
     Vector payloads = columns.payloads(batch);
-    BatchDecoder decoder = new BatchDecoder(schema, Decoding.INFERRED, batch.size());
+    BatchDecoder decoder = new BatchDecoder(schema, columns.decoding(), batch.size());
     BitSet malformed = new BitSet();
     int row = 0;
     for (; row < batch.size() && !decoder.isFull(); row++) {

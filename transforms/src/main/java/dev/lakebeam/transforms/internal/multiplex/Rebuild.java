@@ -8,6 +8,7 @@ import dev.lakebeam.delta.internal.storage.Storage;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.internal.definition.TableNames;
 import dev.lakebeam.transforms.internal.target.Destination;
+import dev.lakebeam.transforms.internal.target.Lake;
 import java.io.IOException;
 import java.util.Map;
 import java.util.TreeMap;
@@ -24,7 +25,7 @@ final class Rebuild {
     }
     String pattern = destination.definition().name();
     String prefix = pattern.substring(0, pattern.lastIndexOf('.', pattern.indexOf('{')) + 1);
-    Location folder = destination.lake().table(prefix + "any").parent();
+    Location folder = destination.lake().table(Lake.quarantineOf(pattern)).parent();
     for (Storage.Entry entry : folder.list()) {
       String name = prefix + entry.name();
       Location table = folder.resolve(entry.name());
@@ -43,11 +44,16 @@ final class Rebuild {
     return tables;
   }
 
-  private static void requireNoEdit(Destination destination, String name, Snapshot snapshot) {
-    if (snapshot.wasEdited() && !destination.allowDataLoss()) {
+  private static void requireNoEdit(Destination destination, String name, Snapshot snapshot)
+      throws IOException {
+    String loss =
+        destination.allowDataLoss()
+            ? null
+            : snapshot.wasEdited() ? "a DELETE or UPDATE" : FlowRecord.foreignCommit(snapshot);
+    if (loss != null) {
       throw new DataException(
-          "replacing the rows of %s would undo a DELETE or UPDATE. Pass --allow-data-loss to go ahead."
-              .formatted(name));
+          "replacing the rows of %s would undo %s. Pass --allow-data-loss to go ahead."
+              .formatted(name, loss));
     }
   }
 }

@@ -109,11 +109,12 @@ record OpenedFlow(
    * The sections to commit.
    *
    * @param ran whether its rows are in the commit
+   * @param quarantined whether its {@link MalformedInput} is
    */
-  Map<String, Section> save(boolean ran) throws IOException {
+  Map<String, Section> save(boolean ran, boolean quarantined) throws IOException {
     Map<String, Section> sections = new HashMap<>();
     for (int i = 0; i < queries.size(); i++) {
-      for (Map.Entry<String, Progress> input : queries.get(i).save(ran).entrySet()) {
+      for (Map.Entry<String, Progress> input : queries.get(i).save(ran, quarantined).entrySet()) {
         Progress progress = input.getValue();
         sections.put(
             StoredState.sourceKey(name(), i, input.getKey()),

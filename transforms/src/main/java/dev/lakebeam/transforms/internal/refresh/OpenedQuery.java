@@ -39,6 +39,14 @@ record OpenedQuery(QueryPlan plan, List<OpenedSource> inputs) implements Seriali
     return driving().anyMatch(OpenedSource::hasNews);
   }
 
+  /** The streams that have no columns because all their records are malformed. */
+  Stream<Source> malformed() {
+    return IntStream.range(0, inputs.size())
+        .filter(plan::isStream)
+        .mapToObj(i -> inputs.get(i).malformed())
+        .filter(Objects::nonNull);
+  }
+
   boolean isSettled() {
     return inputs.stream().allMatch(OpenedSource::isSettled);
   }
@@ -69,11 +77,13 @@ record OpenedQuery(QueryPlan plan, List<OpenedSource> inputs) implements Seriali
    * The progress to commit, by key.
    *
    * @param read whether the rows were processed; if not, news are left for a later refresh
+   * @param quarantined whether the {@link #malformed} streams were
    */
-  Map<String, Progress> save(boolean read) throws IOException {
+  Map<String, Progress> save(boolean read, boolean quarantined) throws IOException {
     Map<String, Progress> progress = new HashMap<>();
     for (int i = 0; i < inputs.size(); i++) {
-      if (read || (plan.isStream(i) && !inputs.get(i).hasNews())) {
+      boolean done = !inputs.get(i).hasNews() || (quarantined && inputs.get(i).malformed() != null);
+      if (read || (plan.isStream(i) && done)) {
         progress.put(plan.key(i), inputs.get(i).save());
       }
     }

@@ -137,6 +137,7 @@ public final class Preflight {
                 flow -> opened.state().sections().containsKey(StoredState.flowKey(flow.name())));
     if (started
         && opened.due().isEmpty()
+        && MalformedInput.flowsOf(opened).isEmpty()
         && !toPublish.contains(table.name())
         && !Journal.isBehind(opened)) {
       idle.put(table.name(), TableRefresh.idleOutcome(opened));

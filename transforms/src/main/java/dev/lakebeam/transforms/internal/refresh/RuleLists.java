@@ -16,6 +16,7 @@ import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.sql.Sql;
 import dev.lakebeam.sdk.internal.work.LocalRounds;
+import dev.lakebeam.transforms.internal.decode.UnclearFile;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,7 +41,15 @@ public final class RuleLists {
       throws IOException {
     List<Rule> rules = new ArrayList<>();
     Set<String> tags = new TreeSet<>();
-    List<List<String>> rows = rows(source, LocalRounds.run(query.readOnce(environment, scratch)));
+    List<List<String>> rows;
+    try {
+      rows = rows(source, LocalRounds.run(query.readOnce(environment, scratch)));
+    } catch (UnclearFile unclear) {
+      throw new DefinitionException(
+          source.place(),
+          unclear.finding()
+              + " Save the rules as CSV in UTF-8, with name,constraint,tag as its first line.");
+    }
     for (List<String> row : rows) {
       String name = row.get(0);
       tags.add(row.get(2));

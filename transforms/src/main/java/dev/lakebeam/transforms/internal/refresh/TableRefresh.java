@@ -122,7 +122,11 @@ public final class TableRefresh implements Serializable {
     Safeguards.check(opened);
     List<OpenedFlow> due = opened.due();
     Work<Processed> processed;
-    if (due.stream().allMatch(OpenedFlow::isSettled) || !opened.plan().triesGuesses()) {
+    if (!MalformedInput.flowsOf(opened).isEmpty()) {
+      processed =
+          MalformedInput.quarantine(opened)
+              .map(written -> new Processed(List.of(), written, opened.failures()));
+    } else if (due.stream().allMatch(OpenedFlow::isSettled) || !opened.plan().triesGuesses()) {
       processed = settleAndProcess(due);
     } else {
       // Whatever goes wrong under a guessed schema may be the guess's fault.
@@ -202,6 +206,7 @@ public final class TableRefresh implements Serializable {
     boolean afresh = opened.plan().rebuild() && processed.written != null;
     Map<String, Section> sections =
         new HashMap<>(processed.written == null ? Map.of() : ownSections);
+    List<OpenedFlow> malformed = MalformedInput.flowsOf(opened);
     for (OpenedFlow flow : opened.flows()) {
       OpenedFlow ran =
           processed.flows.stream()
@@ -209,16 +214,19 @@ public final class TableRefresh implements Serializable {
               .findFirst()
               .orElse(null);
       if (ran != null) {
-        sections.putAll(ran.save(true));
+        sections.putAll(ran.save(true, false));
+      } else if (malformed.contains(flow)) {
+        sections.putAll(flow.save(false, true));
       } else if (afresh
           || (!opened.plan().rebuild()
               && opened.state().json(StoredState.flowKey(flow.name())).members().isEmpty())) {
         // Where a stream starts is decided by the first refresh, even one that has to wait.
-        sections.putAll(flow.save(false));
+        sections.putAll(flow.save(false, false));
       }
     }
     if (journal != null && processed.written != null) {
-      journal.addTo(sections, opened, processed.flows, processed.written);
+      journal.addTo(
+          sections, opened, malformed.isEmpty() ? processed.flows : malformed, processed.written);
     }
     StoredState after = opened.state().commit(processed.written, sections, afresh);
     Map<String, Long> phases = new LinkedHashMap<>();
@@ -235,7 +243,7 @@ public final class TableRefresh implements Serializable {
     if (!processed.failures.isEmpty()) {
       summary =
           TableOutcome.of(plan.name(), shown(plan, processed.failures.values().iterator().next()));
-    } else if (processed.written != null) {
+    } else if (processed.written != null && MalformedInput.flowsOf(opened).isEmpty()) {
       summary = TableOutcome.of(plan.name(), Status.REFRESHED, "");
     }
     List<TableOutcome> outcomes = new ArrayList<>();

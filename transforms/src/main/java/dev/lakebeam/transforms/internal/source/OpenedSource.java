@@ -15,6 +15,14 @@ public interface OpenedSource extends Serializable {
    */
   @Nullable Source source();
 
+  /**
+   * If {@link #source} is null because every new record is malformed, a source that rejects them
+   * all.
+   */
+  default @Nullable Source malformed() {
+    return null;
+  }
+
   /** For a stream, whether it has new records; otherwise, whether anything changed. */
   boolean hasNews();
 

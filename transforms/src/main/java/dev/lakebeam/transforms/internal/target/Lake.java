@@ -6,6 +6,7 @@ import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
 import dev.lakebeam.sdk.internal.definition.TableDefinition;
+import dev.lakebeam.sdk.internal.definition.TableNames;
 import java.io.Serializable;
 import java.util.HashMap;
 import java.util.Locale;
@@ -47,11 +48,22 @@ public record Lake(Location root, Set<String> declared, Map<String, Location> el
     Location own = elsewhere.get(name);
     if (own != null) {
       return own;
+    } else if (isPrivateRoute(name)) {
+      return below(privateFolder(root), name);
     }
     Location main = elsewhere.get(name.replaceFirst(QUARANTINE_SUFFIX + "$", ""));
     return main == null
         ? below(root, name)
         : main.parent().resolve(main.name() + QUARANTINE_SUFFIX);
+  }
+
+  /** Whether the name is a route, or the quarantine, of a PRIVATE multiplexed flow. */
+  public boolean isPrivateRoute(String name) {
+    return elsewhere.keySet().stream()
+            .anyMatch(key -> key.contains("{") && TableNames.matches(key, name))
+        && !declared.contains(name)
+        && declared.stream()
+            .noneMatch(other -> !elsewhere.containsKey(other) && quarantineOf(other).equals(name));
   }
 
   /** The name of the quarantine of a table, or of a multiplexed flow. */

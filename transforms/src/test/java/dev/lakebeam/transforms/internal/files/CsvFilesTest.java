@@ -112,14 +112,31 @@ class CsvFilesTest {
     assertRefused("", "a.csv:1", "skipRows");
     input.write("a.csv", "Sales,,\r\n,,\r\nid,name,n\r\n1,a,2\r\n");
     assertRefused("", "a.csv:1", "skipRows");
-    input.write("a.csv", "name\nZoë\n".getBytes(ISO_8859_1));
-    assertRefused("", "a.csv", "encoding");
-    assertThat(input.stream("encoding => 'latin1'").rows).containsExactly("{'name':'Zoë'}");
+    input.write("a.csv", "Sales, January\nid,name,n\n1,a,2\n");
+    assertRefused("", "a.csv:1", "skipRows");
+    input.write("a.csv", "name\nZoë\n".getBytes(UTF_16LE));
+    assertRefused("", "a.csv:1", "encoding");
+    input.write("a.csv", "né\nZoë\n".getBytes(ISO_8859_1));
+    assertRefused("", "a.csv:1", "encoding");
+    assertThat(input.stream("encoding => 'latin1'").rows).containsExactly("{'né':'Zoë'}");
   }
 
   @Test
   void aByteOrderMarkNamesUtf16() throws IOException {
     input.write("a.csv", "\uFEFFid\tname\r\n1\tZoë 😀\r\n".getBytes(UTF_16LE));
-    assertThat(input.stream("").batches.get(0).row(0)).startsWith(1L, "Zoë 😀");
+    assertThat(input.stream("encoding => 'latin1'").batches.get(0).row(0)).startsWith(1L, "Zoë 😀");
+  }
+
+  @Test
+  void theFirstRefreshAlsoRefusesAHeaderUnlikeTheOthers() throws IOException {
+    input.write("a.csv", "id,name\n1,a\n").write("b.csv", "2,b\n3,c\n");
+    assertRefused("", "b.csv", "id, name", "header => false");
+  }
+
+  @Test
+  void aStrayByteSpoilsOnlyItsRecord() throws IOException {
+    Read read = input.write("a.csv", "name\nZoë\nAl\n".getBytes(ISO_8859_1)).stream("");
+    assertThat(read.rows).containsExactly("{'name':'Al'}");
+    assertThat(read.rejects).singleElement().asString().startsWith("malformed_record a.csv:2");
   }
 }

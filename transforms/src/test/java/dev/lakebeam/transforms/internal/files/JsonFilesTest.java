@@ -192,4 +192,19 @@ class JsonFilesTest {
     assertThat(read.schema()).isEqualTo(inferred.schema());
     assertThat(read.rows).isEqualTo(inferred.rows).hasSize(4501);
   }
+
+  @Test
+  void anArrayCutShortBetweenRecordsIsNoticed() throws IOException {
+    Read read = input.write("a.json", "[\n{\"a\": 1},\n").stream("");
+    assertThat(read.rows).containsExactly("{'a':1}");
+    assertThat(read.rejects).containsExactly("malformed_record a.json:1 [");
+  }
+
+  @Test
+  void theObjectsWithinABrokenRecordAreNoRecords() throws IOException {
+    Read read =
+        input.write("a.json", "{\n\"a\": oops, \"l\": [\n{\"a\": 9}\n]}\n{\"a\": 3}").stream("");
+    assertThat(read.rows).containsExactly("{'a':3}");
+    assertThat(read.rejects).hasSize(1);
+  }
 }

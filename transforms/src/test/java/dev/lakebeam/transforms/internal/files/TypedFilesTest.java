@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.lakebeam.delta.internal.parquet.ParquetWriter;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.internal.batch.Batch;
+import dev.lakebeam.sdk.internal.source.SkipHint;
 import dev.lakebeam.sdk.internal.sql.Sql;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.transforms.internal.files.TestInput.Read;
@@ -18,6 +19,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.apache.avro.Schema;
+import org.apache.avro.SchemaBuilder;
 import org.apache.avro.file.CodecFactory;
 import org.apache.avro.file.DataFileWriter;
 import org.apache.avro.generic.GenericDatumWriter;
@@ -117,5 +119,54 @@ class TypedFilesTest {
     assertThatThrownBy(() -> input.stream("format => 'parquet'"))
         .isInstanceOf(DataException.class)
         .hasMessageContaining("a.avro");
+  }
+
+  @Test
+  void aLaterTypeIsNeverRoundedOrReinterpreted() throws IOException {
+    parquet("1.parquet", "f FLOAT, at TIMESTAMP, s STRING", List.of(row(0.5, 0L, "x")));
+    input.stream("");
+    parquet(
+        "2.parquet",
+        "f DOUBLE, at BIGINT, s BINARY",
+        List.of(row(0.123456789012, 5L, new byte[] {'o', 'k'})));
+    assertThat(input.stream("").rows)
+        .containsExactly("{'s':'ok','_rescued_data':'{'f':0.123456789012,'at':5}'}");
+  }
+
+  @Test
+  void parquetCutAtRowGroupsGivesEachRowOnceWithItsNumber() throws IOException {
+    StructType schema = Sql.columns("id BIGINT");
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (ParquetWriter writer = new ParquetWriter(bytes, schema)) {
+      for (long id = 1; id <= 5; id += 2) {
+        writer.write(Batch.of(schema, List.of(row(id), row(id + 1))));
+        writer.endRowGroup();
+      }
+      writer.finish();
+    }
+    Read whole = input.write("a.parquet", bytes.toByteArray()).stream("schema => 'id BIGINT'");
+    FileSource source = (FileSource) whole.opened.source();
+    List<Piece> pieces = source.reader().cut(source.files(), 1);
+    Read cut = new Read();
+    for (Piece piece : pieces) {
+      new FileSlice(source.reader(), List.of(piece), schema, null, schema, SkipHint.NONE).read(cut);
+    }
+    assertThat(pieces).hasSize(3);
+    assertThat(cut.rows).hasSize(6).isEqualTo(whole.rows);
+    assertThat(cut.places()).isEqualTo(whole.places()).endsWith("a.parquet, row 6");
+  }
+
+  @Test
+  void ofTwoFieldsThatDifferInCaseTheSecondIsRescued() throws IOException {
+    Schema schema =
+        SchemaBuilder.record("r").fields().requiredInt("a").requiredInt("A").endRecord();
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (DataFileWriter<Object> writer = new DataFileWriter<>(new GenericDatumWriter<>(schema))) {
+      writer
+          .create(schema, bytes)
+          .append(new GenericRecordBuilder(schema).set("a", 1).set("A", 2).build());
+    }
+    assertThat(input.write("a.avro", bytes.toByteArray()).stream("").rows)
+        .containsExactly("{'a':1,'_rescued_data':'{'A':2}'}");
   }
 }

@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakebeam.delta.internal.log.KernelTables;
+import dev.lakebeam.delta.internal.log.TableChange;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.TableOutcome;
 import dev.lakebeam.sdk.internal.expr.text.JsonText;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.transforms.internal.refresh.RefreshRequest;
@@ -232,12 +234,46 @@ class MultiplexTest {
                                 | topic AS topik, payload | Did you mean topik?
                                 | topic, 1 AS payload     | STRING or BINARY
           PARTITIONED BY (day)  | topic, payload          | does not select
-          (topic STRING)        | topic, payload          | cannot declare columns
+          (topic INT)           | topic, payload          | Cast it
+          (n INT NOT NULL)      | topic, payload          | not supported
           """)
   void mistakesAreRefused(String clauses, String columns, String message) throws IOException {
     send("a {}").declare(flow(clauses == null ? "" : clauses, columns));
     assertThatThrownBy(lake::refresh)
         .isInstanceOf(DefinitionException.class)
         .hasMessageContaining(message);
+  }
+
+  @Test
+  void aDeclaredFieldHasItsTypeInEveryTable() throws IOException {
+    send("a {'n':1}", "a {'n':'x'}", "b {}")
+        .declare(flow("(topic STRING, n DOUBLE)", "topic, payload"))
+        .refresh();
+    assertThat(lake.rows("b_a")).containsExactly("a|1.0|null", "a|null|{\"n\":\"x\"}");
+    assertThat(columns("b_b")).contains("n: DOUBLE");
+  }
+
+  @Test
+  void privateRoutesLieOutOfSight() throws IOException {
+    lake.declare(
+        flow("", "topic, payload").replace("STREAMING TABLES", "PRIVATE STREAMING TABLES")
+            + "CREATE MATERIALIZED VIEW m AS SELECT n FROM b_a");
+    send("a {'n':1}", "null {}").refresh();
+    assertThat(lake.rows("m")).containsExactly("1");
+    assertThat(lake.table("b_a").exists()).isFalse();
+    assertThat(lake.table("b__quarantine").exists()).isFalse();
+    assertThat(lake.snapshot("_lakebeam.private.b__quarantine").fileCount()).isEqualTo(1);
+  }
+
+  @Test
+  void aFullRefreshDoesNotUndoAnotherWritersChangeUnasked() throws IOException {
+    send("a {'n':1}").refresh();
+    TableChange.to(lake.snapshot("b_a")).overwriting().commit();
+    send("a {'n':2}").refresh();
+    assertThat(lake.rebuild(false).get("b_{topic}").message())
+        .contains("b_a", "version 1", "--allow-data-loss");
+    lake.rebuild(true).values().forEach(TableOutcome::orThrow);
+    lake.rebuild(false).values().forEach(TableOutcome::orThrow);
+    assertThat(lake.rows("b_a")).hasSize(2);
   }
 }
