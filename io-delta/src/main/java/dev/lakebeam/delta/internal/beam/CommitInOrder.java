@@ -36,10 +36,10 @@ final class CommitInOrder<PartT extends Serializable>
     extends PTransform<PCollection<KV<Integer, PartT>>, PCollection<Row>> {
   private static final int MOST_PARTS = 1000;
 
-  private final Destination<PartT> destination;
+  private final PartDestination<PartT> destination;
   private final Duration interval;
 
-  CommitInOrder(Destination<PartT> destination, Duration interval) {
+  CommitInOrder(PartDestination<PartT> destination, Duration interval) {
     this.destination = destination;
     this.interval = interval;
   }
@@ -74,13 +74,13 @@ final class CommitInOrder<PartT extends Serializable>
     private final StateSpec<ValueState<Ticket>> lastTicketSpec =
         StateSpecs.value(WriteParts.serialized());
 
-    private final Destination<PartT> destination;
+    private final PartDestination<PartT> destination;
     private final WriterId writer;
 
     /** A restore makes a new instance, so each instance need check only its first ticket. */
     private transient boolean checked;
 
-    NumberFn(Destination<PartT> destination, WriterId writer) {
+    NumberFn(PartDestination<PartT> destination, WriterId writer) {
       this.destination = destination;
       this.writer = writer;
     }
@@ -119,9 +119,9 @@ final class CommitInOrder<PartT extends Serializable>
     private final StateSpec<BagState<Load<PartT>>> earlySpec =
         StateSpecs.bag(WriteParts.serialized());
 
-    private final Destination<PartT> destination;
+    private final PartDestination<PartT> destination;
 
-    CommitFn(Destination<PartT> destination) {
+    CommitFn(PartDestination<PartT> destination) {
       this.destination = destination;
     }
 

@@ -23,9 +23,9 @@ import org.jspecify.annotations.Nullable;
 /** Commits all the parts of a bounded input together, even if there are none. */
 final class CommitOnce<PartT extends Serializable>
     extends PTransform<PCollection<KV<Integer, PartT>>, PCollection<Row>> {
-  private final Destination<PartT> destination;
+  private final PartDestination<PartT> destination;
 
-  CommitOnce(Destination<PartT> destination) {
+  CommitOnce(PartDestination<PartT> destination) {
     this.destination = destination;
   }
 
@@ -55,11 +55,13 @@ final class CommitOnce<PartT extends Serializable>
   static final class PlanFn<PartT extends Serializable>
       extends DoFn<byte[], KV<String, Work<Counts>>> {
     private final PCollectionView<Iterable<PartT>> written;
-    private final Destination<PartT> destination;
+    private final PartDestination<PartT> destination;
     private final WriterId writer;
 
     PlanFn(
-        PCollectionView<Iterable<PartT>> written, Destination<PartT> destination, WriterId writer) {
+        PCollectionView<Iterable<PartT>> written,
+        PartDestination<PartT> destination,
+        WriterId writer) {
       this.written = written;
       this.destination = destination;
       this.writer = writer;
@@ -74,7 +76,7 @@ final class CommitOnce<PartT extends Serializable>
     }
 
     private static <PartT extends Serializable> Work<Counts> commitAndRelease(
-        Load<PartT> load, Destination<PartT> destination) throws IOException {
+        Load<PartT> load, PartDestination<PartT> destination) throws IOException {
       return load.commitTo(destination)
           .recover(
               problem -> {

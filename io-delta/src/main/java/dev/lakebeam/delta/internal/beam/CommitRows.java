@@ -17,7 +17,7 @@ public final class CommitRows<PartT extends Serializable>
     extends PTransform<PCollection<Row>, PCollection<Row>> {
   public static final Duration DEFAULT_INTERVAL = Duration.standardSeconds(5);
 
-  private final Destination<PartT> destination;
+  private final PartDestination<PartT> destination;
   private final Duration interval;
 
   /**
@@ -25,7 +25,7 @@ public final class CommitRows<PartT extends Serializable>
    *
    * @param interval how long rows of an unbounded input wait for others to share their file
    */
-  public CommitRows(Destination<PartT> destination, Duration interval) {
+  public CommitRows(PartDestination<PartT> destination, Duration interval) {
     this.destination = destination;
     this.interval = interval;
   }

@@ -35,7 +35,7 @@ import java.util.Map;
  * @param overwrite whether the first commit replaces the table's rows and columns
  */
 public record DataFiles(Location table, TableShape shape, boolean overwrite)
-    implements Destination<DataFiles.Part> {
+    implements PartDestination<DataFiles.Part> {
 
   /** Files, and the layout that they were written in. */
   public record Part(List<AddFile> files, long rows, Layout layout) implements Serializable {}

@@ -9,7 +9,7 @@ import java.util.List;
 /** The parts that go into one commit. */
 record Load<PartT extends Serializable>(Ticket ticket, List<PartT> parts) implements Serializable {
   /** Commits the parts, unless an earlier attempt did. */
-  Work<Counts> commitTo(Destination<PartT> destination) throws IOException {
+  Work<Counts> commitTo(PartDestination<PartT> destination) throws IOException {
     return Work.done(ticket)
         .then(
             own ->

@@ -24,7 +24,7 @@ public record Ticket(String writer, long number) implements Serializable {
   }
 
   /** Whether an earlier attempt made this commit. Throws if the commits before it are gone. */
-  boolean isCommittedTo(Destination<?> destination) throws IOException {
+  boolean isCommittedTo(PartDestination<?> destination) throws IOException {
     long last = Math.max(0, destination.lastNumber(writer));
     if (last < number - 1) {
       throw new DataException(
@@ -36,7 +36,7 @@ public record Ticket(String writer, long number) implements Serializable {
   }
 
   /** Throws if this new ticket's number was used before, when its rows would pass for a retry. */
-  void checkUnused(Destination<?> destination) throws IOException {
+  void checkUnused(PartDestination<?> destination) throws IOException {
     long last = destination.lastNumber(writer);
     if (last >= number) {
       throw new DataException(

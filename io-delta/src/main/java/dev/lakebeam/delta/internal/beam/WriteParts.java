@@ -46,11 +46,11 @@ final class WriteParts<PartT extends Serializable>
   private static final TupleTag<KV<Integer, byte[]>> SMALL = new TupleTag<>("smallBundles");
 
   private final RowConverter converter;
-  private final Destination<PartT> destination;
+  private final PartDestination<PartT> destination;
   private final @Nullable Duration longestWait;
 
   WriteParts(
-      RowConverter converter, Destination<PartT> destination, @Nullable Duration longestWait) {
+      RowConverter converter, PartDestination<PartT> destination, @Nullable Duration longestWait) {
     this.converter = converter;
     this.destination = destination;
     this.longestWait = longestWait;
@@ -90,7 +90,7 @@ final class WriteParts<PartT extends Serializable>
   static final class PackOrWriteFn<PartT extends Serializable>
       extends DoFn<Row, KV<Integer, PartT>> {
     private final RowConverter converter;
-    private final Destination<PartT> destination;
+    private final PartDestination<PartT> destination;
 
     @SuppressWarnings("NullAway.Init")
     private transient RowBuffer buffer;
@@ -98,9 +98,9 @@ final class WriteParts<PartT extends Serializable>
     private final List<Batch> held = new ArrayList<>();
     private long heldBytes;
     private Instant timestamp = BoundedWindow.TIMESTAMP_MIN_VALUE;
-    private transient Destination.@Nullable Writer<PartT> writer;
+    private transient PartDestination.@Nullable Writer<PartT> writer;
 
-    PackOrWriteFn(RowConverter converter, Destination<PartT> destination) {
+    PackOrWriteFn(RowConverter converter, PartDestination<PartT> destination) {
       this.converter = converter;
       this.destination = destination;
     }
@@ -161,9 +161,9 @@ final class WriteParts<PartT extends Serializable>
 
   static final class WritePoolFn<PartT extends Serializable>
       extends DoFn<KV<ShardedKey<Integer>, Iterable<byte[]>>, KV<Integer, PartT>> {
-    private final Destination<PartT> destination;
+    private final PartDestination<PartT> destination;
 
-    WritePoolFn(Destination<PartT> destination) {
+    WritePoolFn(PartDestination<PartT> destination) {
       this.destination = destination;
     }
 
@@ -172,7 +172,7 @@ final class WriteParts<PartT extends Serializable>
         @Element KV<ShardedKey<Integer>, Iterable<byte[]>> pool,
         OutputReceiver<KV<Integer, PartT>> out)
         throws IOException {
-      try (Destination.Writer<PartT> writer = destination.newWriter()) {
+      try (PartDestination.Writer<PartT> writer = destination.newWriter()) {
         List<Batch> small = new ArrayList<>();
         int rows = 0;
         for (byte[] encoded : pool.getValue()) {

@@ -41,7 +41,7 @@ public final class DataWriter implements BatchSink, Closeable {
   private final StructType schema;
   private final int[] stored;
   private final boolean isChangeData;
-  private final FileSet files;
+  private final NewFiles files;
   private final Map<List<@Nullable String>, PartitionWriter> partitions = new LinkedHashMap<>();
   private long rows;
   private boolean finished;
@@ -62,7 +62,7 @@ public final class DataWriter implements BatchSink, Closeable {
         IntStream.range(0, schema.size()).filter(i -> !layout.partitions().contains(i)).toArray();
     FieldIds ids = new FieldIds(null, Arrays.stream(stored).mapToObj(layout.ids()::child).toList());
     files =
-        new FileSet(
+        new NewFiles(
             table,
             isChangeData ? ChangeFile.FOLDER + "/" : "",
             layout.physical().plus(extra).select(stored),

@@ -18,16 +18,16 @@ final class PartitionWriter {
 
   private static final long COLUMN_OVERHEAD = 160;
 
-  private final FileSet files;
+  private final NewFiles files;
   private final WriteBudget budget;
   private final Map<String, @Nullable String> values;
   private final List<Batch> waiting = new ArrayList<>();
   private @Nullable BatchBuilder growing;
   private long waitingBytes;
-  private FileSet.@Nullable OpenFile open;
+  private NewFiles.@Nullable OpenFile open;
   private long memory;
 
-  PartitionWriter(FileSet files, WriteBudget budget, Map<String, @Nullable String> values) {
+  PartitionWriter(NewFiles files, WriteBudget budget, Map<String, @Nullable String> values) {
     this.files = files;
     this.budget = budget;
     this.values = values;
@@ -119,7 +119,7 @@ final class PartitionWriter {
     waiting.clear();
     growing = null;
     waitingBytes = 0;
-    FileSet.OpenFile abandoned = open;
+    NewFiles.OpenFile abandoned = open;
     open = null;
     account();
     if (abandoned != null) {

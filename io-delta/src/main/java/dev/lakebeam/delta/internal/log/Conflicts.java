@@ -99,7 +99,7 @@ record Conflicts(TableChange change, @Nullable LogState current) {
     boolean edits = change.changesRows() && files.takesRows();
 
     if (writes
-        && !(Evolution.covers(now.physicalSchema(), planned.physicalSchema())
+        && !(MetadataEvolution.covers(now.physicalSchema(), planned.physicalSchema())
             && now.physicalPartitionColumns().equals(planned.physicalPartitionColumns())
             && now.columnMapping() == planned.columnMapping()
             && planned.columns().required().containsAll(now.columns().required()))) {

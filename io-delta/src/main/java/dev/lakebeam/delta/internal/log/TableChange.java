@@ -190,10 +190,10 @@ public final class TableChange implements Serializable {
 
   Metadata metadataOver(@Nullable Snapshot current) {
     if (current == null) {
-      return Evolution.evolve(table, blank, shape, true);
+      return MetadataEvolution.evolve(table, blank, shape, true);
     }
     Features.checkWritable(current);
-    Metadata metadata = Evolution.evolve(table, current.metadata(), shape, overwrites());
+    Metadata metadata = MetadataEvolution.evolve(table, current.metadata(), shape, overwrites());
     if (shape.schema().size() > 0 || !files.adds().isEmpty()) {
       Features.checkNoVoid(table, metadata);
       // A delete that copies files brings no new row, and so no rule to check.

@@ -6,7 +6,7 @@ import java.io.InputStream;
 final class ChunkInput extends InputStream {
   private static final int READ_AHEAD = 256 << 10;
 
-  private final FileInput file;
+  private final FileBytes file;
   private byte[] window = {};
   private long windowStart;
   private int windowLength;
@@ -14,7 +14,7 @@ final class ChunkInput extends InputStream {
   private long end;
   private int nextReadAhead = READ_AHEAD;
 
-  ChunkInput(FileInput file) {
+  ChunkInput(FileBytes file) {
     this.file = file;
   }
 

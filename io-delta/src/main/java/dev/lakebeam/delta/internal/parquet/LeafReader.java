@@ -40,7 +40,7 @@ final class LeafReader {
   private int blockAt;
   private int blockSize;
 
-  LeafReader(FileInput file, FileColumn column) {
+  LeafReader(FileBytes file, FileColumn column) {
     this.column = column;
     leaf = requireNonNull(column.leaf());
     pages = new PageReader(file, column);

@@ -24,7 +24,7 @@ final class PageReader {
 
   private final FileColumn column;
   private final LeafType leaf;
-  private final FileInput file;
+  private final FileBytes file;
   private final ChunkInput input;
   private ColumnChunk chunk = new ColumnChunk();
   private @Nullable Values dictionary;
@@ -38,7 +38,7 @@ final class PageReader {
    */
   record Page(int entries, RleDecoder repetitions, RleDecoder definitions, ValueDecoder values) {}
 
-  PageReader(FileInput file, FileColumn column) {
+  PageReader(FileBytes file, FileColumn column) {
     this.file = file;
     this.column = column;
     leaf = requireNonNull(column.leaf());

@@ -27,7 +27,7 @@ public final class ParquetFile implements Closeable {
   static final int MAGIC = 0x31524150;
   private static final int ENCRYPTED_MAGIC = 0x45524150;
 
-  private final FileInput input;
+  private final FileBytes input;
   private final FileMetaData footer;
   private final FileColumn root;
   private final List<Group> groups = new ArrayList<>();
@@ -36,7 +36,7 @@ public final class ParquetFile implements Closeable {
   /** A row group: where it starts, its rows, and roughly the bytes of its batches. */
   public record Group(long firstRow, long rows, long bytes) {}
 
-  private ParquetFile(FileInput input) throws IOException {
+  private ParquetFile(FileBytes input) throws IOException {
     this.input = input;
     footer = readFooter(input);
     root = FileSchema.parse(footer);
@@ -54,7 +54,7 @@ public final class ParquetFile implements Closeable {
   public static ParquetFile open(Location location) throws IOException {
     RandomInput opened = location.open();
     try {
-      FileInput input = new FileInput(location, opened);
+      FileBytes input = new FileBytes(location, opened);
       return input.decode(() -> new ParquetFile(input));
     } catch (IOException | RuntimeException failure) {
       opened.close();
@@ -110,7 +110,7 @@ public final class ParquetFile implements Closeable {
     return 8 * meta.num_values + (text ? meta.total_uncompressed_size : 0);
   }
 
-  private static FileMetaData readFooter(FileInput input) throws IOException {
+  private static FileMetaData readFooter(FileBytes input) throws IOException {
     Malformed.unless(input.size() >= 12, "it is too short to hold a footer");
     byte[] end = input.read(input.size() - 8, 8);
     if (Bytes.getInt(end, 4) == ENCRYPTED_MAGIC) {

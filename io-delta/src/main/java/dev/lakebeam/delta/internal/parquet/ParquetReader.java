@@ -16,7 +16,7 @@ public final class ParquetReader {
   /** Wide rows come in smaller batches. */
   private static final long BATCH_BYTES = 16 << 20;
 
-  private final FileInput file;
+  private final FileBytes file;
   private final List<RowGroup> stored;
   private final List<ParquetFile.Group> groups;
   private final Selection selection;
@@ -32,7 +32,7 @@ public final class ParquetReader {
   private long[] positions = {};
 
   ParquetReader(
-      FileInput file,
+      FileBytes file,
       FileColumn root,
       List<RowGroup> stored,
       List<ParquetFile.Group> groups,

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the rows of one row group that its statistics and page indexes cannot rule out. */
 final class Pruner {
-  private final FileInput file;
+  private final FileBytes file;
   private final RowGroup group;
   private final Function<String, @Nullable Assembler> columns;
   private final Map<Assembler, List<Bounds>> pageBounds = new IdentityHashMap<>();
@@ -29,7 +29,7 @@ final class Pruner {
   /**
    * @param columns the wanted columns that the file has, by name, opened on this row group
    */
-  Pruner(FileInput file, RowGroup group, Function<String, @Nullable Assembler> columns) {
+  Pruner(FileBytes file, RowGroup group, Function<String, @Nullable Assembler> columns) {
     this.file = file;
     this.group = group;
     this.columns = columns;

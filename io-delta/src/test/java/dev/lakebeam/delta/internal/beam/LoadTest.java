@@ -133,7 +133,7 @@ class LoadTest {
 
   private static Load<DataFiles.Part> load(DataFiles table, Ticket ticket, long id)
       throws IOException {
-    try (Destination.Writer<DataFiles.Part> writer = table.newWriter()) {
+    try (PartDestination.Writer<DataFiles.Part> writer = table.newWriter()) {
       writer.accept(Batch.of(SHAPE.schema(), List.of(tagged(id))));
       return new Load<>(ticket, List.of(writer.finish()));
     }

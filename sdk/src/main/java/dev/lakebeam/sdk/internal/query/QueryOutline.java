@@ -15,7 +15,7 @@ public final class QueryOutline implements Serializable {
   private final boolean streaming;
   private final int rounds;
 
-  private QueryOutline(Query query, Survey survey, Survey.Shape shape) {
+  private QueryOutline(Query query, QuerySurvey survey, QuerySurvey.Shape shape) {
     this.query = query;
     this.views = survey.views();
     this.inputs = survey.inputs();
@@ -28,7 +28,7 @@ public final class QueryOutline implements Serializable {
    * @throws DefinitionException if the query reads a stream and would be wrong batch by batch
    */
   public static QueryOutline of(Query query, Map<String, ViewDefinition> views) {
-    Survey survey = new Survey();
+    QuerySurvey survey = new QuerySurvey();
     return new QueryOutline(query, survey, survey.query(query, new NamedQueries(views)));
   }
 
@@ -63,6 +63,6 @@ public final class QueryOutline implements Serializable {
 
   /** The position in {@link #inputs} of something that the query reads. */
   int indexOf(Relation.Read read) {
-    return inputs.stream().map(Survey::identity).toList().indexOf(Survey.identity(read));
+    return inputs.stream().map(QuerySurvey::identity).toList().indexOf(QuerySurvey.identity(read));
   }
 }

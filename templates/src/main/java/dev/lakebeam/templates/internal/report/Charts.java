@@ -37,7 +37,7 @@ final class Charts {
           dots.add(
               Html.of(
                   "<circle cx='%s' cy='%s' r='2.5'><title>%s: %s</title></circle>",
-                  x, y, Words.time(runs.get(age).end().millis()), Words.percent(rate)));
+                  x, y, Wording.time(runs.get(age).end().millis()), Wording.percent(rate)));
         });
     return Html.of(
         "<svg class='trend faint' role='img' aria-label='Pass rate by run' width='%s' height='%s'><line x2='%3$s' y1='%4$s' y2='%4$s'/><polyline points='%5$s'/>%6$s<text x='%7$s' y='9'>100%%</text><text x='%7$s' y='%8$s'>%9$s</text></svg>",
@@ -49,14 +49,14 @@ final class Charts {
         Html.join(dots.stream()),
         WIDTH + 6,
         HEIGHT - 1,
-        lowest < 1 ? Words.percent(lowest) : "");
+        lowest < 1 ? Wording.percent(lowest) : "");
   }
 
   /** One part of a bar whose full length stands for {@code whole}. */
   static Html segment(String style, long amount, long whole, String label) {
     return Html.of(
         "<span class='%s' style='width:%s' title='%s'></span>",
-        style, Words.percent((double) amount / Math.max(1, whole)), label);
+        style, Wording.percent((double) amount / Math.max(1, whole)), label);
   }
 
   static Html bar(Stream<Html> segments) {

@@ -61,8 +61,8 @@ final class Graph {
     Box box = box(dataset.name, "table");
     box.caption = "view";
     if (!dataset.is("VIEW")) {
-      box.caption = Words.kind(dataset) + " · " + Words.state(dataset.status());
-      box.style = "stored " + Words.tone(dataset.status());
+      box.caption = Wording.kind(dataset) + " · " + Wording.state(dataset.status());
+      box.style = "stored " + Wording.tone(dataset.status());
       box.stacked = dataset.is("MULTIPLEX");
     }
     for (JsonObject flow : dataset.flows) {

@@ -58,7 +58,7 @@ public final class Report {
             PAGE,
             String.join(", ", report.history.pipelines),
             style(),
-            Words.time(now.toEpochMilli()),
+            Wording.time(now.toEpochMilli()),
             body)
         .toString();
   }
@@ -78,14 +78,14 @@ public final class Report {
         "<div class='tiles'>%s</div>",
         Html.join(
             Stream.of(
-                tile("Last run", Words.state(last), Words.tone(last)),
-                tile("Tables", Words.number(count), ""),
-                tile("Rows written", Words.number(total("Written")), ""),
+                tile("Last run", Wording.state(last), Wording.tone(last)),
+                tile("Tables", Wording.number(count), ""),
+                tile("Rows written", Wording.number(total("Written")), ""),
                 tile(
                     "Rows quarantined",
-                    Words.number(total("Quarantined")),
+                    Wording.number(total("Quarantined")),
                     total("Quarantined") > 0 ? "warn" : ""),
-                tile("Backlog", Words.number(backlog), backlog > 0 ? "warn" : ""))));
+                tile("Backlog", Wording.number(backlog), backlog > 0 ? "warn" : ""))));
   }
 
   private long total(String count) {
@@ -101,7 +101,7 @@ public final class Report {
   private Html attention() {
     List<List<Html>> rows = new ArrayList<>();
     for (History.Dataset table : tables) {
-      if (table.latest != null && !Words.tone(table.status()).equals("good")) {
+      if (table.latest != null && !Wording.tone(table.status()).equals("good")) {
         rows.add(List.of(cell(table.name), state(table.status()), prose(table.latest.message())));
       }
     }
@@ -135,9 +135,9 @@ public final class Report {
                     Html.of(
                         "<details><summary>%s: %s%s</summary>%s</details>",
                         table.name,
-                        Words.kind(table),
+                        Wording.kind(table),
                         table.routed.size() > MOST_ROUTED
-                            ? ", the first " + Words.number(MOST_ROUTED) + " shown"
+                            ? ", the first " + Wording.number(MOST_ROUTED) + " shown"
                             : "",
                         counts(table.routed.values().stream().limit(MOST_ROUTED))));
     return section(
@@ -157,13 +157,13 @@ public final class Report {
               table.commits.values().stream()
                   .map(Event::millis)
                   .max(Long::compare)
-                  .map(Words::time)
+                  .map(Wording::time)
                   .orElse("");
           List<Html> row =
               new ArrayList<>(
                   List.of(
                       cell(table.name),
-                      cell(Words.kind(table)),
+                      cell(Wording.kind(table)),
                       state(table.status()),
                       cell(committed)));
           Arrays.stream(table.counts).forEach(count -> row.add(number(count)));
@@ -184,10 +184,10 @@ public final class Report {
                   List.of(
                       cell(table.name),
                       cell(name),
-                      cell(Words.plain(rule.action)),
+                      cell(Wording.plain(rule.action)),
                       number(total.passed()),
                       number(total.failed()),
-                      figure(Words.percent(total.rate())),
+                      figure(Wording.percent(total.rate())),
                       cell(Charts.trend(rule, history.runs))));
             }
           });
@@ -232,7 +232,7 @@ public final class Report {
             .map(
                 change ->
                     List.of(
-                        cell(Words.time(change.millis())),
+                        cell(Wording.time(change.millis())),
                         cell(String.valueOf(change.dataset())),
                         prose(change.message())))
             .toList();
@@ -253,21 +253,21 @@ public final class Report {
                   phase -> {
                     long millis = spent(timings, List.of(phase));
                     return Charts.segment(
-                        phase, millis, longest, phase + ": " + Words.duration(millis));
+                        phase, millis, longest, phase + ": " + Wording.duration(millis));
                   });
       String slowest =
           timings.stream()
               .max(Comparator.comparingLong(table -> spent(List.of(table), PHASES)))
               .map(
                   table ->
-                      table.string("name") + ", " + Words.duration(spent(List.of(table), PHASES)))
+                      table.string("name") + ", " + Wording.duration(spent(List.of(table), PHASES)))
               .orElse("");
       rows.add(
           List.of(
-              cell(Words.time(run.end().millis())),
+              cell(Wording.time(run.end().millis())),
               state(details.string("state")),
               number(history.rowsByRun.getOrDefault(run.update().id(), 0L)),
-              figure(timings.isEmpty() ? "" : Words.duration(details.number("duration_ms"))),
+              figure(timings.isEmpty() ? "" : Wording.duration(details.number("duration_ms"))),
               cell(Charts.bar(phases)),
               cell(slowest)));
     }
@@ -327,11 +327,11 @@ public final class Report {
   }
 
   private static Html state(String status) {
-    return Html.of("<td class='%s'>%s</td>", Words.tone(status), Words.state(status));
+    return Html.of("<td class='%s'>%s</td>", Wording.tone(status), Wording.state(status));
   }
 
   private static Html number(long count) {
-    return count == 0 ? Html.of("<td class='number zero'>0</td>") : figure(Words.number(count));
+    return count == 0 ? Html.of("<td class='number zero'>0</td>") : figure(Wording.number(count));
   }
 
   private static Html figure(String text) {

@@ -22,10 +22,10 @@ import dev.lakebeam.sdk.internal.work.Scatter;
 import dev.lakebeam.sdk.internal.work.Task;
 import dev.lakebeam.sdk.internal.work.Work;
 import dev.lakebeam.transforms.internal.target.Fitting;
-import dev.lakebeam.transforms.internal.target.Ledger;
 import dev.lakebeam.transforms.internal.target.Quarantine;
 import dev.lakebeam.transforms.internal.target.TableColumns;
 import dev.lakebeam.transforms.internal.target.Tally;
+import dev.lakebeam.transforms.internal.target.TallySink;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -102,7 +102,7 @@ record FlowInput(String name, int rank, Source source, List<Slice> slices, Readi
     for (Slice slice : slices) {
       tasks.add(
           shuffle -> {
-            try (Ledger ledger = quarantine.open()) {
+            try (TallySink ledger = quarantine.open()) {
               Scatter scatter = new Scatter(shuffle, exchange, channel, split.size());
               Scatter spared =
                   how.spares ? new Scatter(shuffle, exchange, SPARED, split.size()) : null;
@@ -120,7 +120,7 @@ record FlowInput(String name, int rank, Source source, List<Slice> slices, Readi
     private final KeySplit split;
     private final Scatter scatter;
     private final @Nullable Scatter spared;
-    private final Ledger ledger;
+    private final TallySink ledger;
     private final boolean[] reached;
     private List<Batch> truncate = List.of();
     private long upserts;
@@ -133,7 +133,7 @@ record FlowInput(String name, int rank, Source source, List<Slice> slices, Readi
         KeySplit split,
         Scatter scatter,
         @Nullable Scatter spared,
-        Ledger ledger) {
+        TallySink ledger) {
       this.reading = reading;
       this.rules = reading.rules;
       this.rank = rank;

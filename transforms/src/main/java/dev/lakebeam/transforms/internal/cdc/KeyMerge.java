@@ -143,7 +143,7 @@ final class KeyMerge {
     output.change(RowChanges.between(rules, before, after), rows, after.rows());
     if (memory.keepsState()) {
       output.remember(
-          Retention.changedEntries(
+          EventsToKeep.changedEntries(
               memoryAfter, resolution, after.rows(), keyColumns, entries, entriesOfKey));
     }
   }

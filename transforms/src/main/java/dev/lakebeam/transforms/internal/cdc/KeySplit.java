@@ -50,7 +50,7 @@ final class KeySplit implements Serializable {
 
   /** Takes a round only if the input is too large for one task. */
   static Work<KeySplit> plan(
-      List<FlowInput> inputs, List<TableFile> files, ChangeRules rules, Limits limits)
+      List<FlowInput> inputs, List<TableFile> files, ChangeRules rules, MergeLimits limits)
       throws IOException {
     List<byte[]> ofTable =
         cuts(

@@ -46,7 +46,7 @@ import org.jspecify.annotations.Nullable;
 final class KeyedRefresh implements Serializable {
   private final Destination destination;
   private final KeyedTable table;
-  private final Limits limits;
+  private final MergeLimits limits;
   private final TableChange change;
   private final Quarantine quarantine;
   private final Memory memory;
@@ -64,7 +64,7 @@ final class KeyedRefresh implements Serializable {
       KeyedTable table,
       List<KeyedFlow> flows,
       @Nullable Vector version,
-      Limits limits)
+      MergeLimits limits)
       throws IOException {
     this.destination = destination;
     this.table = table;
@@ -115,7 +115,7 @@ final class KeyedRefresh implements Serializable {
     return table.schema();
   }
 
-  static Work<Written> start(Destination destination, List<Feed> given, Limits limits)
+  static Work<Written> start(Destination destination, List<Feed> given, MergeLimits limits)
       throws IOException {
     Written nothing =
         new Written(

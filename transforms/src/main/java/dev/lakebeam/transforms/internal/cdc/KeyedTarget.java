@@ -29,14 +29,14 @@ public final class KeyedTarget implements Target {
   private static final String TOMBSTONE_SECONDS = "pipelines.cdc.tombstoneGCThresholdInSeconds";
 
   private final TableDefinition definition;
-  private final Limits limits;
+  private final MergeLimits limits;
 
   /** Refuses flows that cannot share the table. */
   public KeyedTarget(TableDefinition definition) {
-    this(definition, Limits.DEFAULT);
+    this(definition, MergeLimits.DEFAULT);
   }
 
-  KeyedTarget(TableDefinition definition, Limits limits) {
+  KeyedTarget(TableDefinition definition, MergeLimits limits) {
     this.definition = definition;
     this.limits = limits;
     tombstoneMillis(definition);

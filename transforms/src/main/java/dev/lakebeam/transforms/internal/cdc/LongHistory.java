@@ -162,7 +162,7 @@ final class LongHistory {
             old, row -> (inWindow.test(row) || numbers[row] == wasHeld) && numbers[row] != heldRow);
     output.change(RowChanges.between(rules, before, view(shown, row -> row != open)), found, shown);
     if (plan.memory().keepsState()) {
-      Entries all = Retention.entriesOfOneKey(plan.memory(), resolution, shown, open, key);
+      Entries all = EventsToKeep.entriesOfOneKey(plan.memory(), resolution, shown, open, key);
       Batch own = where(all.batch(), within(all.sequences(), bound));
       hasEntries |= own.size() > 0;
       output.remember(own);

@@ -40,7 +40,7 @@ record MergePlan(
     @Nullable Batch truncate,
     @Nullable SnapshotFlow snapshot,
     Map<Integer, Expression> generated,
-    Limits limits)
+    MergeLimits limits)
     implements Serializable {
 
   /**

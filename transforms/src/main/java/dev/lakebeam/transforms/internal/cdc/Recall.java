@@ -15,7 +15,7 @@ import java.util.List;
 
 /**
  * Rebuilds the remembered events of some keys from their rows and their state entries. It undoes
- * {@link Retention}, and takes the rows as the truth where a DELETE or UPDATE has changed them.
+ * {@link EventsToKeep}, and takes the rows as the truth where a DELETE or UPDATE has changed them.
  */
 final class Recall {
   private final Memory memory;

@@ -21,9 +21,9 @@ import dev.lakebeam.transforms.internal.cdc.MirrorTable;
 import dev.lakebeam.transforms.internal.multiplex.RoutePattern;
 import dev.lakebeam.transforms.internal.target.Destination;
 import dev.lakebeam.transforms.internal.target.Feed;
-import dev.lakebeam.transforms.internal.target.Ledger;
 import dev.lakebeam.transforms.internal.target.Quarantine;
 import dev.lakebeam.transforms.internal.target.Tally;
+import dev.lakebeam.transforms.internal.target.TallySink;
 import dev.lakebeam.transforms.internal.target.Target;
 import dev.lakebeam.transforms.internal.target.Written;
 import java.io.IOException;
@@ -133,7 +133,7 @@ public final class DebeziumTarget implements Target {
     for (Slice slice : records.slices(scan)) {
       tasks.add(
           shuffle -> {
-            try (Ledger ledger = quarantine.open();
+            try (TallySink ledger = quarantine.open();
                 Stager stager = new Stager(destination, placeholder, ledger)) {
               slice.read(ledger.withRows(stager));
               return new Sorted(stager.finish(), ledger.finish());
@@ -152,7 +152,7 @@ public final class DebeziumTarget implements Target {
     JsonObject known = known(destination);
     List<Work<Outcome>> merges = new ArrayList<>();
     List<Tally> tallies = new ArrayList<>(sorted.stream().map(Sorted::tally).toList());
-    try (Ledger ledger = quarantine.open()) {
+    try (TallySink ledger = quarantine.open()) {
       for (Map.Entry<String, Staged> table : staged.entrySet()) {
         String name = table.getKey();
         merges.add(merge(destination, name, table.getValue(), known.object(name), ledger));
@@ -194,7 +194,7 @@ public final class DebeziumTarget implements Target {
   }
 
   private Work<Outcome> merge(
-      Destination destination, String name, Staged arrived, JsonObject known, Ledger ledger)
+      Destination destination, String name, Staged arrived, JsonObject known, TallySink ledger)
       throws IOException {
     Location location = destination.lake().table(name);
     String flow = definition.name();

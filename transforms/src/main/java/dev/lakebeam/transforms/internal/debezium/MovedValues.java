@@ -15,7 +15,7 @@ import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.transforms.internal.cdc.MirrorTable;
-import dev.lakebeam.transforms.internal.target.Ledger;
+import dev.lakebeam.transforms.internal.target.TallySink;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -65,7 +65,7 @@ final class MovedValues {
   }
 
   /** The events, and those that complete their moves. Reports each move that it cannot complete. */
-  static Staged complete(Staged arrived, MirrorTable table, Scratch scratch, Ledger ledger)
+  static Staged complete(Staged arrived, MirrorTable table, Scratch scratch, TallySink ledger)
       throws IOException {
     if (arrived.moves().isEmpty() || arrived.schema().size() == 0) {
       return arrived;
@@ -168,7 +168,7 @@ final class MovedValues {
   }
 
   /** Goes in the order of the log, because a row may move again. */
-  private void finish(ScratchWriter writer, Ledger ledger) throws IOException {
+  private void finish(ScratchWriter writer, TallySink ledger) throws IOException {
     for (Search search : searches) {
       if (!search.staged) {
         continue;

@@ -22,7 +22,7 @@ import dev.lakebeam.transforms.internal.multiplex.RoutePattern;
 import dev.lakebeam.transforms.internal.target.Destination;
 import dev.lakebeam.transforms.internal.target.Fitting;
 import dev.lakebeam.transforms.internal.target.Lake;
-import dev.lakebeam.transforms.internal.target.Ledger;
+import dev.lakebeam.transforms.internal.target.TallySink;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -56,7 +56,7 @@ final class Stager implements BatchSink, Closeable {
   private final Destination destination;
   private final RoutePattern pattern;
   private final EnvelopeReader reader;
-  private final Ledger ledger;
+  private final TallySink ledger;
   private final Map<List<String>, Table> tables = new LinkedHashMap<>();
   private int moveCount;
 
@@ -85,7 +85,7 @@ final class Stager implements BatchSink, Closeable {
     }
   }
 
-  Stager(Destination destination, byte[] placeholder, Ledger ledger) {
+  Stager(Destination destination, byte[] placeholder, TallySink ledger) {
     this.destination = destination;
     this.ledger = ledger;
     pattern = RoutePattern.of(destination.definition().name());
@@ -218,7 +218,7 @@ final class Stager implements BatchSink, Closeable {
     return fitted;
   }
 
-  static void reject(Ledger ledger, Batch records, String violation) throws IOException {
+  static void reject(TallySink ledger, Batch records, String violation) throws IOException {
     BytesVector values = (BytesVector) records.column(1);
     List<String> texts = IntStream.range(0, records.size()).mapToObj(values::string).toList();
     ledger.reject(Rejects.of(records, violation, Vector.of(Primitive.STRING, texts)));

@@ -45,7 +45,7 @@ record TableStream(SourceTable table, Changes changes, @Nullable Long startingVe
   public OpenedSource open(SourceContext context) throws IOException {
     Snapshot latest = table.latest();
     if (latest == null) {
-      return OpenedTable.waiting(context);
+      return OpenedDeltaSource.waiting(context);
     }
     checkFeed(latest);
     TablePosition stored = TablePosition.of(context.stored());
@@ -197,7 +197,7 @@ record TableStream(SourceTable table, Changes changes, @Nullable Long startingVe
   private OpenedSource opened(
       Snapshot latest, List<FileRows> rows, TablePosition position, List<String> losses) {
     StructType extra = changes == Changes.READ ? ChangeFeed.COLUMNS : StructType.EMPTY;
-    return new OpenedTable(
+    return new OpenedDeltaSource(
         TableScan.of(TableFiles.of(latest), extra, rows),
         !rows.isEmpty(),
         position.toProgress(),

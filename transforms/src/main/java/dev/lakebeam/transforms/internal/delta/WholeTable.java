@@ -37,7 +37,7 @@ record WholeTable(SourceTable table) implements SourceSpec {
   public OpenedSource open(SourceContext context) throws IOException {
     Snapshot snapshot = table.latest();
     if (snapshot == null) {
-      return OpenedTable.waiting(context);
+      return OpenedDeltaSource.waiting(context);
     }
     Relation.Table reference = table.reference();
     if (reference.versionAsOf() != null) {
@@ -53,7 +53,7 @@ record WholeTable(SourceTable table) implements SourceSpec {
     TablePosition read = context.fromStart() ? null : TablePosition.of(context.stored());
     boolean same = read != null && isUnchanged(read, snapshot);
     TablePosition position = read != null && same ? read : TablePosition.at(snapshot, -1);
-    return new OpenedTable(TableScan.of(snapshot), !same, position.toProgress(), List.of());
+    return new OpenedDeltaSource(TableScan.of(snapshot), !same, position.toProgress(), List.of());
   }
 
   private boolean isUnchanged(TablePosition read, Snapshot snapshot) throws IOException {

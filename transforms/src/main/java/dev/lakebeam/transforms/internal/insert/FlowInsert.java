@@ -24,10 +24,10 @@ import dev.lakebeam.sdk.internal.work.Work;
 import dev.lakebeam.transforms.internal.target.Destination;
 import dev.lakebeam.transforms.internal.target.Feed;
 import dev.lakebeam.transforms.internal.target.Fitting;
-import dev.lakebeam.transforms.internal.target.Ledger;
 import dev.lakebeam.transforms.internal.target.Quarantine;
 import dev.lakebeam.transforms.internal.target.TableColumns;
 import dev.lakebeam.transforms.internal.target.Tally;
+import dev.lakebeam.transforms.internal.target.TallySink;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -89,7 +89,7 @@ record FlowInsert(
 
   private Part write(Slice slice, Location table, Metadata metadata, Quarantine quarantine)
       throws IOException {
-    try (Ledger ledger = quarantine.open();
+    try (TallySink ledger = quarantine.open();
         DataWriter writer = new DataWriter(table, metadata, new WriteBudget())) {
       slice.read(
           ledger.withRows(

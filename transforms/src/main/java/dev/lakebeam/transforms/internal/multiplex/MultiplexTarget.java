@@ -14,9 +14,9 @@ import dev.lakebeam.sdk.internal.work.Task;
 import dev.lakebeam.sdk.internal.work.Work;
 import dev.lakebeam.transforms.internal.target.Destination;
 import dev.lakebeam.transforms.internal.target.Feed;
-import dev.lakebeam.transforms.internal.target.Ledger;
 import dev.lakebeam.transforms.internal.target.Quarantine;
 import dev.lakebeam.transforms.internal.target.Tally;
+import dev.lakebeam.transforms.internal.target.TallySink;
 import dev.lakebeam.transforms.internal.target.Target;
 import dev.lakebeam.transforms.internal.target.Written;
 import java.io.IOException;
@@ -134,7 +134,7 @@ public final class MultiplexTarget implements Target {
       Location scratch)
       throws IOException {
     Location file = scratch.resolve(UUID.randomUUID() + ".routes");
-    try (Ledger ledger = quarantine.open();
+    try (TallySink ledger = quarantine.open();
         RouteSorter sorter = new RouteSorter(pattern, columns, admission, ledger, file)) {
       slice.read(ledger.withRows(sorter));
       return new Sorted(sorter.finish(), ledger.finish());

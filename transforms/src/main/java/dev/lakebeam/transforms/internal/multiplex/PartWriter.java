@@ -24,9 +24,9 @@ import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.transforms.internal.multiplex.Part.Result;
 import dev.lakebeam.transforms.internal.target.Destination;
 import dev.lakebeam.transforms.internal.target.Fitting;
-import dev.lakebeam.transforms.internal.target.Ledger;
 import dev.lakebeam.transforms.internal.target.Quarantine;
 import dev.lakebeam.transforms.internal.target.Tally;
+import dev.lakebeam.transforms.internal.target.TallySink;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;
@@ -89,7 +89,7 @@ record PartWriter(Destination destination, FlowColumns columns, Quarantine quara
   }
 
   private Result refuse(Part part) throws IOException {
-    try (Ledger ledger = quarantine.open()) {
+    try (TallySink ledger = quarantine.open()) {
       for (Frame frame : part.frames()) {
         ledger.reject(columns.rejects(frame.read(), Rejects.NULL_ROUTE));
       }
@@ -130,7 +130,7 @@ record PartWriter(Destination destination, FlowColumns columns, Quarantine quara
       throws IOException {
     Metadata metadata = shaped(part.table(), change, schema).metadata();
     RouteRules rules = rules(part.table(), schema);
-    try (Ledger ledger = quarantine.open();
+    try (TallySink ledger = quarantine.open();
         DataWriter writer = new DataWriter(change.table(), metadata, new WriteBudget())) {
       RowSink sink =
           ledger.withRows(

@@ -24,10 +24,14 @@ import java.util.List;
  * @param result the keys, then each aggregate's result
  */
 record Aggregation(
-    int[] keys, List<Plan.Measure> measures, StructType partial, StructType result, Limits limits)
+    int[] keys,
+    List<Plan.Measure> measures,
+    StructType partial,
+    StructType result,
+    QueryLimits limits)
     implements Serializable {
-  static Work<Rows> run(
-      Rows input, List<ColumnRef> keys, List<Plan.Measure> measures, Rounds rounds)
+  static Work<QueryRows> run(
+      QueryRows input, List<ColumnRef> keys, List<Plan.Measure> measures, Rounds rounds)
       throws IOException {
     List<ColumnRef> output =
         Columns.concat(keys, measures.stream().map(Plan.Measure::column).toList());
@@ -43,7 +47,7 @@ record Aggregation(
               input.localize(measure.filter())));
       partial = partial.plus(measure.column().name(), function.stateType());
     }
-    Limits limits = rounds.limits();
+    QueryLimits limits = rounds.limits();
     Aggregation aggregation =
         new Aggregation(input.positions(keys), local, partial, Columns.schema(output), limits);
     Exchange exchange = new Exchange(keys.isEmpty() ? 1 : limits.partitions(input.bytes()));
@@ -53,7 +57,7 @@ record Aggregation(
             traffic -> {
               if (keys.isEmpty()) {
                 Piece only = exchange.piece(0, traffic.bytes()[0], aggregation.merging(1));
-                return new Rows(output, List.of(only), traffic.notes());
+                return new QueryRows(output, List.of(only), traffic.notes());
               }
               return exchange.receive(
                   output, traffic, bytes -> aggregation.merging(limits.passes(bytes)));

@@ -33,10 +33,10 @@ public final class BoundQuery implements Serializable {
   private final Environment environment;
   private final BitSet kept;
   private final BitSet used;
-  private final Limits limits;
+  private final QueryLimits limits;
 
   private BoundQuery(
-      AnalyzedQuery query, Environment environment, BitSet kept, BitSet used, Limits limits) {
+      AnalyzedQuery query, Environment environment, BitSet kept, BitSet used, QueryLimits limits) {
     this.query = query;
     this.environment = environment;
     this.kept = kept;
@@ -54,7 +54,7 @@ public final class BoundQuery implements Serializable {
       QueryOutline outline, List<Source> inputs, Environment environment, ViewRules rules) {
     AnalyzedQuery query = AnalyzedQuery.of(outline, inputs, environment, rules);
     BitSet all = Columns.ids(query.columns());
-    return new BoundQuery(query, environment, all, all, Limits.DEFAULT);
+    return new BoundQuery(query, environment, all, all, QueryLimits.DEFAULT);
   }
 
   public StructType schema() {
@@ -90,7 +90,7 @@ public final class BoundQuery implements Serializable {
     return new BoundQuery(query, environment, stored, read, limits);
   }
 
-  BoundQuery withLimits(Limits other) {
+  BoundQuery withLimits(QueryLimits other) {
     return new BoundQuery(query, environment, kept, used, other);
   }
 
@@ -121,7 +121,7 @@ public final class BoundQuery implements Serializable {
         .map(rows -> source(rows, columns, rounds));
   }
 
-  private Work<Rows> start(Execution execution, Plan plan) throws IOException {
+  private Work<QueryRows> start(Execution execution, Plan plan) throws IOException {
     BitSet wanted = Columns.ids(query.columns());
     return Work.done(plan).then(whole -> execution.rows(whole, wanted));
   }
@@ -138,13 +138,14 @@ public final class BoundQuery implements Serializable {
     return new BoundQuery(query.withPlan(plan), environment, kept, used, limits);
   }
 
-  private static Source source(Rows rows, List<ColumnRef> columns, Rounds rounds) {
+  private static Source source(QueryRows rows, List<ColumnRef> columns, Rounds rounds) {
     List<Piece> pieces = Piece.pack(rows.pieces(), rounds.limits().partitionBytes());
     return new SliceList(
-        Columns.schema(columns), slices(new Rows(rows.columns(), pieces, rows.notes()), columns));
+        Columns.schema(columns),
+        slices(new QueryRows(rows.columns(), pieces, rows.notes()), columns));
   }
 
-  private static List<Slice> slices(Rows rows, List<ColumnRef> columns) {
+  private static List<Slice> slices(QueryRows rows, List<ColumnRef> columns) {
 
     return Columns.concat(
         rows.as(columns).pieces(), Slices.pack(rows.notes(), Partition.TARGET_BYTES));

@@ -60,7 +60,7 @@ record Exchange(String name, int partitions) implements Serializable {
   }
 
   /** A piece for each partition that got rows. */
-  Rows receive(List<ColumnRef> columns, Traffic traffic, Receiver receiver) {
+  QueryRows receive(List<ColumnRef> columns, Traffic traffic, Receiver receiver) {
     List<Piece> pieces = new ArrayList<>();
     for (int partition = 0; partition < partitions; partition++) {
       long bytes = traffic.bytes()[partition];
@@ -68,7 +68,7 @@ record Exchange(String name, int partitions) implements Serializable {
         pieces.add(piece(partition, bytes, receiver.of(bytes)));
       }
     }
-    return new Rows(columns, pieces, traffic.notes());
+    return new QueryRows(columns, pieces, traffic.notes());
   }
 
   /** Gives the sink those batches' rows whose keys belong to one of several passes over them. */

@@ -36,7 +36,7 @@ record Execution(Rounds rounds, boolean stopsEarly) implements Serializable {
   }
 
   /** The plan's rows, with exactly those of its columns that are wanted. */
-  Work<Rows> rows(Plan plan, BitSet wanted) throws IOException {
+  Work<QueryRows> rows(Plan plan, BitSet wanted) throws IOException {
     // One step applies a whole run of operators: work that nests deeply cannot be serialized.
     List<Link> run = new ArrayList<>();
     Plan below = plan;
@@ -47,13 +47,13 @@ record Execution(Rounds rounds, boolean stopsEarly) implements Serializable {
       needed = Columns.ids(Columns.among(below.output(), operator.needs(needed)));
     }
     List<ColumnRef> columns = Columns.among(below.output(), needed);
-    Work<Rows> start =
+    Work<QueryRows> start =
         below instanceof Plan.Read read
             ? Work.done(read(read, columns, filter(run)))
             : compute(below, needed);
     return start.map(
         first -> {
-          Rows rows = first.select(columns);
+          QueryRows rows = first.select(columns);
           for (Link link : run) {
             rows = RowOperators.apply(link.operator(), rows, link.wanted());
             rows = rows.select(Columns.among(link.operator().output(), link.wanted()));
@@ -71,7 +71,7 @@ record Execution(Rounds rounds, boolean stopsEarly) implements Serializable {
         : Literal.TRUE;
   }
 
-  private Work<Rows> compute(Plan plan, BitSet wanted) throws IOException {
+  private Work<QueryRows> compute(Plan plan, BitSet wanted) throws IOException {
     if (plan instanceof Plan.Union union) {
       return union(union, wanted);
     } else if (plan instanceof Plan.Join join) {
@@ -82,7 +82,8 @@ record Execution(Rounds rounds, boolean stopsEarly) implements Serializable {
         .then(input -> shuffle(operator, input, wanted));
   }
 
-  private Work<Rows> shuffle(Plan.Unary plan, Rows input, BitSet wanted) throws IOException {
+  private Work<QueryRows> shuffle(Plan.Unary plan, QueryRows input, BitSet wanted)
+      throws IOException {
     if (plan instanceof Plan.Group group) {
       return Aggregation.run(input, group.keys(), group.measuresIn(wanted), rounds);
     } else if (plan instanceof Plan.Windowed windowed) {
@@ -94,17 +95,17 @@ record Execution(Rounds rounds, boolean stopsEarly) implements Serializable {
     return Limiting.run(input, limit.from(), limit.to(), stopsEarly, rounds);
   }
 
-  private static Rows read(Plan.Read read, List<ColumnRef> columns, Expression filter)
+  private static QueryRows read(Plan.Read read, List<ColumnRef> columns, Expression filter)
       throws IOException {
     Source source = read.source();
     SkipHint hint = SkipHints.of(Columns.localize(filter, read.output()), source.schema());
     Scan scan = new Scan(columns.stream().map(read.output()::indexOf).toList(), hint);
-    return new Rows(columns, source.slices(scan).stream().map(Piece::of).toList(), List.of());
+    return new QueryRows(columns, source.slices(scan).stream().map(Piece::of).toList(), List.of());
   }
 
-  private Work<Rows> union(Plan.Union union, BitSet wanted) throws IOException {
+  private Work<QueryRows> union(Plan.Union union, BitSet wanted) throws IOException {
     List<ColumnRef> output = Columns.among(union.output(), wanted);
-    List<Work<Rows>> inputs = new ArrayList<>();
+    List<Work<QueryRows>> inputs = new ArrayList<>();
     for (int i = 0; i < union.inputs().size(); i++) {
       List<ColumnRef> own = union.columns().get(i);
       List<ColumnRef> columns =
@@ -119,7 +120,7 @@ record Execution(Rounds rounds, boolean stopsEarly) implements Serializable {
     return Work.all(inputs)
         .map(
             all ->
-                new Rows(
+                new QueryRows(
                     output,
                     all.stream().flatMap(rows -> rows.pieces().stream()).toList(),
                     all.stream().flatMap(rows -> rows.notes().stream()).toList()));

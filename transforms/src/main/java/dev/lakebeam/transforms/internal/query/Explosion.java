@@ -17,7 +17,7 @@ import java.util.List;
  * @param schema the kept columns, then the element's position and the element
  */
 record Explosion(int[] kept, int collection, boolean outer, StructType schema)
-    implements Rows.Operator {
+    implements QueryRows.Operator {
   @Override
   public void apply(Batch batch, RowSink output) throws IOException {
     Vector collections = batch.column(collection);

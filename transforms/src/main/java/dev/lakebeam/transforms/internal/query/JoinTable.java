@@ -113,7 +113,7 @@ final class JoinTable {
   static final class Builder implements BatchSink {
     private final Key key;
     private final boolean onePerKey;
-    private final RowBuffer rows;
+    private final HeldRows rows;
     private final KeyIndex index = new KeyIndex();
     private int[] keyOfRow = {};
     private boolean nullKeys;
@@ -124,7 +124,7 @@ final class JoinTable {
     Builder(StructType schema, Key key, boolean onePerKey) {
       this.key = key;
       this.onePerKey = onePerKey;
-      this.rows = new RowBuffer(schema);
+      this.rows = new HeldRows(schema);
     }
 
     long bytes() {

@@ -82,7 +82,7 @@ record Joiner(
       int[] lonely =
           IntStream.range(0, tableMatched.length).filter(row -> !tableMatched[row]).toArray();
       Batch nothing = Batch.concat(probeSide().schema(), List.of());
-      RowBuffer.emit(
+      HeldRows.emit(
           table.rows(),
           lonely,
           lonely.length,

@@ -36,7 +36,7 @@ final class Joining implements Serializable {
     this.condition = JoinCondition.of(join);
   }
 
-  Work<Rows> run() throws IOException {
+  Work<QueryRows> run() throws IOException {
     BitSet needed = join.needs(wanted);
     // A join may multiply its rows, so only staging tells its size.
     boolean measure = joins(join.right());
@@ -62,7 +62,7 @@ final class Joining implements Serializable {
         && plan.inputs().stream().allMatch(Joining::isRepeatable);
   }
 
-  private Work<Rows> join(Rows leftRows, Rows rightRows) throws IOException {
+  private Work<QueryRows> join(QueryRows leftRows, QueryRows rightRows) throws IOException {
     List<Comparison> equalities = condition.equalities();
     Keyed left = keyed(leftRows, equalities.stream().map(Comparison::left).toList());
     Keyed right =
@@ -106,7 +106,7 @@ final class Joining implements Serializable {
   }
 
   /** Computes the keys, as columns with numbers that the plan does not use. */
-  private Keyed keyed(Rows rows, List<Expression> keys) {
+  private Keyed keyed(QueryRows rows, List<Expression> keys) {
     List<ColumnRef> columns = new ArrayList<>();
     List<ColumnRef> added = new ArrayList<>();
     List<Expression> values = new ArrayList<>();
@@ -124,7 +124,7 @@ final class Joining implements Serializable {
         columns.add(added.get(added.size() - 1));
       }
     }
-    Rows extended = RowOperators.extend(rows, added, values);
+    QueryRows extended = RowOperators.extend(rows, added, values);
     int[] positions = extended.positions(columns);
     int[] strict =
         IntStream.range(0, positions.length)
@@ -134,7 +134,7 @@ final class Joining implements Serializable {
     return new Keyed(extended, new JoinTable.Key(positions, strict));
   }
 
-  private record Keyed(Rows rows, JoinTable.Key key) {
+  private record Keyed(QueryRows rows, JoinTable.Key key) {
     List<ColumnRef> among(BitSet ids) {
       return Columns.among(rows.columns(), ids);
     }
@@ -145,7 +145,8 @@ final class Joining implements Serializable {
     }
   }
 
-  private static Rows broadcast(Joiner joiner, Rows small, Rows large, List<ColumnRef> output) {
+  private static QueryRows broadcast(
+      Joiner joiner, QueryRows small, QueryRows large, List<ColumnRef> output) {
     String id = UUID.randomUUID().toString();
     List<Piece> pieces = small.pieces();
     Piece.Pipe pipe =
@@ -165,10 +166,10 @@ final class Joining implements Serializable {
     return large.through(output, large.growthTo(output), pipe).withNotes(small.notesOnly());
   }
 
-  private static Rows nestedLoop(
-      Joiner joiner, Rows left, Rows right, List<ColumnRef> output, long tableBytes) {
+  private static QueryRows nestedLoop(
+      Joiner joiner, QueryRows left, QueryRows right, List<ColumnRef> output, long tableBytes) {
     List<Piece> pieces = right.pieces();
-    Rows.Operator operator =
+    QueryRows.Operator operator =
         (batch, sink) -> {
           Probe probe = new Probe(joiner, batch, sink);
           JoinTable.Builder[] table = {joiner.newTable()};

@@ -11,7 +11,7 @@ import java.util.List;
 final class Limiting {
   private Limiting() {}
 
-  static Work<Rows> run(Rows input, long from, long to, boolean stopsEarly, Rounds rounds)
+  static Work<QueryRows> run(QueryRows input, long from, long to, boolean stopsEarly, Rounds rounds)
       throws IOException {
     List<ColumnRef> columns = input.columns();
     return rounds
@@ -33,7 +33,7 @@ final class Limiting {
                               (double) (end - start) / task.report()));
                 }
               }
-              return new Rows(columns, pieces, staged.notes());
+              return new QueryRows(columns, pieces, staged.notes());
             });
   }
 

@@ -18,7 +18,7 @@ import java.util.Set;
  * @param shown the columns of a rejected row
  * @param used names in lower case
  */
-record RescueGuard(int[] shown, int rescued, Set<String> used) implements Rows.Operator {
+record RescueGuard(int[] shown, int rescued, Set<String> used) implements QueryRows.Operator {
   private static final JsonFactory JSON = new JsonFactory();
 
   @Override

@@ -16,7 +16,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The two things that a round can do with rows: stage them in files, or shuffle them. */
-record Rounds(Scratch scratch, Limits limits) implements Serializable {
+record Rounds(Scratch scratch, QueryLimits limits) implements Serializable {
   /** What one task does with its rows. Rejects and counts go to {@code notes}. */
   @FunctionalInterface
   interface Job<R> extends Serializable {
@@ -42,11 +42,11 @@ record Rounds(Scratch scratch, Limits limits) implements Serializable {
   record Reports<R>(List<R> each, List<Slice> notes) implements Serializable {}
 
   /** Makes the rows readable more than once, which takes a round if they are in a shuffle. */
-  Work<Rows> settle(Rows rows) throws IOException {
+  Work<QueryRows> settle(QueryRows rows) throws IOException {
     return rows.inShuffle() ? stage(rows) : Work.done(rows);
   }
 
-  Work<Rows> stage(Rows rows) throws IOException {
+  Work<QueryRows> stage(QueryRows rows) throws IOException {
     List<ColumnRef> columns = rows.columns();
     Stager<Boolean> copy =
         (task, input, output) -> {
@@ -56,7 +56,7 @@ record Rounds(Scratch scratch, Limits limits) implements Serializable {
     return stage(rows, copy).map(staged -> collect(columns, staged));
   }
 
-  <R> Work<Reports<Staged<R>>> stage(Rows rows, Stager<R> stager) throws IOException {
+  <R> Work<Reports<Staged<R>>> stage(QueryRows rows, Stager<R> stager) throws IOException {
     Scratch files = scratch;
     return run(
         rows,
@@ -68,14 +68,14 @@ record Rounds(Scratch scratch, Limits limits) implements Serializable {
         });
   }
 
-  static <R> Rows collect(List<ColumnRef> columns, Reports<Staged<R>> staged) {
+  static <R> QueryRows collect(List<ColumnRef> columns, Reports<Staged<R>> staged) {
     List<Piece> pieces =
         staged.each().stream().flatMap(task -> task.slices().stream()).map(Piece::of).toList();
-    return new Rows(columns, pieces, staged.notes());
+    return new QueryRows(columns, pieces, staged.notes());
   }
 
   /** Sends the rows to an exchange, which the very next round must receive. */
-  Work<Exchange.Traffic> send(Rows rows, Exchange exchange, Sender sender) throws IOException {
+  Work<Exchange.Traffic> send(QueryRows rows, Exchange exchange, Sender sender) throws IOException {
     Job<Exchange.Traffic> job =
         (task, input, notes, shuffle) -> {
           Exchange.Outbox outbox = exchange.outbox(shuffle);
@@ -85,7 +85,7 @@ record Rounds(Scratch scratch, Limits limits) implements Serializable {
     return run(rows, job).map(reports -> exchange.total(reports.each(), reports.notes()));
   }
 
-  private <R> Work<Reports<R>> run(Rows rows, Job<R> job) throws IOException {
+  private <R> Work<Reports<R>> run(QueryRows rows, Job<R> job) throws IOException {
     List<Task<Staged<R>>> tasks = new ArrayList<>();
     for (Piece piece : Piece.pack(rows.pieces(), limits.partitionBytes())) {
       tasks.add(new PieceTask<>(tasks.size(), piece, job, scratch));

@@ -23,7 +23,7 @@ final class RowOperators {
 
   private RowOperators() {}
 
-  static Rows apply(Plan.Unary plan, Rows input, BitSet wanted) {
+  static QueryRows apply(Plan.Unary plan, QueryRows input, BitSet wanted) {
     if (plan instanceof Plan.Filter filter) {
       return filter(input, filter.condition(), wanted);
     } else if (plan instanceof Plan.Extend extend) {
@@ -48,12 +48,12 @@ final class RowOperators {
     return again(input);
   }
 
-  private static Rows again(Rows input) {
-    return new Rows(input.columns(), input.pieces(), List.of())
+  private static QueryRows again(QueryRows input) {
+    return new QueryRows(input.columns(), input.pieces(), List.of())
         .through(input.columns(), 1, (rows, output) -> rows.into(RowSink.rowsOnly(output)));
   }
 
-  static Rows filter(Rows input, Expression condition, BitSet wanted) {
+  static QueryRows filter(QueryRows input, Expression condition, BitSet wanted) {
     Expression local = input.localize(condition);
     List<ColumnRef> output = Columns.among(input.columns(), wanted);
     int[] kept = input.positions(output);
@@ -68,7 +68,7 @@ final class RowOperators {
         });
   }
 
-  static Rows extend(Rows input, List<ColumnRef> columns, List<Expression> values) {
+  static QueryRows extend(QueryRows input, List<ColumnRef> columns, List<Expression> values) {
     if (columns.isEmpty()) {
       return input;
     }
@@ -77,7 +77,7 @@ final class RowOperators {
   }
 
   /** Computes the last columns of {@code output}, each from those before it. */
-  private static Rows.Operator extension(List<ColumnRef> output, List<Expression> values) {
+  private static QueryRows.Operator extension(List<ColumnRef> output, List<Expression> values) {
     StructType schema = Columns.schema(output);
     List<Expression> local = values.stream().map(value -> Columns.localize(value, output)).toList();
     int[] widths = local.stream().mapToInt(value -> value.columns().length()).toArray();
@@ -94,21 +94,21 @@ final class RowOperators {
     };
   }
 
-  private static Rows expand(Rows input, Plan.Expand expand) {
+  private static QueryRows expand(QueryRows input, Plan.Expand expand) {
     List<ColumnRef> output = Columns.concat(input.columns(), expand.columns());
-    List<Rows.Operator> variants =
+    List<QueryRows.Operator> variants =
         expand.variants().stream().map(values -> extension(output, values)).toList();
     return input.map(
         output,
         variants.size() * input.growthTo(output),
         (batch, sink) -> {
-          for (Rows.Operator variant : variants) {
+          for (QueryRows.Operator variant : variants) {
             variant.apply(batch, sink);
           }
         });
   }
 
-  private static Rows explode(Rows input, Plan.Explode explode, BitSet wanted) {
+  private static QueryRows explode(QueryRows input, Plan.Explode explode, BitSet wanted) {
     List<ColumnRef> kept = Columns.among(input.columns(), wanted);
     List<ColumnRef> output = Columns.concat(kept, List.of(explode.position(), explode.element()));
     int collection = input.columns().indexOf(explode.collection());
@@ -118,8 +118,8 @@ final class RowOperators {
         new Explosion(input.positions(kept), collection, explode.outer(), Columns.schema(output)));
   }
 
-  private static Rows checked(Rows input, Plan.Checked checked) {
-    Rows view = input.as(checked.output());
+  private static QueryRows checked(QueryRows input, Plan.Checked checked) {
+    QueryRows view = input.as(checked.output());
     Expression exempt = view.localize(checked.exempt());
     boolean anyExempt = !exempt.equals(Literal.FALSE);
     RowCheck check = checked.check();

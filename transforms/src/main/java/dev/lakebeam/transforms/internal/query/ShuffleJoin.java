@@ -19,9 +19,10 @@ final class ShuffleJoin {
 
   private ShuffleJoin() {}
 
-  static Work<Rows> run(Joiner joiner, Rows left, Rows right, List<ColumnRef> output, Rounds rounds)
+  static Work<QueryRows> run(
+      Joiner joiner, QueryRows left, QueryRows right, List<ColumnRef> output, Rounds rounds)
       throws IOException {
-    Limits limits = rounds.limits();
+    QueryLimits limits = rounds.limits();
     boolean keyed = joiner.left().key().columns().length > 0;
     Exchange exchange = new Exchange(keyed ? limits.partitions(left.bytes() + right.bytes()) : 1);
     return Work.all(
@@ -49,12 +50,12 @@ final class ShuffleJoin {
                   pieces.add(exchange.piece(partition, leftBytes + rightBytes, body));
                 }
               }
-              return new Rows(output, pieces, Columns.concat(lefts.notes(), rights.notes()));
+              return new QueryRows(output, pieces, Columns.concat(lefts.notes(), rights.notes()));
             });
   }
 
   /** Leaves out the right rows whose NULL keys would crowd one partition to no effect. */
-  private static Rows matchable(Rows right, Joiner joiner) {
+  private static QueryRows matchable(QueryRows right, Joiner joiner) {
     if (joiner.kind() == Plan.JoinKind.FULL || joiner.kind() == Plan.JoinKind.IN) {
       return right;
     }
@@ -71,7 +72,7 @@ final class ShuffleJoin {
   }
 
   private static Piece.Body joining(
-      Joiner joiner, Joiner.Candidates candidates, int passes, Limits limits) {
+      Joiner joiner, Joiner.Candidates candidates, int passes, QueryLimits limits) {
     int tableChannel = joiner.leftIsTable() ? LEFT : RIGHT;
     int[] tableKeys = joiner.tableSide().key().columns();
     int[] probeKeys = joiner.probeSide().key().columns();

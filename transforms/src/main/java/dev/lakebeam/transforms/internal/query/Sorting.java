@@ -31,7 +31,8 @@ import java.util.SplittableRandom;
  * @param schema the input's columns, then the place
  * @param top how many of the first rows are needed
  */
-record Sorting(StructType schema, int[] keys, List<SortKeys.Order> orders, long top, Limits limits)
+record Sorting(
+    StructType schema, int[] keys, List<SortKeys.Order> orders, long top, QueryLimits limits)
     implements Serializable {
   private static final int SAMPLES_PER_TASK = 128;
 
@@ -41,7 +42,7 @@ record Sorting(StructType schema, int[] keys, List<SortKeys.Order> orders, long 
   /** A key, and how many bytes of rows it stands for. */
   private record Sample(byte[] key, double weight) implements Serializable {}
 
-  static Work<Rows> run(Rows input, Plan.Ordering ordering, long top, Rounds rounds)
+  static Work<QueryRows> run(QueryRows input, Plan.Ordering ordering, long top, Rounds rounds)
       throws IOException {
     List<ColumnRef> columns = input.columns();
     int[] keys = Arrays.copyOf(input.positions(ordering.keys()), ordering.keys().size() + 1);
@@ -79,7 +80,7 @@ record Sorting(StructType schema, int[] keys, List<SortKeys.Order> orders, long 
           sampler.add(batch);
           output.accept(batch);
         };
-    RowBuffer best = new RowBuffer(schema);
+    HeldRows best = new HeldRows(schema);
     long[] next = {(long) task << 40};
     input.into(
         output.withRows(
@@ -105,7 +106,7 @@ record Sorting(StructType schema, int[] keys, List<SortKeys.Order> orders, long 
 
   private void emitSorted(Batch all, BatchSink sink) throws IOException {
     int[] order = SortKeys.sort(Keys.encode(all, keys, orders));
-    RowBuffer.emit(all, order, (int) Math.min(top, all.size()), sink);
+    HeldRows.emit(all, order, (int) Math.min(top, all.size()), sink);
   }
 
   /** The first key of each range but the first. */
@@ -140,7 +141,7 @@ record Sorting(StructType schema, int[] keys, List<SortKeys.Order> orders, long 
   }
 
   private void sort(Piece.Inbox inbox, RowSink sink) throws IOException {
-    RowBuffer range = new RowBuffer(schema);
+    HeldRows range = new HeldRows(schema);
     inbox.received(0).forEach(range::accept);
     int[] own = Vectors.range(0, schema.size() - 1);
     emitSorted(range.drain(), batch -> sink.accept(batch.select(own)));

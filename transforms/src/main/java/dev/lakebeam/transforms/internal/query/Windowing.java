@@ -39,12 +39,13 @@ record Windowing(
     List<WindowFunction> functions,
     StructType output,
     long topRanks,
-    Limits limits,
+    QueryLimits limits,
     Place place)
     implements Serializable {
   private record Chunk(List<Slice> slices, ChunkSummary summary) implements Serializable {}
 
-  static Work<Rows> run(Rows input, Plan.Windowed plan, Rounds rounds) throws IOException {
+  static Work<QueryRows> run(QueryRows input, Plan.Windowed plan, Rounds rounds)
+      throws IOException {
     List<ColumnRef> output = Columns.concat(input.columns(), plan.columns());
     Plan.Ordering ordering =
         new Plan.Ordering(
@@ -63,7 +64,7 @@ record Windowing(
             plan.topRanks(),
             rounds.limits(),
             plan.place());
-    Rows needed =
+    QueryRows needed =
         plan.topRanks() == Long.MAX_VALUE
             ? input
             : input.through(input.columns(), 1, windowing::keepTopRanks);
@@ -77,13 +78,13 @@ record Windowing(
                   staged.each().stream()
                       .map(task -> new Chunk(task.slices(), task.report()))
                       .toList();
-              return new Rows(output, windowing.pieces(chunks), staged.notes());
+              return new QueryRows(output, windowing.pieces(chunks), staged.notes());
             });
   }
 
   /** A row that ranks too low among some rows ranks too low among all. */
   private void keepTopRanks(Piece.Feed rows, RowSink sink) throws IOException {
-    RowBuffer held = new RowBuffer(input);
+    HeldRows held = new HeldRows(input);
     rows.into(
         sink.withRows(
             batch -> {
@@ -108,7 +109,7 @@ record Windowing(
         order[count++] = order[i];
       }
     }
-    RowBuffer.emit(rows, order, count, sink);
+    HeldRows.emit(rows, order, count, sink);
   }
 
   private ChunkSummary summarize(int task, Piece.Feed rows, RowSink sink) throws IOException {
@@ -171,7 +172,7 @@ record Windowing(
     for (int i = 0; i < functions.size(); i++) {
       columns.add(window.evaluate(i, functions.get(i)));
     }
-    RowBuffer.emit(
+    HeldRows.emit(
         rows.withColumns(output, columns), Vectors.range(0, rows.size()), rows.size(), sink);
   }
 
@@ -181,7 +182,7 @@ record Windowing(
 
   /** Reads one chunk, and from some around it the rows of the partitions that it shares. */
   private WindowRows load(List<Chunk> chunks, int first, int own, int last) throws IOException {
-    RowBuffer held = new RowBuffer(input);
+    HeldRows held = new HeldRows(input);
     int from = 0;
     for (int i = first; i <= last; i++) {
       ChunkSummary summary = chunks.get(i).summary();

@@ -8,9 +8,9 @@ import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.Task;
 import dev.lakebeam.sdk.internal.work.Work;
-import dev.lakebeam.transforms.internal.target.Ledger;
 import dev.lakebeam.transforms.internal.target.Quarantine;
 import dev.lakebeam.transforms.internal.target.Tally;
+import dev.lakebeam.transforms.internal.target.TallySink;
 import dev.lakebeam.transforms.internal.target.Written;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -61,7 +61,7 @@ final class MalformedInput {
   }
 
   private static Tally reject(Slice slice, Quarantine quarantine) throws IOException {
-    try (Ledger ledger = quarantine.open()) {
+    try (TallySink ledger = quarantine.open()) {
       slice.read(ledger);
       return ledger.finish();
     }

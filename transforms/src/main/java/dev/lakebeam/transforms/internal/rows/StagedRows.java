@@ -1,8 +1,8 @@
 package dev.lakebeam.transforms.internal.rows;
 
 import dev.lakebeam.delta.DeltaTable;
-import dev.lakebeam.delta.internal.beam.Destination;
 import dev.lakebeam.delta.internal.beam.FilteredSource;
+import dev.lakebeam.delta.internal.beam.PartDestination;
 import dev.lakebeam.delta.internal.beam.Ticket;
 import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.delta.internal.storage.Scratch;
@@ -41,7 +41,7 @@ import org.jspecify.annotations.Nullable;
  * @param home the folder of the flow's state, whose upkeep also sweeps up abandoned parts
  */
 public record StagedRows(String name, StructType schema, AppliedRows refresh, Location home)
-    implements Destination<StagedRows.Part> {
+    implements PartDestination<StagedRows.Part> {
 
   /** Slices, and the folder of their own that holds them. */
   public record Part(Scratch scratch, List<Slice> slices) implements Serializable {}

@@ -79,8 +79,8 @@ public final class Quarantine implements Serializable {
   }
 
   /** Starts one task's part. */
-  public Ledger open() {
-    return new Ledger(this);
+  public TallySink open() {
+    return new TallySink(this);
   }
 
   /** The change to commit with the table's, if there is one. */

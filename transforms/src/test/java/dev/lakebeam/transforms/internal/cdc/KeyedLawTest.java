@@ -115,7 +115,7 @@ class KeyedLawTest {
             .properties(Map.of(TableProperties.DELETION_VECTORS, "" + (random.nextInt(4) > 0)))
             .build();
     TestTable table = new TestTable(folder, definition);
-    table.limits = random.nextBoolean() ? TestTable.TINY : Limits.DEFAULT;
+    table.limits = random.nextBoolean() ? TestTable.TINY : MergeLimits.DEFAULT;
     return table;
   }
 }

@@ -99,7 +99,7 @@ class KeyedTargetTest {
   @Test
   void compactionLeavesTheFilesOfOneLoadAlone() throws IOException {
     TestTable table = table(CDC);
-    table.limits = new Limits(500, 1000, 1000);
+    table.limits = new MergeLimits(500, 1000, 1000);
     table.refresh(
         csv(EVENTS, IntStream.range(0, 700).mapToObj(k -> k + ",a,1").toArray(String[]::new)));
 

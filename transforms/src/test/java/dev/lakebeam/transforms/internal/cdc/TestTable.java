@@ -40,11 +40,11 @@ import java.util.stream.Stream;
 /** A keyed table on disk, refreshed with given rows. */
 final class TestTable {
   /** Cuts a few dozen events into many tasks, passes and chunks. */
-  static final Limits TINY = new Limits(500, 4, 2);
+  static final MergeLimits TINY = new MergeLimits(500, 4, 2);
 
   final Location location;
   TableDefinition definition;
-  Limits limits = Limits.DEFAULT;
+  MergeLimits limits = MergeLimits.DEFAULT;
   boolean rebuild;
   boolean allowDataLoss;
   long nowMicros = 1_800_000_000_000_000L;

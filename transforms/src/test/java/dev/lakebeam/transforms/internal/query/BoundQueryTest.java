@@ -24,7 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** What travels with a query's rows, and what it asks of its sources. */
 class BoundQueryTest {
-  private static final List<Limits> LIMITS = List.of(Limits.DEFAULT, Queries.TINY);
+  private static final List<QueryLimits> LIMITS = List.of(QueryLimits.DEFAULT, Queries.TINY);
 
   private Queries queries;
 
@@ -78,7 +78,7 @@ class BoundQueryTest {
             "SELECT rank() OVER (PARTITION BY k ORDER BY id) FROM checked",
             "SELECT id FROM checked ORDER BY v",
             "SELECT id FROM checked LIMIT 1")) {
-      for (Limits limits : LIMITS) {
+      for (QueryLimits limits : LIMITS) {
         Queries.Result result = queries.run(sql, limits);
         assertThat(result.rejects).as(sql).containsExactly("4 | 0 | v4 [rule] null");
         assertThat(result.counts.get("checked")).as(sql).isEqualTo(6);
@@ -90,7 +90,7 @@ class BoundQueryTest {
   void rowsOfAStreamKeepTheirOriginsOnEitherSideOfAJoin() throws IOException {
     for (String from :
         List.of("STREAM t JOIN dim", "dim JOIN STREAM t", "dim RIGHT JOIN STREAM t")) {
-      for (Limits limits : LIMITS) {
+      for (QueryLimits limits : LIMITS) {
         Queries.Result result =
             queries.run("SELECT 't:' || id FROM " + from + " USING (k)", limits);
         assertThat(result.origins).hasSize(6).isEqualTo(result.rows);
@@ -101,7 +101,8 @@ class BoundQueryTest {
   @Test
   void sourcesAreAskedOnlyForWhatIsNeeded() throws IOException {
     List<Scan> scans = watch("t", 0);
-    Source source = queries.source("SELECT v, k + 1 FROM t WHERE id >= 5", Limits.DEFAULT, q -> q);
+    Source source =
+        queries.source("SELECT v, k + 1 FROM t WHERE id >= 5", QueryLimits.DEFAULT, q -> q);
     assertThat(scans).isEmpty();
     source.slices(new Scan(List.of(0), SkipHint.NONE));
     assertThat(scans).hasSize(1);
@@ -131,7 +132,7 @@ class BoundQueryTest {
   void hiddenColumnsAreReadOnlyByName() throws IOException {
     watch("t", 1);
     assertThat(queries.bind("SELECT * FROM t").schema().names()).containsExactly("id", "k");
-    assertThat(queries.run("SELECT x.*, x.v FROM t x WHERE v = 'v1'", Limits.DEFAULT).rows)
+    assertThat(queries.run("SELECT x.*, x.v FROM t x WHERE v = 'v1'", QueryLimits.DEFAULT).rows)
         .containsExactly("1 | 1 | v1");
   }
 
@@ -155,7 +156,7 @@ class BoundQueryTest {
             "SELECT id FROM STREAM bronze WHERE amount > 0",
             "SELECT amount, _rescued_data IS NULL FROM STREAM bronze",
             "SELECT amount FROM (SELECT * FROM STREAM bronze)")) {
-      Queries.Result result = queries.run(sql, Limits.DEFAULT);
+      Queries.Result result = queries.run(sql, QueryLimits.DEFAULT);
       assertThat(result.rejects).as(sql).containsExactly(rejected);
       assertThat(result.rows).hasSize(2);
     }
@@ -164,7 +165,7 @@ class BoundQueryTest {
             "SELECT id FROM (SELECT * FROM STREAM bronze)",
             "SELECT amount, _rescued_data AS extra FROM STREAM bronze",
             "SELECT amount FROM bronze")) {
-      assertThat(queries.run(sql, Limits.DEFAULT).rows).as(sql).hasSize(3);
+      assertThat(queries.run(sql, QueryLimits.DEFAULT).rows).as(sql).hasSize(3);
     }
     String all = "SELECT * FROM STREAM bronze";
     assertThat(queries.run(all, q -> q.keeping(Set.of("id"), List.of())).rejects).isEmpty();
@@ -179,7 +180,7 @@ class BoundQueryTest {
         SELECT x IN (SELECT * FROM VALUES 1, NULL), x IN (SELECT 1), x IN (SELECT 1 WHERE false)
         FROM VALUES 1, 2, NULL AS t(x) ORDER BY x
         """;
-    for (Limits limits : LIMITS) {
+    for (QueryLimits limits : LIMITS) {
       assertThat(queries.run(sql, limits).rows)
           .containsExactly("NULL | NULL | false", "true | true | false", "NULL | false | false");
     }
@@ -192,23 +193,24 @@ class BoundQueryTest {
     for (int i = 1; i <= 148; i++) {
       chain.append(", t%d AS (SELECT k, n + 1 AS n FROM t%d WHERE n * 2 > 0)".formatted(i, i - 1));
     }
-    assertThat(queries.run(chain + " SELECT max(n) FROM t148", Limits.DEFAULT).rows)
+    assertThat(queries.run(chain + " SELECT max(n) FROM t148", QueryLimits.DEFAULT).rows)
         .containsExactly("151");
     String joins =
         IntStream.range(0, 140)
             .mapToObj(i -> " JOIN dim d" + i + " USING (k)")
             .collect(Collectors.joining());
-    assertThat(queries.run("SELECT count(*) FROM t" + joins, Limits.DEFAULT).rows)
+    assertThat(queries.run("SELECT count(*) FROM t" + joins, QueryLimits.DEFAULT).rows)
         .containsExactly("6");
     String union = String.join(" UNION ALL ", Collections.nCopies(200, "SELECT id FROM t"));
-    assertThat(queries.run("SELECT count(*) FROM (" + union + ")", Limits.DEFAULT).rows)
+    assertThat(queries.run("SELECT count(*) FROM (" + union + ")", QueryLimits.DEFAULT).rows)
         .containsExactly("1200");
   }
 
   @Test
   void aColumnWithNoTypeYetExplodesToNothing() throws IOException {
     queries.table("untyped", "SELECT 1 AS id, NULL AS items");
-    assertThat(queries.run("SELECT id, explode_outer(items) FROM untyped", Limits.DEFAULT).rows)
+    assertThat(
+            queries.run("SELECT id, explode_outer(items) FROM untyped", QueryLimits.DEFAULT).rows)
         .containsExactly("1 | NULL");
   }
 
@@ -220,7 +222,7 @@ class BoundQueryTest {
 
   @Test
   void aHotKeyIsNeverHeldWhereThatCanBeAvoided() throws IOException {
-    Limits limits = new Limits(50_000, -1, 200_000);
+    QueryLimits limits = new QueryLimits(50_000, -1, 200_000);
     String hot = "(SELECT id, id * 0 AS k FROM range(100000))";
     for (String sql :
         List.of(

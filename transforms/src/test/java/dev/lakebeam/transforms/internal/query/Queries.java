@@ -42,7 +42,7 @@ import java.util.stream.Stream;
 /** Runs SQL over named sources, within the rounds that its outline states. */
 final class Queries {
   /** Limits that send even a few rows through several partitions, passes and shuffled joins. */
-  static final Limits TINY = new Limits(96, -1, Limits.DEFAULT.groupBytes());
+  static final QueryLimits TINY = new QueryLimits(96, -1, QueryLimits.DEFAULT.groupBytes());
 
   final Map<String, Source> tables = new HashMap<>();
   final Map<String, ViewDefinition> views = new HashMap<>();
@@ -103,7 +103,7 @@ final class Queries {
 
   /** Makes a table of the query's result, with two rows to a slice and a line for each row. */
   void table(String name, String sql) throws IOException {
-    Source source = source(sql, Limits.DEFAULT, UnaryOperator.identity());
+    Source source = source(sql, QueryLimits.DEFAULT, UnaryOperator.identity());
     List<Batch> batches = new ArrayList<>();
     for (Slice slice : source.slices(Scan.all(source))) {
       slice.read(RowSink.rowsOnly(batches::add));
@@ -141,17 +141,18 @@ final class Queries {
     return BoundQuery.bind(outline, inputs, Environment.current(), Queries::rules);
   }
 
-  Source source(String sql, Limits limits, UnaryOperator<BoundQuery> change) throws IOException {
+  Source source(String sql, QueryLimits limits, UnaryOperator<BoundQuery> change)
+      throws IOException {
     return LocalRounds.run(
         change.apply(bind(sql)).withLimits(limits).run(scratch), outline(sql).rounds());
   }
 
-  Result run(String sql, Limits limits) throws IOException {
+  Result run(String sql, QueryLimits limits) throws IOException {
     return Result.of(source(sql, limits, UnaryOperator.identity()));
   }
 
   Result run(String sql, UnaryOperator<BoundQuery> change) throws IOException {
-    return Result.of(source(sql, Limits.DEFAULT, change));
+    return Result.of(source(sql, QueryLimits.DEFAULT, change));
   }
 
   Result stage(String sql) throws IOException {

@@ -46,8 +46,9 @@ class SparkResultsTest {
   }
 
   private static void check(Queries queries, String sql, List<String> expected) throws IOException {
-    Limits small = sql.contains("range(") ? new Limits(20_000, -1, Long.MAX_VALUE) : Queries.TINY;
-    for (Limits limits : List.of(Limits.DEFAULT, small)) {
+    QueryLimits small =
+        sql.contains("range(") ? new QueryLimits(20_000, -1, Long.MAX_VALUE) : Queries.TINY;
+    for (QueryLimits limits : List.of(QueryLimits.DEFAULT, small)) {
       if (expected.get(0).startsWith("ERROR ")) {
         assertThatThrownBy(() -> queries.run(sql, limits))
             .isInstanceOf(LakebeamException.class)

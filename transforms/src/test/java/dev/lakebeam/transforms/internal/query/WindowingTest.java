@@ -54,15 +54,15 @@ class WindowingTest {
     Queries queries = new Queries(folder);
     String sql =
         "SELECT id, " + call + " FROM " + ROWS + " WINDOW w AS (PARTITION BY p ORDER BY o)";
-    assertThat(queries.run(sql, new Limits(1_500, -1, Long.MAX_VALUE)).rows)
+    assertThat(queries.run(sql, new QueryLimits(1_500, -1, Long.MAX_VALUE)).rows)
         .hasSize(600)
-        .isEqualTo(queries.run(sql, Limits.DEFAULT).rows);
+        .isEqualTo(queries.run(sql, QueryLimits.DEFAULT).rows);
   }
 
   @Test
   void onlyAFrameThatNoSummaryCoversMustFitInMemory() throws IOException {
     Queries queries = new Queries(folder);
-    Limits limits = new Limits(20_000, -1, 150_000);
+    QueryLimits limits = new QueryLimits(20_000, -1, 150_000);
     String sql = "SELECT max(x) FROM (SELECT %s OVER (ORDER BY id) AS x FROM range(30000))";
     assertThat(queries.run(sql.formatted("sum(id)"), limits).rows).containsExactly("449985000");
     assertThatThrownBy(() -> queries.run(sql.formatted("lag(id, 20000)"), limits))

@@ -22,13 +22,13 @@ import org.jspecify.annotations.Nullable;
  * names a sink: it adds up counts and writes rejects to the quarantine. Closing it before {@link
  * #finish} deletes what it wrote.
  */
-public final class Ledger implements RowSink, Closeable {
+public final class TallySink implements RowSink, Closeable {
   private final Quarantine quarantine;
   private final Map<String, Long> counts = new LinkedHashMap<>();
   private @Nullable DataWriter writer;
   private StructType schema = StructType.EMPTY;
 
-  Ledger(Quarantine quarantine) {
+  TallySink(Quarantine quarantine) {
     this.quarantine = quarantine;
   }
 

@@ -9,12 +9,13 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** What one refresh reads of a table. */
-record OpenedTable(@Nullable Source source, boolean hasNews, Progress save, List<String> losses)
+record OpenedDeltaSource(
+    @Nullable Source source, boolean hasNews, Progress save, List<String> losses)
     implements OpenedSource {
   /** A table that does not exist yet. */
-  static OpenedTable waiting(SourceContext context) {
+  static OpenedDeltaSource waiting(SourceContext context) {
     Progress none = new TablePosition("", -1, -1, false).toProgress();
-    return new OpenedTable(
+    return new OpenedDeltaSource(
         null, false, Objects.requireNonNullElse(context.stored(), none), List.of());
   }
 }

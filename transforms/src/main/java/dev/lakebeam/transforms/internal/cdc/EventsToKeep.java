@@ -16,7 +16,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Picks the remembered events that {@link Recall} could not rebuild from the rows alone. */
-final class Retention {
+final class EventsToKeep {
   private final Memory memory;
   private final ChangeRules rules;
   private final Events events;
@@ -32,7 +32,7 @@ final class Retention {
   /** A row whose untracked values later events may yet change, or -1. */
   private final int unfinished;
 
-  private Retention(Memory memory, Resolution resolution, Batch rows, int unfinished) {
+  private EventsToKeep(Memory memory, Resolution resolution, Batch rows, int unfinished) {
     this.unfinished = unfinished;
     this.memory = memory;
     rules = memory.rules();
@@ -63,7 +63,7 @@ final class Retention {
       Batch keyColumns,
       Entries stored,
       KeyGroups storedOfKey) {
-    Retention retention = new Retention(memory, resolution, rows, -1);
+    EventsToKeep retention = new EventsToKeep(memory, resolution, rows, -1);
     Ints keys = new Ints();
     Entries wanted = retention.entries(keyColumns, storedOfKey, keys);
     KeyGroups wantedOfKey = KeyGroups.of(keys.toArray(), keys.size(), keyColumns.size());
@@ -89,7 +89,7 @@ final class Retention {
   /** All entries for a part of one key's history, whose last row may be unfinished. */
   static Entries entriesOfOneKey(
       Memory memory, Resolution resolution, Batch rows, int unfinished, Batch key) {
-    return new Retention(memory, resolution, rows, unfinished)
+    return new EventsToKeep(memory, resolution, rows, unfinished)
         .entries(key, KeyGroups.ofOneKey(0, entry -> false), new Ints());
   }
 

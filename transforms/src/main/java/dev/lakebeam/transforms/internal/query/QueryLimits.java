@@ -12,13 +12,15 @@ import java.io.Serializable;
  * @param broadcastBytes the largest side of a join that every worker reads whole
  * @param groupBytes the most that a task holds of rows that it cannot split, such as one window
  */
-record Limits(long partitionBytes, long broadcastBytes, long groupBytes) implements Serializable {
-  static final Limits DEFAULT = new Limits(Partition.TARGET_BYTES * 2 / 3, 64L << 20, 256L << 20);
+record QueryLimits(long partitionBytes, long broadcastBytes, long groupBytes)
+    implements Serializable {
+  static final QueryLimits DEFAULT =
+      new QueryLimits(Partition.TARGET_BYTES * 2 / 3, 64L << 20, 256L << 20);
 
   private static final int MAX_PARTITIONS = 10_000;
 
-  Limits halved() {
-    return new Limits(partitionBytes / 2, broadcastBytes, groupBytes);
+  QueryLimits halved() {
+    return new QueryLimits(partitionBytes / 2, broadcastBytes, groupBytes);
   }
 
   int partitions(long bytes) {

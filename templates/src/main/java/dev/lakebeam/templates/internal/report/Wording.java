@@ -8,11 +8,11 @@ import java.time.format.DateTimeFormatter;
 import java.util.Locale;
 
 /** How the report writes numbers, times and states. */
-final class Words {
+final class Wording {
   private static final DateTimeFormatter TIME =
       DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss").withZone(ZoneOffset.UTC);
 
-  private Words() {}
+  private Wording() {}
 
   static String number(long count) {
     return String.format(Locale.ROOT, "%,d", count);

@@ -10,6 +10,6 @@ import java.io.Serializable;
  * @param tableRowsPerTask the keys that one task may have to search for a few changes
  * @param chunkRows the events and stored rows that are resolved together
  */
-record Limits(long taskBytes, long tableRowsPerTask, int chunkRows) implements Serializable {
-  static final Limits DEFAULT = new Limits(Partition.TARGET_BYTES, 16_000_000, 65_536);
+record MergeLimits(long taskBytes, long tableRowsPerTask, int chunkRows) implements Serializable {
+  static final MergeLimits DEFAULT = new MergeLimits(Partition.TARGET_BYTES, 16_000_000, 65_536);
 }

@@ -8,12 +8,12 @@ import java.io.IOException;
 import java.util.Arrays;
 
 /** Rows that a task holds, copied so that they keep no larger batch alive. */
-final class RowBuffer implements BatchSink {
+final class HeldRows implements BatchSink {
   private final StructType schema;
   private BatchBuilder rows;
   private long bytes;
 
-  RowBuffer(StructType schema) {
+  HeldRows(StructType schema) {
     this.schema = schema;
     this.rows = new BatchBuilder(schema, 0);
   }

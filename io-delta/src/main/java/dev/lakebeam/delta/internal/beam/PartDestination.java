@@ -14,7 +14,7 @@ import java.util.List;
  *
  * @param <PartT> a small description of written files
  */
-public interface Destination<PartT extends Serializable> extends Serializable {
+public interface PartDestination<PartT extends Serializable> extends Serializable {
   /** Writes one part. Closing it before it is finished abandons it. */
   interface Writer<PartT> extends BatchSink, Closeable {
     PartT finish() throws IOException;

@@ -23,7 +23,7 @@ import java.util.TreeMap;
 import java.util.UUID;
 
 /** Lays a {@link TableShape} over a table's metadata. The same inputs give the same result. */
-final class Evolution {
+final class MetadataEvolution {
   private static final String REBUILD = "; rebuild the table with --full-refresh";
   private static final List<String> CHANGE_FEED_COLUMNS =
       List.of("_change_type", "_commit_version", "_commit_timestamp");
@@ -36,7 +36,8 @@ final class Evolution {
   private final Set<List<String>> required = new HashSet<>();
   private final Map<List<String>, JsonObject> annotations = new HashMap<>();
 
-  private Evolution(Location table, Metadata before, TableShape shape, boolean fromScratch) {
+  private MetadataEvolution(
+      Location table, Metadata before, TableShape shape, boolean fromScratch) {
     this.table = table;
     this.before = before;
     this.shape = shape;
@@ -51,7 +52,7 @@ final class Evolution {
    */
   static Metadata evolve(Location table, Metadata before, TableShape shape, boolean replace) {
     boolean fromScratch = shape.schema().size() > 0 && (replace || before.schema().size() == 0);
-    return new Evolution(table, before, shape, fromScratch).result();
+    return new MetadataEvolution(table, before, shape, fromScratch).result();
   }
 
   /** Whether files written as {@code part} can be read as {@code whole}. */

@@ -10,7 +10,7 @@ import java.io.UncheckedIOException;
  * The bytes of an open file. It keeps the file's tail, which holds the footer and all of a small
  * file. Failures of storage pass through decoders unchecked, to keep them apart from corruption.
  */
-final class FileInput {
+final class FileBytes {
   private static final int TAIL_BYTES = 64 << 10;
 
   private final Location location;
@@ -23,7 +23,7 @@ final class FileInput {
     T run() throws IOException;
   }
 
-  FileInput(Location location, RandomInput input) throws IOException {
+  FileBytes(Location location, RandomInput input) throws IOException {
     this.location = location;
     this.input = input;
     size = input.size();

@@ -17,7 +17,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** Walks a query's syntax to find its inputs, count its rounds and refuse what a stream forbids. */
-final class Survey {
+final class QuerySurvey {
   /** A WITH entry is expanded at each use, so a short text can stand for a huge query. */
   private static final int MAX_PARTS = 5_000;
 

@@ -23,7 +23,7 @@ import java.util.stream.Stream;
  * @param columns the plan's columns that the batches hold, in order
  * @param notes slices with no rows, which carry rejects and counts past shuffles and joins
  */
-record Rows(List<ColumnRef> columns, List<Piece> pieces, List<Slice> notes)
+record QueryRows(List<ColumnRef> columns, List<Piece> pieces, List<Slice> notes)
     implements Serializable {
   /** A step that needs no rows but those of one batch. */
   @FunctionalInterface
@@ -31,7 +31,7 @@ record Rows(List<ColumnRef> columns, List<Piece> pieces, List<Slice> notes)
     void apply(Batch batch, RowSink output) throws IOException;
   }
 
-  Rows {
+  QueryRows {
     columns = List.copyOf(columns);
     pieces = List.copyOf(pieces);
     notes = List.copyOf(notes);
@@ -58,13 +58,13 @@ record Rows(List<ColumnRef> columns, List<Piece> pieces, List<Slice> notes)
     return pieces.stream().anyMatch(piece -> piece.partition() != null);
   }
 
-  Rows through(List<ColumnRef> output, double growth, Piece.Pipe pipe) {
-    return new Rows(
+  QueryRows through(List<ColumnRef> output, double growth, Piece.Pipe pipe) {
+    return new QueryRows(
         output, pieces.stream().map(piece -> piece.through(pipe, growth)).toList(), notes);
   }
 
   /** The same rows, changed a batch at a time. */
-  Rows map(List<ColumnRef> output, double growth, Operator operator) {
+  QueryRows map(List<ColumnRef> output, double growth, Operator operator) {
     return through(
         output,
         growth,
@@ -72,12 +72,12 @@ record Rows(List<ColumnRef> columns, List<Piece> pieces, List<Slice> notes)
   }
 
   /** The same rows with these of their columns. */
-  Rows select(List<ColumnRef> output) {
+  QueryRows select(List<ColumnRef> output) {
     return output.equals(columns) ? this : as(output);
   }
 
   /** As {@link #select}, and the batches name the columns as the list does. */
-  Rows as(List<ColumnRef> output) {
+  QueryRows as(List<ColumnRef> output) {
     int[] positions = positions(output);
     StructType schema = Columns.schema(output);
     return map(
@@ -86,7 +86,7 @@ record Rows(List<ColumnRef> columns, List<Piece> pieces, List<Slice> notes)
         (batch, sink) -> sink.accept(batch.withColumns(schema, Keys.vectors(batch, positions))));
   }
 
-  Rows withoutOrigins() {
+  QueryRows withoutOrigins() {
     return map(columns, 1, (batch, sink) -> sink.accept(batch.withOrigins(null)));
   }
 
@@ -105,8 +105,8 @@ record Rows(List<ColumnRef> columns, List<Piece> pieces, List<Slice> notes)
     return fixed ? 8 : type instanceof ArrayType || type instanceof MapType ? 96 : 32;
   }
 
-  Rows withNotes(List<Slice> more) {
-    return new Rows(columns, pieces, Stream.concat(notes.stream(), more.stream()).toList());
+  QueryRows withNotes(List<Slice> more) {
+    return new QueryRows(columns, pieces, Stream.concat(notes.stream(), more.stream()).toList());
   }
 
   /** Slices that give only the rejects and counts of these rows. */

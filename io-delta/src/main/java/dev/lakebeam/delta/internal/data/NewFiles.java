@@ -13,7 +13,7 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** Names, creates and lists the files that one writer adds to a table. */
-final class FileSet {
+final class NewFiles {
   /** Deletion vectors hold positions as ints. */
   private static final long MAX_ROWS = 1 << 30;
 
@@ -33,7 +33,7 @@ final class FileSet {
   /**
    * @param folder below the table, with a closing slash, or empty
    */
-  FileSet(Location table, String folder, StructType schema, FieldIds ids) {
+  NewFiles(Location table, String folder, StructType schema, FieldIds ids) {
     this.table = table;
     this.folder = folder;
     this.schema = schema;
