@@ -70,12 +70,14 @@ final class JsonDocument implements TextFormat.Layout {
   }
 
   /**
-   * A broken value ends where its brackets balance. If they do not within view, it ends before the
-   * first line that opens an object and is indented no further than the value itself.
+   * A broken value ends where its brackets balance, or before a line that opens an object and is
+   * indented no further than the value itself. Within an array of the value's own, such a line may
+   * be an element, so it counts only if the brackets do not balance within view.
    */
   private int endOfMalformed(TextWindow window) {
     byte[] data = window.data;
     int depth = 0;
+    int arrays = 0;
     int sibling = window.limit;
     boolean quoted = false;
     for (int at = window.position; at < window.limit; at++) {
@@ -89,6 +91,9 @@ final class JsonDocument implements TextFormat.Layout {
           return at;
         } else if (start < window.limit && data[start] == '{' && start - at - 1 <= column) {
           sibling = Math.min(sibling, at);
+          if (arrays == 0) {
+            return sibling;
+          }
         }
         quoted = false;
       } else if (quoted) {
@@ -98,11 +103,14 @@ final class JsonDocument implements TextFormat.Layout {
         quoted = true;
       } else if (next == '{' || next == '[') {
         depth++;
+        arrays += next == '[' ? 1 : 0;
       } else if (depth == 0 && openArrays > 0 && (next == ',' || next == ']')) {
         return at;
       } else if (depth > 0 && (next == '}' || next == ']') && --depth == 0) {
         // The end of the array around it does not close an object.
         return next == ']' && data[window.position] == '{' ? Math.min(sibling, at + 1) : at + 1;
+      } else if (next == ']' && arrays > 0) {
+        arrays--;
       }
     }
     return sibling;

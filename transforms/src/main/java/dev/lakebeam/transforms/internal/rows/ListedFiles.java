@@ -33,7 +33,7 @@ public final class ListedFiles {
       Source source = LocalRounds.run(opened.settle()).source();
       if (source == null) {
         throw new DefinitionException(
-            "There is no file at "
+            "There is no well-formed record at "
                 + path
                 + " to take the columns from. Check the path, or give a schema");
       }
