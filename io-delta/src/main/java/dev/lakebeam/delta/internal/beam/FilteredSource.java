@@ -1,12 +1,11 @@
 package dev.lakebeam.delta.internal.beam;
 
-import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Expressions;
 import dev.lakebeam.sdk.internal.expr.SkipHints;
-import dev.lakebeam.sdk.internal.source.RowSink;
 import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.Slice;
+import dev.lakebeam.sdk.internal.source.Slices;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.IOException;
@@ -29,27 +28,8 @@ public record FilteredSource(Source input, Expression condition) implements Sour
             .toList();
     Expression test = condition.remap(read::indexOf);
     int[] wanted = scan.columns().stream().mapToInt(read::indexOf).toArray();
-    return input.slices(new Scan(read, SkipHints.of(condition, schema()))).stream()
-        .<Slice>map(slice -> new Filtered(slice, test, wanted))
-        .toList();
-  }
-
-  private record Filtered(Slice all, Expression test, int[] wanted) implements Slice {
-    @Override
-    public long bytes() {
-      return all.bytes();
-    }
-
-    @Override
-    public void read(RowSink sink) throws IOException {
-      all.read(
-          sink.withRows(
-              batch -> {
-                Batch kept = batch.select(wanted).filter(Expressions.test(test, batch));
-                if (kept.size() > 0) {
-                  sink.accept(kept);
-                }
-              }));
-    }
+    return Slices.map(
+        input.slices(new Scan(read, SkipHints.of(condition, schema()))),
+        batch -> batch.select(wanted).filter(Expressions.test(test, batch)));
   }
 }

@@ -44,11 +44,6 @@ public final class ChangeWriter implements Closeable {
         .toList();
   }
 
-  /** Deletes all that it wrote, even after {@link #finish}. No commit may have named the files. */
-  public void abort() throws IOException {
-    writer.abort();
-  }
-
   @Override
   public void close() throws IOException {
     writer.close();

@@ -8,10 +8,4 @@ public record ChangeFile(String path, Map<String, @Nullable String> partitionVal
     implements FileAction {
   /** The folder of the table that holds them. */
   public static final String FOLDER = "_change_data";
-
-  /** A file that was just written, at a plain (not encoded) path relative to the table. */
-  public static ChangeFile of(
-      String relativePath, Map<String, @Nullable String> partitionValues, long size) {
-    return new ChangeFile(LogPaths.encode(relativePath), partitionValues, size);
-  }
 }

@@ -6,8 +6,6 @@ import dev.lakebeam.sdk.DataException;
 import java.io.IOException;
 import java.io.Serializable;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -67,20 +65,5 @@ public record DeltaLog(Location table) implements Serializable {
   public @Nullable Commit commit(long version) throws IOException {
     LogReader.Stored stored = version < 0 ? null : new LogReader(table).commit(version);
     return stored == null ? null : stored.commit();
-  }
-
-  /** The commits from one version to another, both included; a missing one is a DataException. */
-  public List<Commit> commits(long first, long last) throws IOException {
-    List<Commit> commits = new ArrayList<>();
-    for (long version = first; version <= last; version++) {
-      Commit commit = commit(version);
-      if (commit == null) {
-        throw new DataException(
-            "the log of %s no longer holds version %d; rebuild what reads it with --full-refresh"
-                .formatted(table, version));
-      }
-      commits.add(commit);
-    }
-    return commits;
   }
 }

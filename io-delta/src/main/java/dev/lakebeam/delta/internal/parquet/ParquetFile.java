@@ -33,8 +33,8 @@ public final class ParquetFile implements Closeable {
   private final List<Group> groups = new ArrayList<>();
   private long rows;
 
-  /** A row group: where it starts, its rows, and roughly the bytes of its batches. */
-  public record Group(long firstRow, long rows, long bytes) {}
+  /** A row group: where it starts, and roughly the bytes of its batches. */
+  public record Group(long firstRow, long bytes) {}
 
   private ParquetFile(FileBytes input) throws IOException {
     this.input = input;
@@ -46,7 +46,7 @@ public final class ParquetFile implements Closeable {
       for (ColumnChunk chunk : group.columns) {
         bytes += batchBytes(chunk);
       }
-      groups.add(new Group(rows, group.num_rows, bytes));
+      groups.add(new Group(rows, bytes));
       rows += group.num_rows;
     }
   }

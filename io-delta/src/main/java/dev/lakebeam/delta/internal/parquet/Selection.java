@@ -33,10 +33,6 @@ public record Selection(
         schema, FieldIds.NONE, 0, Integer.MAX_VALUE, SkipHint.NONE, List.of(), null);
   }
 
-  public Selection withSchema(StructType newSchema, FieldIds newIds) {
-    return new Selection(newSchema, newIds, fromGroup, toGroup, hint, keys, positions);
-  }
-
   /** Only the row groups from {@code from} up to {@code to}. */
   public Selection withRowGroups(int from, int to) {
     return new Selection(schema, ids, from, to, hint, keys, positions);

@@ -1,13 +1,7 @@
 package dev.lakebeam.delta.internal.storage;
 
-import dev.lakebeam.sdk.internal.batch.Batch;
-import dev.lakebeam.sdk.internal.source.Slice;
-import dev.lakebeam.sdk.internal.source.SliceList;
-import dev.lakebeam.sdk.internal.source.Source;
-import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.IOException;
 import java.io.Serializable;
-import java.util.List;
 
 /**
  * A folder for rows on their way to a table: a query's result, or a PCollection. Whatever a {@link
@@ -23,11 +17,6 @@ public record Scratch(Location folder, boolean durable) implements Serializable 
 
   public ScratchWriter writer() {
     return new ScratchWriter(this);
-  }
-
-  /** A source over slices whose {@link Batch}es all have this schema. */
-  public static Source source(StructType schema, List<Slice> slices) {
-    return new SliceList(schema, slices);
   }
 
   public void delete() throws IOException {

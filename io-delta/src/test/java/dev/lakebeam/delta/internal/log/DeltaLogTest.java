@@ -218,7 +218,7 @@ class DeltaLogTest {
     commitFile(table, 2).delete();
 
     assertThatThrownBy(this::cold).hasMessageContaining("version 2 is missing");
-    assertThatThrownBy(() -> log.commits(1, 3)).hasMessageContaining("version 2");
+    assertThat(log.commit(2)).isNull();
   }
 
   @Test

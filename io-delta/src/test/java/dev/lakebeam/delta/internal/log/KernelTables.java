@@ -12,7 +12,6 @@ import io.delta.kernel.data.Row;
 import io.delta.kernel.defaults.engine.DefaultEngine;
 import io.delta.kernel.engine.Engine;
 import io.delta.kernel.engine.FileReadResult;
-import io.delta.kernel.expressions.Predicate;
 import io.delta.kernel.internal.InternalScanFileUtils;
 import io.delta.kernel.internal.data.ScanStateRow;
 import io.delta.kernel.internal.util.Utils;
@@ -42,12 +41,6 @@ public final class KernelTables {
   /** All rows, in no particular order. */
   public static List<List<Object>> rows(Location table) throws IOException {
     return rows(latest(table).getScanBuilder().build());
-  }
-
-  /** The rows of the files that Kernel cannot skip for a filter. It does not filter the rows. */
-  public static List<List<Object>> rowsOfFilesMatching(Location table, Predicate filter)
-      throws IOException {
-    return rows(latest(table).getScanBuilder().withFilter(filter).build());
   }
 
   /** Has Kernel write a checkpoint of a version. */

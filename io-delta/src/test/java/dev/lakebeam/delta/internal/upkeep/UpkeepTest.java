@@ -152,7 +152,7 @@ class UpkeepTest {
     sql("UPDATE t SET name = 'bo' WHERE id = 1; DELETE FROM t WHERE id = 2");
 
     Stream<Location> feed =
-        latest().log().commits(1, 2).stream()
+        Stream.of(latest().log().commit(1), latest().log().commit(2))
             .flatMap(commit -> commit.changeFiles().stream())
             .map(file -> file.location(table));
     assertThat(valuesInFiles(feed, "name", "_change_type"))

@@ -20,8 +20,4 @@ public record ColumnDefinition(
     @Nullable String comment,
     @Nullable Policy mask,
     Place place)
-    implements Serializable {
-  public static ColumnDefinition of(String name, DataType type) {
-    return new ColumnDefinition(name, type, false, null, null, null, null, Place.NOWHERE);
-  }
-}
+    implements Serializable {}

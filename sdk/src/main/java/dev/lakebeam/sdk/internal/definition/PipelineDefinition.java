@@ -40,8 +40,4 @@ public record PipelineDefinition(
   public Optional<TableDefinition> table(String tableName) {
     return tables.stream().filter(table -> table.name().equals(tableName)).findFirst();
   }
-
-  public Optional<ViewDefinition> view(String viewName) {
-    return views.stream().filter(view -> view.name().equals(viewName)).findFirst();
-  }
 }

@@ -18,8 +18,4 @@ public record Rule(String name, Expr condition, String text, Action action, Plac
     QUARANTINE,
     FAIL
   }
-
-  public Rule withAction(Action other) {
-    return new Rule(name, condition, text, other, place);
-  }
 }

@@ -34,10 +34,6 @@ public record Call(
     arguments = List.copyOf(arguments);
   }
 
-  public Call withMode(Mode newMode) {
-    return new Call(name, type, arguments, kernel, newMode, place);
-  }
-
   @Override
   public Vector evaluate(Batch batch) {
     List<Vector> values = Expressions.evaluate(arguments, batch);

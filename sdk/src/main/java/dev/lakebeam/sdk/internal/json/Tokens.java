@@ -73,10 +73,6 @@ public final class Tokens {
     return kinds[0] == OBJECT;
   }
 
-  public boolean isArray() {
-    return kinds[0] == ARRAY;
-  }
-
   void clear(byte[] bytes) {
     data = bytes;
     size = 0;

@@ -30,9 +30,4 @@ public record Rejects(Batch rows, Vector violations, Vector raw) implements Seri
     return new Rejects(
         rows, Vector.constant(VIOLATIONS_TYPE, List.of(violation), rows.size()), raw);
   }
-
-  /** Records that share one violation, and whose columns say all. */
-  public static Rejects of(Batch rows, String violation) {
-    return of(rows, violation, Vector.constant(Primitive.STRING, null, rows.size()));
-  }
 }

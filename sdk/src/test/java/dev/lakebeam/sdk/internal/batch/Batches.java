@@ -1,5 +1,6 @@
 package dev.lakebeam.sdk.internal.batch;
 
+import dev.lakebeam.sdk.internal.source.HeldSlice;
 import dev.lakebeam.sdk.internal.source.RowSink;
 import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.Slice;
@@ -55,7 +56,7 @@ public final class Batches {
   /** A source with a slice for each batch that has rows. */
   public static Source source(StructType schema, List<Batch> batches) {
     return new SliceList(
-        schema, batches.stream().filter(b -> b.size() > 0).<Slice>map(Held::new).toList());
+        schema, batches.stream().filter(b -> b.size() > 0).<Slice>map(HeldSlice::new).toList());
   }
 
   /** Columns of any types that a table can hold, nested up to two deep. */
@@ -134,17 +135,5 @@ public final class Batches {
       case DATE -> random.nextLong(-40_000, 40_000);
       case TIMESTAMP, TIMESTAMP_NTZ -> random.nextLong() >> 11;
     };
-  }
-
-  private record Held(Batch batch) implements Slice {
-    @Override
-    public long bytes() {
-      return batch.bytes();
-    }
-
-    @Override
-    public void read(RowSink sink) throws IOException {
-      sink.accept(batch);
-    }
   }
 }

@@ -102,11 +102,11 @@ record FlowInput(String name, int rank, Source source, List<Slice> slices, Readi
     for (Slice slice : slices) {
       tasks.add(
           shuffle -> {
-            try (TallySink ledger = quarantine.open()) {
+            try (TallySink tallySink = quarantine.open()) {
               Scatter scatter = new Scatter(shuffle, exchange, channel, split.size());
               Scatter spared =
                   how.spares ? new Scatter(shuffle, exchange, SPARED, split.size()) : null;
-              return new Sender(how, channel, split, scatter, spared, ledger).send(slice);
+              return new Sender(how, channel, split, scatter, spared, tallySink).send(slice);
             }
           });
     }
@@ -120,7 +120,7 @@ record FlowInput(String name, int rank, Source source, List<Slice> slices, Readi
     private final KeySplit split;
     private final Scatter scatter;
     private final @Nullable Scatter spared;
-    private final TallySink ledger;
+    private final TallySink tallySink;
     private final boolean[] reached;
     private List<Batch> truncate = List.of();
     private long upserts;
@@ -133,12 +133,12 @@ record FlowInput(String name, int rank, Source source, List<Slice> slices, Readi
         KeySplit split,
         Scatter scatter,
         @Nullable Scatter spared,
-        TallySink ledger) {
+        TallySink tallySink) {
       this.reading = reading;
       this.rules = reading.rules;
       this.rank = rank;
       this.split = split;
-      this.ledger = ledger;
+      this.tallySink = tallySink;
       reached = new boolean[split.size()];
       this.scatter = scatter;
       this.spared = spared;
@@ -152,26 +152,26 @@ record FlowInput(String name, int rank, Source source, List<Slice> slices, Readi
       }
       BitSet ranges = new BitSet();
       IntStream.range(0, reached.length).filter(range -> reached[range]).forEach(ranges::set);
-      return new Report(ledger.finish(), upserts, keyless, ranges, truncate);
+      return new Report(tallySink.finish(), upserts, keyless, ranges, truncate);
     }
 
     /** What is rejected on the way here has not been through the query, so its key is unknown. */
     @Override
     public void reject(Rejects rejects) throws IOException {
       keyless += rejects.rows().size();
-      ledger.reject(rejects);
+      tallySink.reject(rejects);
     }
 
     @Override
     public void count(String name, long amount) {
-      ledger.count(name, amount);
+      tallySink.count(name, amount);
     }
 
     @Override
     public void accept(Batch batch) throws IOException {
       EventReader reader = reading.reader;
-      EventReader.Sorted sorted = reader.sort(batch, ledger);
-      Batch kept = reading.expectations.apply(sorted.upserts(), null, ledger);
+      EventReader.Sorted sorted = reader.sort(batch, tallySink);
+      Batch kept = reading.expectations.apply(sorted.upserts(), null, tallySink);
       if (spared == null) {
         keyless += sorted.upserts().size() - kept.size();
       } else if (kept.size() < sorted.upserts().size()) {
@@ -244,7 +244,7 @@ record FlowInput(String name, int rank, Source source, List<Slice> slices, Readi
       if (!reading.reduces || untilNextReduction > 0) {
         return events;
       }
-      Events fewer = Resolution.reduce(rules, events, ties -> ledger.count(Counts.TIES, ties));
+      Events fewer = Resolution.reduce(rules, events, ties -> tallySink.count(Counts.TIES, ties));
       untilNextReduction = fewer.size() > events.size() * 0.9 ? 16L * events.size() : 0;
       return fewer;
     }

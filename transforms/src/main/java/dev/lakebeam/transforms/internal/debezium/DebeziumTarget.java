@@ -133,10 +133,10 @@ public final class DebeziumTarget implements Target {
     for (Slice slice : records.slices(scan)) {
       tasks.add(
           shuffle -> {
-            try (TallySink ledger = quarantine.open();
-                Stager stager = new Stager(destination, placeholder, ledger)) {
-              slice.read(ledger.withRows(stager));
-              return new Sorted(stager.finish(), ledger.finish());
+            try (TallySink tallySink = quarantine.open();
+                Stager stager = new Stager(destination, placeholder, tallySink)) {
+              slice.read(tallySink.withRows(stager));
+              return new Sorted(stager.finish(), tallySink.finish());
             }
           });
     }
@@ -152,12 +152,12 @@ public final class DebeziumTarget implements Target {
     JsonObject known = known(destination);
     List<Work<Outcome>> merges = new ArrayList<>();
     List<Tally> tallies = new ArrayList<>(sorted.stream().map(Sorted::tally).toList());
-    try (TallySink ledger = quarantine.open()) {
+    try (TallySink tallySink = quarantine.open()) {
       for (Map.Entry<String, Staged> table : staged.entrySet()) {
         String name = table.getKey();
-        merges.add(merge(destination, name, table.getValue(), known.object(name), ledger));
+        merges.add(merge(destination, name, table.getValue(), known.object(name), tallySink));
       }
-      tallies.add(ledger.finish());
+      tallies.add(tallySink.finish());
     }
     Tally tally = Tally.sum(tallies);
     return Work.all(merges)
@@ -194,7 +194,7 @@ public final class DebeziumTarget implements Target {
   }
 
   private Work<Outcome> merge(
-      Destination destination, String name, Staged arrived, JsonObject known, TallySink ledger)
+      Destination destination, String name, Staged arrived, JsonObject known, TallySink tallySink)
       throws IOException {
     Location location = destination.lake().table(name);
     String flow = definition.name();
@@ -222,7 +222,7 @@ public final class DebeziumTarget implements Target {
     Map<String, String> properties = new TreeMap<>(definition.properties());
     properties.keySet().removeIf(key -> key.startsWith(PROPERTY));
     properties.put(ORIGIN, arrived.origin());
-    Staged events = MovedValues.complete(arrived, table, destination.scratch(), ledger);
+    Staged events = MovedValues.complete(arrived, table, destination.scratch(), tallySink);
     return table
         .apply(keys, events.truncatedAt(truncate, keys), properties)
         .map(

@@ -65,7 +65,7 @@ final class MovedValues {
   }
 
   /** The events, and those that complete their moves. Reports each move that it cannot complete. */
-  static Staged complete(Staged arrived, MirrorTable table, Scratch scratch, TallySink ledger)
+  static Staged complete(Staged arrived, MirrorTable table, Scratch scratch, TallySink tallySink)
       throws IOException {
     if (arrived.moves().isEmpty() || arrived.schema().size() == 0) {
       return arrived;
@@ -79,7 +79,7 @@ final class MovedValues {
       values.search(
           moves.subList(from, Math.min(from + MOVES_AT_ONCE, moves.size())), table, events);
       try (ScratchWriter writer = scratch.writer()) {
-        values.finish(writer, ledger);
+        values.finish(writer, tallySink);
         events = events.plus(StructType.EMPTY, writer.finish());
       }
     }
@@ -168,7 +168,7 @@ final class MovedValues {
   }
 
   /** Goes in the order of the log, because a row may move again. */
-  private void finish(ScratchWriter writer, TallySink ledger) throws IOException {
+  private void finish(ScratchWriter writer, TallySink tallySink) throws IOException {
     for (Search search : searches) {
       if (!search.staged) {
         continue;
@@ -191,7 +191,7 @@ final class MovedValues {
         observe(patch, false);
       }
       if (lost) {
-        Stager.reject(ledger, search.move.record(), KeyMove.UNAVAILABLE);
+        Stager.reject(tallySink, search.move.record(), KeyMove.UNAVAILABLE);
       }
     }
   }

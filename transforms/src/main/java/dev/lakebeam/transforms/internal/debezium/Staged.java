@@ -5,7 +5,6 @@ import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.cdc.Events;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.source.HeldSlice;
-import dev.lakebeam.sdk.internal.source.RowSink;
 import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.source.Slices;
@@ -15,7 +14,6 @@ import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.Partition;
 import dev.lakebeam.transforms.internal.target.Fitting;
-import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -104,20 +102,6 @@ record Staged(
   @Override
   public List<Slice> slices(Scan scan) {
     StructType wanted = schema.select(scan.columnArray());
-    return Slices.pack(
-        parts.stream().<Slice>map(part -> new Fitted(part, wanted)).toList(),
-        Partition.TARGET_BYTES);
-  }
-
-  private record Fitted(Slice part, StructType schema) implements Slice {
-    @Override
-    public long bytes() {
-      return part.bytes();
-    }
-
-    @Override
-    public void read(RowSink sink) throws IOException {
-      part.read(sink.withRows(batch -> sink.accept(Fitting.fit(batch, schema))));
-    }
+    return Slices.pack(Fitting.fit(parts, wanted), Partition.TARGET_BYTES);
   }
 }

@@ -56,7 +56,7 @@ final class Stager implements BatchSink, Closeable {
   private final Destination destination;
   private final RoutePattern pattern;
   private final EnvelopeReader reader;
-  private final TallySink ledger;
+  private final TallySink tallySink;
   private final Map<List<String>, Table> tables = new LinkedHashMap<>();
   private int moveCount;
 
@@ -85,9 +85,9 @@ final class Stager implements BatchSink, Closeable {
     }
   }
 
-  Stager(Destination destination, byte[] placeholder, TallySink ledger) {
+  Stager(Destination destination, byte[] placeholder, TallySink tallySink) {
     this.destination = destination;
-    this.ledger = ledger;
+    this.tallySink = tallySink;
     pattern = RoutePattern.of(destination.definition().name());
     reader = new EnvelopeReader(placeholder);
   }
@@ -109,7 +109,7 @@ final class Stager implements BatchSink, Closeable {
       flush(table, records);
     }
     for (Map.Entry<String, Ints> violation : rejected.entrySet()) {
-      reject(ledger, records.take(violation.getValue().toArray()), violation.getKey());
+      reject(tallySink, records.take(violation.getValue().toArray()), violation.getKey());
     }
   }
 
@@ -146,7 +146,7 @@ final class Stager implements BatchSink, Closeable {
   private void addMove(Table table, Change change, List<Change.Value> from, Batch record)
       throws IOException {
     if (from.isEmpty() || ++moveCount > MOST_MOVES) {
-      reject(ledger, record, KeyMove.UNAVAILABLE);
+      reject(tallySink, record, KeyMove.UNAVAILABLE);
       return;
     }
     List<Change.Value> to =
@@ -187,7 +187,7 @@ final class Stager implements BatchSink, Closeable {
     }
     if (!misfits.isEmpty()) {
       reject(
-          ledger,
+          tallySink,
           records.take(misfits.stream().map(row -> origins[row]).distinct().toArray()),
           Rejects.TYPE_MISMATCH);
       misfits.flip(0, fitted.size());
@@ -218,10 +218,10 @@ final class Stager implements BatchSink, Closeable {
     return fitted;
   }
 
-  static void reject(TallySink ledger, Batch records, String violation) throws IOException {
+  static void reject(TallySink tallySink, Batch records, String violation) throws IOException {
     BytesVector values = (BytesVector) records.column(1);
     List<String> texts = IntStream.range(0, records.size()).mapToObj(values::string).toList();
-    ledger.reject(Rejects.of(records, violation, Vector.of(Primitive.STRING, texts)));
+    tallySink.reject(Rejects.of(records, violation, Vector.of(Primitive.STRING, texts)));
   }
 
   /** What was staged, by the name of its table. */

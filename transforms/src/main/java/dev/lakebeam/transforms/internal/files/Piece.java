@@ -1,6 +1,6 @@
 package dev.lakebeam.transforms.internal.files;
 
-import dev.lakebeam.transforms.internal.decode.Packing;
+import dev.lakebeam.sdk.internal.Packing;
 import java.io.Serializable;
 import java.util.List;
 

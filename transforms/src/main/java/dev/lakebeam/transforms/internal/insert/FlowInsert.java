@@ -89,18 +89,18 @@ record FlowInsert(
 
   private Part write(Slice slice, Location table, Metadata metadata, Quarantine quarantine)
       throws IOException {
-    try (TallySink ledger = quarantine.open();
+    try (TallySink tallySink = quarantine.open();
         DataWriter writer = new DataWriter(table, metadata, new WriteBudget())) {
       slice.read(
-          ledger.withRows(
+          tallySink.withRows(
               batch -> {
                 Batch rows = columns.apply(batch);
                 rows = range == null ? rows : rows.filter(Expressions.test(range, rows));
-                rows = expectations.apply(rows, null, ledger);
-                ledger.count(Counts.WRITTEN, rows.size());
+                rows = expectations.apply(rows, null, tallySink);
+                tallySink.count(Counts.WRITTEN, rows.size());
                 writer.write(Fitting.fit(rows, metadata.schema()));
               }));
-      return new Part(writer.finish(), ledger.finish(), null);
+      return new Part(writer.finish(), tallySink.finish(), null);
     } catch (LakebeamException problem) {
       return new Part(List.of(), Tally.sum(List.of()), problem);
     }

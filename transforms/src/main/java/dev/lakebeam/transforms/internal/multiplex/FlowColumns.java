@@ -135,11 +135,6 @@ final class FlowColumns implements Serializable {
     return new DefinitionException(table.place(), table.name() + " " + rest);
   }
 
-  /** The columns that every table, and the quarantine, starts with. */
-  StructType selected() {
-    return selectedSchema;
-  }
-
   List<Vector> routing(Batch batch) {
     return routing.stream().map(batch::column).toList();
   }

@@ -134,10 +134,10 @@ public final class MultiplexTarget implements Target {
       Location scratch)
       throws IOException {
     Location file = scratch.resolve(UUID.randomUUID() + ".routes");
-    try (TallySink ledger = quarantine.open();
-        RouteSorter sorter = new RouteSorter(pattern, columns, admission, ledger, file)) {
-      slice.read(ledger.withRows(sorter));
-      return new Sorted(sorter.finish(), ledger.finish());
+    try (TallySink tallySink = quarantine.open();
+        RouteSorter sorter = new RouteSorter(pattern, columns, admission, tallySink, file)) {
+      slice.read(tallySink.withRows(sorter));
+      return new Sorted(sorter.finish(), tallySink.finish());
     }
   }
 

@@ -2,9 +2,9 @@ package dev.lakebeam.transforms.internal.multiplex;
 
 import dev.lakebeam.delta.internal.log.AddFile;
 import dev.lakebeam.delta.internal.log.TableChange;
+import dev.lakebeam.sdk.internal.Packing;
 import dev.lakebeam.sdk.internal.json.Inference;
 import dev.lakebeam.sdk.internal.types.StructType;
-import dev.lakebeam.transforms.internal.decode.Packing;
 import dev.lakebeam.transforms.internal.target.Tally;
 import java.io.Serializable;
 import java.util.List;

@@ -89,12 +89,12 @@ record PartWriter(Destination destination, FlowColumns columns, Quarantine quara
   }
 
   private Result refuse(Part part) throws IOException {
-    try (TallySink ledger = quarantine.open()) {
+    try (TallySink tallySink = quarantine.open()) {
       for (Frame frame : part.frames()) {
-        ledger.reject(columns.rejects(frame.read(), Rejects.NULL_ROUTE));
+        tallySink.reject(columns.rejects(frame.read(), Rejects.NULL_ROUTE));
       }
       Inference none = new Inference(StructType.EMPTY, Inference.Rules.DEFAULT);
-      return new Result(part, null, none, StructType.EMPTY, false, List.of(), ledger.finish());
+      return new Result(part, null, none, StructType.EMPTY, false, List.of(), tallySink.finish());
     }
   }
 
@@ -130,13 +130,13 @@ record PartWriter(Destination destination, FlowColumns columns, Quarantine quara
       throws IOException {
     Metadata metadata = shaped(part.table(), change, schema).metadata();
     RouteRules rules = rules(part.table(), schema);
-    try (TallySink ledger = quarantine.open();
+    try (TallySink tallySink = quarantine.open();
         DataWriter writer = new DataWriter(change.table(), metadata, new WriteBudget())) {
       RowSink sink =
-          ledger.withRows(
+          tallySink.withRows(
               rows -> {
-                Batch kept = rules.apply(rows, ledger);
-                ledger.count(Counts.WRITTEN, kept.size());
+                Batch kept = rules.apply(rows, tallySink);
+                tallySink.count(Counts.WRITTEN, kept.size());
                 writer.write(Fitting.fit(kept, metadata.schema()));
               });
       boolean fits = true;
@@ -152,7 +152,7 @@ record PartWriter(Destination destination, FlowColumns columns, Quarantine quara
         return new Result(part, change, inference, null, false, List.of(), Tally.sum(List.of()));
       }
       List<AddFile> files = writer.finish();
-      Tally tally = ledger.finish();
+      Tally tally = tallySink.finish();
       boolean hasRows = tally.counts().totals().containsKey(Counts.WRITTEN);
       return new Result(part, change, inference, schema, hasRows, files, tally);
     }

@@ -1,6 +1,7 @@
 package dev.lakebeam.transforms.internal.multiplex;
 
 import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.sdk.internal.Packing;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.BatchCodec;
 import dev.lakebeam.sdk.internal.batch.BatchSink;
@@ -10,7 +11,6 @@ import dev.lakebeam.sdk.internal.keys.KeyIndex;
 import dev.lakebeam.sdk.internal.keys.SortKeys;
 import dev.lakebeam.sdk.internal.source.Rejects;
 import dev.lakebeam.sdk.internal.source.RowSink;
-import dev.lakebeam.transforms.internal.decode.Packing;
 import java.io.BufferedOutputStream;
 import java.io.Closeable;
 import java.io.IOException;

@@ -61,9 +61,9 @@ final class MalformedInput {
   }
 
   private static Tally reject(Slice slice, Quarantine quarantine) throws IOException {
-    try (TallySink ledger = quarantine.open()) {
-      slice.read(ledger);
-      return ledger.finish();
+    try (TallySink tallySink = quarantine.open()) {
+      slice.read(tallySink);
+      return tallySink.finish();
     }
   }
 }

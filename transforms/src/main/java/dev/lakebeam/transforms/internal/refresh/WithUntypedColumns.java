@@ -3,7 +3,6 @@ package dev.lakebeam.transforms.internal.refresh;
 import dev.lakebeam.delta.internal.log.DeltaLog;
 import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.storage.Location;
-import dev.lakebeam.sdk.internal.source.RowSink;
 import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.source.Source;
@@ -53,21 +52,7 @@ record WithUntypedColumns(SourceSpec stored, Location table) implements SourceSp
       StructType wanted = schema.select(scan.columnArray());
       List<Integer> stored =
           scan.columns().stream().filter(column -> column < rows.schema().size()).toList();
-      return rows.slices(new Scan(stored, scan.hint())).stream()
-          .<Slice>map(slice -> new Fitted(slice, wanted))
-          .toList();
-    }
-  }
-
-  private record Fitted(Slice stored, StructType schema) implements Slice {
-    @Override
-    public long bytes() {
-      return stored.bytes();
-    }
-
-    @Override
-    public void read(RowSink sink) throws IOException {
-      stored.read(sink.withRows(batch -> sink.accept(Fitting.fit(batch, schema))));
+      return Fitting.fit(rows.slices(new Scan(stored, scan.hint())), wanted);
     }
   }
 }

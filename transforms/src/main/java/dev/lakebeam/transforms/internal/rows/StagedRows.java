@@ -22,6 +22,7 @@ import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.expr.bind.Scope;
 import dev.lakebeam.sdk.internal.source.Counts;
 import dev.lakebeam.sdk.internal.source.Slice;
+import dev.lakebeam.sdk.internal.source.SliceList;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.Work;
@@ -125,7 +126,7 @@ public record StagedRows(String name, StructType schema, AppliedRows refresh, Lo
   @Override
   public Work<Counts> commit(List<Part> parts, Ticket ticket) throws IOException {
     Source rows =
-        Scratch.source(schema, parts.stream().flatMap(part -> part.slices().stream()).toList());
+        new SliceList(schema, parts.stream().flatMap(part -> part.slices().stream()).toList());
     AppliedRows step = refresh;
     FlowDefinition flow = refresh.table().flows().get(0);
     if (flow.mode() instanceof FlowMode.ReplaceWhere replace && !ticket.isFirst()) {

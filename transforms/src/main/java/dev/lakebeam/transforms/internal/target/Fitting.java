@@ -5,6 +5,8 @@ import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.StructVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.expr.Casts;
+import dev.lakebeam.sdk.internal.source.Slice;
+import dev.lakebeam.sdk.internal.source.Slices;
 import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.Field;
@@ -23,6 +25,11 @@ public final class Fitting {
   /** The rows in another schema. What they lack is NULL, and what the schema lacks is left out. */
   public static Batch fit(Batch batch, StructType schema) {
     return batch.withColumns(schema, ((StructVector) fit(batch.asStruct(), schema)).fields());
+  }
+
+  /** Slices that give their rows in another schema. */
+  public static List<Slice> fit(List<Slice> slices, StructType schema) {
+    return Slices.map(slices, batch -> fit(batch, schema));
   }
 
   /** The type that holds values of both, with the first's names and order, or null. */

@@ -37,12 +37,10 @@ public final class TableColumns implements Serializable {
   private static final String RESCUED_DATA = "_rescued_data";
 
   private final StructType schema;
-  private final StructType stored;
   private final List<Expression> values;
 
-  private TableColumns(StructType schema, StructType stored, List<Expression> values) {
+  private TableColumns(StructType schema, List<Expression> values) {
     this.schema = schema;
-    this.stored = stored;
     this.values = values;
   }
 
@@ -83,7 +81,8 @@ public final class TableColumns implements Serializable {
       generate(destination, declared, values);
       schema = schemaOf(declared, values);
     }
-    return new TableColumns(schema, storedSchema(destination, List.of(schema)), values);
+    storedSchema(destination, List.of(schema)); // Refuses a changed type before any row is read.
+    return new TableColumns(schema, values);
   }
 
   /**
@@ -139,11 +138,6 @@ public final class TableColumns implements Serializable {
   /** The columns that {@link #apply} gives. Some may have no type yet. */
   public StructType schema() {
     return schema;
-  }
-
-  /** The columns that the table needs for these rows. */
-  public StructType stored() {
-    return stored;
   }
 
   public Batch apply(Batch batch) {

@@ -34,7 +34,7 @@ public final class TallySink implements RowSink, Closeable {
 
   @Override
   public void accept(Batch batch) {
-    throw new IllegalStateException("a ledger takes no rows");
+    throw new IllegalStateException("a TallySink takes no rows");
   }
 
   @Override

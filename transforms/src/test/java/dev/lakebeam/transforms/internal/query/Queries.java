@@ -9,6 +9,7 @@ import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.Batches;
 import dev.lakebeam.sdk.internal.batch.BooleanVector;
 import dev.lakebeam.sdk.internal.batch.Origins;
+import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.definition.Rule;
 import dev.lakebeam.sdk.internal.definition.ViewDefinition;
 import dev.lakebeam.sdk.internal.expr.Expression;
@@ -26,6 +27,7 @@ import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.sql.Sql;
+import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.LocalRounds;
 import java.io.IOException;
@@ -172,7 +174,8 @@ final class Queries {
         if (holds.isTrue(row) || (exempt != null && exempt.isTrue(row))) {
           sink.accept(rows.slice(row, row + 1));
         } else {
-          sink.reject(Rejects.of(rows.slice(row, row + 1), "rule"));
+          Vector noText = Vector.constant(Primitive.STRING, null, 1);
+          sink.reject(Rejects.of(rows.slice(row, row + 1), "rule", noText));
         }
       }
     };

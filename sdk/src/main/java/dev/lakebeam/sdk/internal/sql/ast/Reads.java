@@ -32,11 +32,6 @@ public final class Reads {
     return found;
   }
 
-  /** The reads of an expression's subqueries. */
-  public static List<Relation.Read> of(Expr expr) {
-    return of(Query.select(List.of(new Query.Item(expr)), null, null));
-  }
-
   public static Query map(Query query, Function<Relation.Read, Relation> change) {
     return new Reads(change, Set.of()).query(query);
   }

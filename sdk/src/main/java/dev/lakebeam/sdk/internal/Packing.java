@@ -1,4 +1,4 @@
-package dev.lakebeam.transforms.internal.decode;
+package dev.lakebeam.sdk.internal;
 
 import java.util.ArrayList;
 import java.util.List;
