@@ -28,7 +28,7 @@ final class Branches {
 
   /** The expression's value for each open row. */
   Vector evaluate(Expression expression) {
-    return Rows.evaluate(expression, batch, open, count);
+    return RowSubset.evaluate(expression, batch, open, count);
   }
 
   /** Gives the result to the open rows that are chosen, by their rank among the open ones. */
@@ -41,7 +41,7 @@ final class Branches {
       }
       values.append(literal.value());
     } else if (settled > 0) {
-      add(rows, Rows.evaluate(result, batch, rows, settled));
+      add(rows, RowSubset.evaluate(result, batch, rows, settled));
     }
   }
 

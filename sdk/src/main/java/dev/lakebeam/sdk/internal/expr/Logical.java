@@ -27,7 +27,7 @@ public record Logical(boolean isAnd, List<Expression> children) implements Expre
       boolean whole = count == size || (count > size / 4 && !child.canFail());
       BooleanVector part =
           (BooleanVector)
-              (whole ? child.evaluate(batch) : Rows.evaluate(child, batch, open, count));
+              (whole ? child.evaluate(batch) : RowSubset.evaluate(child, batch, open, count));
       boolean[] values = part.values();
       int left = 0;
       for (int i = 0; i < count; i++) {

@@ -52,7 +52,7 @@ public final class AvroFile implements Closeable {
   /** The next rows, or null at the end. */
   public @Nullable Batch next() throws IOException {
     VectorBuilder rows = VectorBuilder.of(schema(), 16);
-    int limit = BatchDecoder.rowsPerBatch(schema());
+    int limit = RecordBatcher.rowsPerBatch(schema());
     long end = reader.previousSync() + BATCH_FILE_BYTES;
     try {
       while (rows.size() < limit && reader.previousSync() < end && reader.hasNext()) {

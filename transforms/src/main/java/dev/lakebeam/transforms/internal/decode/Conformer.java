@@ -81,7 +81,7 @@ public final class Conformer {
     }
     StructType wanted =
         new StructType(to.fields().stream().filter(f -> batch.schema().has(f.name())).toList());
-    BatchDecoder decoder = new BatchDecoder(wanted, decoding, batch.size());
+    RecordBatcher decoder = new RecordBatcher(wanted, decoding, batch.size());
     JsonScanner scanner = new JsonScanner();
     for (int row = 0; row < batch.size(); row++) {
       byte[] json = JsonText.of(batch.schema(), batch.row(row), false).getBytes(UTF_8);

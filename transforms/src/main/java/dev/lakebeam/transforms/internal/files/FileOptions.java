@@ -33,7 +33,7 @@ record FileOptions(
     @Nullable FileFormat format,
     @Nullable StructType schema,
     Map<List<String>, DataType> hints,
-    Evolution evolution,
+    EvolutionMode evolution,
     boolean infersTypes,
     CsvOptions csv,
     @Nullable Boolean multiLine,
@@ -50,12 +50,13 @@ record FileOptions(
     Place place = values.place();
     StructType schema = values.get("schema", text -> Sql.columns(text, place));
     values.get(RESCUED_COLUMN, FileOptions::rescuedName);
-    Evolution evolution =
+    EvolutionMode evolution =
         values.get(
             "schemaEvolutionMode",
-            schema == null ? Evolution.ADD_NEW_COLUMNS : Evolution.NONE,
-            text -> OptionValues.oneOf(text, Evolution.values()));
-    if (schema != null && (evolution == Evolution.ADD_NEW_COLUMNS || has(values, "schemaHints"))) {
+            schema == null ? EvolutionMode.ADD_NEW_COLUMNS : EvolutionMode.NONE,
+            text -> OptionValues.oneOf(text, EvolutionMode.values()));
+    if (schema != null
+        && (evolution == EvolutionMode.ADD_NEW_COLUMNS || has(values, "schemaHints"))) {
       throw values.problem(
           "read_files cannot take a schema with schemaHints or with schemaEvolutionMode =>"
               + " 'addNewColumns'. To type some columns and infer the rest, use schemaHints alone.");
@@ -171,11 +172,11 @@ record FileOptions(
   /** Whether rows have a column of rescued data. Without one, a misfit is quarantined. */
   boolean rescues(FileFormat actual) {
     if (schema != null) {
-      return evolution == Evolution.RESCUE
+      return evolution == EvolutionMode.RESCUE
           || schema.has(RecordDecoder.RESCUED_DATA)
           || given.contains(RESCUED_COLUMN);
     }
-    return (evolution != Evolution.NONE || given.contains(RESCUED_COLUMN))
+    return (evolution != EvolutionMode.NONE || given.contains(RESCUED_COLUMN))
         && actual != FileFormat.TEXT;
   }
 
@@ -187,7 +188,7 @@ record FileOptions(
     return new Decoding(
         schema == null ? Fit.INFERRED : Fit.DECLARED,
         List.copyOf(hints.keySet()),
-        rescues(actual) || evolution == Evolution.FAIL_ON_NEW_COLUMNS,
+        rescues(actual) || evolution == EvolutionMode.FAIL_ON_NEW_COLUMNS,
         times);
   }
 

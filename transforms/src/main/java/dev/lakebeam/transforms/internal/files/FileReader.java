@@ -74,7 +74,7 @@ record FileReader(FileOptions options, FileFormat format, Location folder, List<
     }
   }
 
-  void readText(Piece piece, RecordSink sink) throws IOException {
+  void readText(FilePiece piece, RecordSink sink) throws IOException {
     TextRange range = new TextRange(piece.from(), piece.to(), piece.firstLine());
     textFormat().read(textFile(piece.file()), range, sink);
   }
@@ -98,14 +98,14 @@ record FileReader(FileOptions options, FileFormat format, Location folder, List<
   }
 
   /** Cuts the large files, and leaves the others whole. */
-  List<Piece> cut(List<InputFile> files) throws IOException {
-    return cut(files, Piece.TARGET_BYTES);
+  List<FilePiece> cut(List<InputFile> files) throws IOException {
+    return cut(files, FilePiece.TARGET_BYTES);
   }
 
-  List<Piece> cut(List<InputFile> files, long target) throws IOException {
-    List<Piece> pieces = new ArrayList<>();
+  List<FilePiece> cut(List<InputFile> files, long target) throws IOException {
+    List<FilePiece> pieces = new ArrayList<>();
     for (InputFile file : files) {
-      Piece whole = whole(file, pieces.size());
+      FilePiece whole = whole(file, pieces.size());
       if (whole.bytes() <= target * 3 / 2 || format == FileFormat.AVRO) {
         pieces.add(whole);
       } else if (format == FileFormat.PARQUET) {
@@ -117,22 +117,23 @@ record FileReader(FileOptions options, FileFormat format, Location folder, List<
     return pieces;
   }
 
-  private Piece whole(InputFile file, int rank) {
+  private FilePiece whole(InputFile file, int rank) {
     boolean compressed = format.isTyped() || file.path().endsWith(".gz");
     long to = format == FileFormat.PARQUET ? Integer.MAX_VALUE : file.size();
-    return new Piece(file, rank, 0, to, 1, file.size() * (compressed ? COMPRESSION : 1));
+    return new FilePiece(file, rank, 0, to, 1, file.size() * (compressed ? COMPRESSION : 1));
   }
 
-  private void cutText(InputFile file, long target, List<Piece> pieces) throws IOException {
+  private void cutText(InputFile file, long target, List<FilePiece> pieces) throws IOException {
     List<TextRange> ranges = textFormat().split(textFile(file), target);
     long bytes = whole(file, 0).bytes() / ranges.size();
     for (TextRange range : ranges) {
       pieces.add(
-          new Piece(file, pieces.size(), range.from(), range.to(), range.firstLine(), bytes));
+          new FilePiece(file, pieces.size(), range.from(), range.to(), range.firstLine(), bytes));
     }
   }
 
-  private void cutRowGroups(InputFile file, long target, List<Piece> pieces) throws IOException {
+  private void cutRowGroups(InputFile file, long target, List<FilePiece> pieces)
+      throws IOException {
     try (ParquetFile parquet = ParquetFile.open(locate(file))) {
       List<ParquetFile.Group> groups = parquet.groups();
       int from = 0;
@@ -140,7 +141,7 @@ record FileReader(FileOptions options, FileFormat format, Location folder, List<
       for (int to = 1; to <= groups.size(); to++) {
         bytes += groups.get(to - 1).bytes();
         if (bytes >= target || to == groups.size()) {
-          pieces.add(new Piece(file, pieces.size(), from, to, 1, bytes));
+          pieces.add(new FilePiece(file, pieces.size(), from, to, 1, bytes));
           from = to;
           bytes = 0;
         }
@@ -161,15 +162,15 @@ record FileReader(FileOptions options, FileFormat format, Location folder, List<
   }
 
   /** Observes every record. */
-  Survey observe(List<Piece> pieces, Inference inference) throws IOException {
+  Survey observe(List<FilePiece> pieces, Inference inference) throws IOException {
     Survey survey = new Survey(inference, true, Long.MAX_VALUE);
-    for (Piece piece : pieces) {
+    for (FilePiece piece : pieces) {
       observe(piece, survey);
     }
     return survey;
   }
 
-  private void observe(Piece piece, Survey survey) throws IOException {
+  private void observe(FilePiece piece, Survey survey) throws IOException {
     survey.open(locate(piece.file()));
     access(
         piece.file(),

@@ -84,7 +84,7 @@ record FileSet(
     if (declared != null) {
       return new FileSet(reader, files, withFolders, null, true);
     }
-    boolean addsColumns = options.evolution() == Evolution.ADD_NEW_COLUMNS || inFiles.isEmpty();
+    boolean addsColumns = options.evolution() == EvolutionMode.ADD_NEW_COLUMNS || inFiles.isEmpty();
     Inference start = new Inference(withFolders.schema(), reader.rules(addsColumns));
     Inference sampled = start.copy();
     Survey survey = reader.sample(files, sampled);
@@ -150,7 +150,7 @@ record FileSet(
     FileReader with = reader;
     Inference start = guess.start();
     List<Task<Survey>> tasks = new ArrayList<>();
-    for (List<Piece> pieces : Piece.pack(reader.cut(files))) {
+    for (List<FilePiece> pieces : FilePiece.pack(reader.cut(files))) {
       tasks.add(shuffle -> with.observe(pieces, start.copy()));
     }
     return Work.parallel(tasks)

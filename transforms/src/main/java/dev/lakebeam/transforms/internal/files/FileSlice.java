@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 record FileSlice(
     FileReader reader,
-    List<Piece> pieces,
+    List<FilePiece> pieces,
     StructType columns,
     @Nullable Inference guess,
     StructType wanted,
@@ -40,14 +40,14 @@ record FileSlice(
 
   @Override
   public long bytes() {
-    return pieces.stream().mapToLong(Piece::bytes).sum();
+    return pieces.stream().mapToLong(FilePiece::bytes).sum();
   }
 
   @Override
   public void read(RowSink sink) throws IOException {
     GuessCheck check = new GuessCheck(guess);
     Coalescer coalescer = new Coalescer(sink);
-    for (Piece piece : pieces) {
+    for (FilePiece piece : pieces) {
       PieceOutput output =
           new PieceOutput(reader, piece, columns, wanted, sink.withRows(coalescer));
       reader.access(piece.file(), () -> read(piece, check, output));
@@ -55,7 +55,7 @@ record FileSlice(
     coalescer.flush();
   }
 
-  private void read(Piece piece, GuessCheck check, PieceOutput output) throws IOException {
+  private void read(FilePiece piece, GuessCheck check, PieceOutput output) throws IOException {
     switch (reader.format()) {
       case PARQUET -> readParquet(piece, check, output);
       case AVRO -> readAvro(piece, check, output);
@@ -67,7 +67,8 @@ record FileSlice(
     }
   }
 
-  private void readParquet(Piece piece, GuessCheck check, PieceOutput output) throws IOException {
+  private void readParquet(FilePiece piece, GuessCheck check, PieceOutput output)
+      throws IOException {
     try (ParquetFile file = ParquetFile.open(reader.locate(piece.file()))) {
       check.check(file.schema());
       // Where a value may not fit, the whole row is needed: to rescue it, or for the quarantine.
@@ -87,7 +88,7 @@ record FileSlice(
     }
   }
 
-  private void readAvro(Piece piece, GuessCheck check, PieceOutput output) throws IOException {
+  private void readAvro(FilePiece piece, GuessCheck check, PieceOutput output) throws IOException {
     try (AvroFile file = new AvroFile(reader.locate(piece.file()), piece.file().size())) {
       check.check(file.schema());
       Conformer conformer = conformer(file.schema(), columns);
@@ -112,7 +113,8 @@ record FileSlice(
     return new Conformer(from, to, reader.options().decoding(reader.format()));
   }
 
-  private void emit(Piece piece, Batch batch, long[] rows, Conformer conformer, PieceOutput output)
+  private void emit(
+      FilePiece piece, Batch batch, long[] rows, Conformer conformer, PieceOutput output)
       throws IOException {
     String label = reader.locate(piece.file()) + ", row ";
     Decoded decoded =

@@ -18,7 +18,7 @@ import org.apache.commons.codec.digest.DigestUtils;
  *
  * @param optionText the options as written, which decide the rows as much as the files do
  */
-record FileSnapshot(FileInput input, String path, String optionText) implements SourceSpec {
+record FileSnapshot(ReadFilesCall input, String path, String optionText) implements SourceSpec {
   @Override
   public String identity() {
     return "all files " + path + " " + optionText;

@@ -38,7 +38,7 @@ record FileSource(
   @Override
   public List<Slice> slices(Scan scan) throws IOException {
     StructType wanted = schema().select(scan.columnArray());
-    return Piece.pack(reader.cut(files)).stream()
+    return FilePiece.pack(reader.cut(files)).stream()
         .<Slice>map(pieces -> new FileSlice(reader, pieces, columns, guess, wanted, scan.hint()))
         .toList();
   }

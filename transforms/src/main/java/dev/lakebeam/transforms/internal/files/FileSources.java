@@ -42,7 +42,7 @@ public final class FileSources {
           "the path %s is not a valid glob: %s. A \\ makes the next character plain."
               .formatted(path, e.getMessage()));
     }
-    FileInput input = new FileInput(pattern, values);
+    ReadFilesCall input = new ReadFilesCall(pattern, values);
     if (!Secrets.isIn(values.describe())) {
       // Parsing finds the mistakes. Secrets may be set on the workers alone.
       input.intake();

@@ -13,7 +13,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** {@code STREAM read_files}: takes each file once, remembering it by its path. */
-record FileStream(FileInput input) implements SourceSpec {
+record FileStream(ReadFilesCall input) implements SourceSpec {
   private static final int NAMED_IN_A_NOTICE = 10;
 
   /** It leaves out any glob, so that a wider one does not read the same files again. */

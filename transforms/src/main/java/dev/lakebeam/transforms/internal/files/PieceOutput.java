@@ -13,8 +13,8 @@ import dev.lakebeam.sdk.internal.source.RowSink;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
-import dev.lakebeam.transforms.internal.decode.BatchDecoder;
 import dev.lakebeam.transforms.internal.decode.Decoded;
+import dev.lakebeam.transforms.internal.decode.RecordBatcher;
 import dev.lakebeam.transforms.internal.decode.RescuedData;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -36,13 +36,14 @@ final class PieceOutput {
 
   private final @Nullable String folderMisfits;
 
-  PieceOutput(FileReader reader, Piece piece, StructType columns, StructType wanted, RowSink sink) {
+  PieceOutput(
+      FileReader reader, FilePiece piece, StructType columns, StructType wanted, RowSink sink) {
     this.wanted = wanted;
     this.sink = sink;
     file = piece.file();
     location = reader.locate(file);
     rescues = reader.options().rescues(reader.format());
-    failsOnNewColumns = reader.options().evolution() == Evolution.FAIL_ON_NEW_COLUMNS;
+    failsOnNewColumns = reader.options().evolution() == EvolutionMode.FAIL_ON_NEW_COLUMNS;
     FolderColumns folders = FolderColumns.of(file.folder());
     int[] indexes =
         folders.names().stream()
@@ -50,8 +51,8 @@ final class PieceOutput {
             .filter(i -> i >= 0)
             .distinct()
             .toArray();
-    BatchDecoder decoder =
-        new BatchDecoder(columns.select(indexes), reader.options().decoding(reader.format()), 1);
+    RecordBatcher decoder =
+        new RecordBatcher(columns.select(indexes), reader.options().decoding(reader.format()), 1);
     decoder.appendRescuing(folders.tokens());
     Decoded decoded = decoder.build();
     fromFolders = decoded.rows();

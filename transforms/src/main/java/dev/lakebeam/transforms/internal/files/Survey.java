@@ -34,7 +34,7 @@ final class Survey implements RecordSink, Serializable {
   }
 
   void open(Location next) {
-    spend(file.isEmpty() ? 0 : Piece.OPENING_BYTES);
+    spend(file.isEmpty() ? 0 : FilePiece.OPENING_BYTES);
     file = next.toString();
   }
 

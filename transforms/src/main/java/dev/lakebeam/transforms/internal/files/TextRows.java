@@ -12,8 +12,8 @@ import dev.lakebeam.sdk.internal.json.Tokens;
 import dev.lakebeam.sdk.internal.source.Rejects;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
-import dev.lakebeam.transforms.internal.decode.BatchDecoder;
 import dev.lakebeam.transforms.internal.decode.Decoded;
+import dev.lakebeam.transforms.internal.decode.RecordBatcher;
 import dev.lakebeam.transforms.internal.decode.RecordSink;
 import java.io.IOException;
 import java.util.List;
@@ -31,7 +31,7 @@ final class TextRows implements RecordSink {
   private final int maxRows;
   private final int capacity;
 
-  private BatchDecoder decoder;
+  private RecordBatcher decoder;
   private Places places;
   private VectorBuilder malformed = VectorBuilder.of(Primitive.STRING, 0);
   private Places malformedPlaces = new Places(0);
@@ -43,16 +43,20 @@ final class TextRows implements RecordSink {
   private long lastLine;
 
   TextRows(
-      FileReader reader, Piece piece, StructType columns, GuessCheck check, PieceOutput output) {
+      FileReader reader,
+      FilePiece piece,
+      StructType columns,
+      GuessCheck check,
+      PieceOutput output) {
     this.columns = columns;
     this.check = check;
     this.output = output;
     decoding = reader.options().decoding(reader.format());
     label = reader.locate(piece.file()) + ":";
     part = piece.part();
-    maxRows = BatchDecoder.rowsPerBatch(columns);
+    maxRows = RecordBatcher.rowsPerBatch(columns);
     capacity = (int) Math.min(maxRows, 1 + piece.bytes() / SHORT_RECORD_BYTES);
-    decoder = new BatchDecoder(columns, decoding, capacity);
+    decoder = new RecordBatcher(columns, decoding, capacity);
     places = new Places(capacity);
   }
 
@@ -86,7 +90,7 @@ final class TextRows implements RecordSink {
     textBytes += length;
     if (where.lines.size() == maxRows || textBytes >= BATCH_TEXT_BYTES || decoder.isFull()) {
       flush();
-      decoder = new BatchDecoder(columns, decoding, capacity);
+      decoder = new RecordBatcher(columns, decoding, capacity);
       places = new Places(capacity);
       malformed = VectorBuilder.of(Primitive.STRING, 0);
       malformedPlaces = new Places(0);

@@ -12,9 +12,9 @@ import dev.lakebeam.sdk.internal.source.Rejects;
 import dev.lakebeam.sdk.internal.source.RowSink;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.StructType;
-import dev.lakebeam.transforms.internal.decode.BatchDecoder;
 import dev.lakebeam.transforms.internal.decode.Conformer;
 import dev.lakebeam.transforms.internal.decode.Decoded;
+import dev.lakebeam.transforms.internal.decode.RecordBatcher;
 import java.io.IOException;
 import java.util.BitSet;
 import java.util.List;
@@ -52,7 +52,7 @@ final class Payloads {
    */
   void decode(Batch batch, StructType schema, @Nullable Inference inference, RowSink sink)
       throws IOException {
-    int step = BatchDecoder.rowsPerBatch(schema);
+    int step = RecordBatcher.rowsPerBatch(schema);
     for (int from = 0; from < batch.size(); ) {
       Batch rows = batch.slice(from, Math.min(batch.size(), from + step));
       if (columns.payloads(rows) instanceof StructVector structs) {
@@ -70,7 +70,7 @@ final class Payloads {
       Batch batch, StructType schema, @Nullable Inference inference, RowSink sink)
       throws IOException {
     Vector payloads = columns.payloads(batch);
-    BatchDecoder decoder = new BatchDecoder(schema, columns.decoding(), batch.size());
+    RecordBatcher decoder = new RecordBatcher(schema, columns.decoding(), batch.size());
     BitSet malformed = new BitSet();
     int row = 0;
     for (; row < batch.size() && !decoder.isFull(); row++) {

@@ -32,8 +32,8 @@ class TextFormatTest {
   private static final class Records implements RecordSink {
     final List<String> all = new ArrayList<>();
     final StringBuilder text = new StringBuilder();
-    final BatchDecoder decoder =
-        new BatchDecoder(Sql.columns("a STRING, b STRING"), Decoding.INFERRED, 0);
+    final RecordBatcher decoder =
+        new RecordBatcher(Sql.columns("a STRING, b STRING"), Decoding.INFERRED, 0);
 
     @Override
     public void header(Tokens columns) {}

@@ -146,9 +146,9 @@ class TypedFilesTest {
     }
     Read whole = input.write("a.parquet", bytes.toByteArray()).stream("schema => 'id BIGINT'");
     FileSource source = (FileSource) whole.opened.source();
-    List<Piece> pieces = source.reader().cut(source.files(), 1);
+    List<FilePiece> pieces = source.reader().cut(source.files(), 1);
     Read cut = new Read();
-    for (Piece piece : pieces) {
+    for (FilePiece piece : pieces) {
       new FileSlice(source.reader(), List.of(piece), schema, null, schema, SkipHint.NONE).read(cut);
     }
     assertThat(pieces).hasSize(3);

@@ -73,10 +73,10 @@ final class AggregateFunctions {
         "collect_set(value T) ARRAY",
         "The distinct values, in ascending order.",
         call ->
-            Tally.bind(
+            ValueCounts.bind(
                 call,
                 new ArrayType(call.type(0)),
-                Tally.Trim.NEVER,
+                ValueCounts.Trim.NEVER,
                 counts -> List.copyOf(counts.keySet())));
     table.aggregate(
         "listagg string_agg(text STRING, [separator STRING]) STRING",

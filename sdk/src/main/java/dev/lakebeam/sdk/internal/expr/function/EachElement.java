@@ -9,7 +9,7 @@ import dev.lakebeam.sdk.internal.batch.StructVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.batch.VectorBuilder;
 import dev.lakebeam.sdk.internal.expr.Expression;
-import dev.lakebeam.sdk.internal.expr.Rows;
+import dev.lakebeam.sdk.internal.expr.RowSubset;
 import dev.lakebeam.sdk.internal.expr.Vectors;
 import dev.lakebeam.sdk.internal.types.DataType;
 import java.io.Serializable;
@@ -62,7 +62,9 @@ record EachElement(
               ? ((StructVector) elements).fields()
               : List.of(elements, new LongVector(INT, size, indexes, null));
       values.appendRange(
-          Rows.evaluate(lambda.body(), batch, rows, size, lambda.variables(), arguments), 0, size);
+          RowSubset.evaluate(lambda.body(), batch, rows, size, lambda.variables(), arguments),
+          0,
+          size);
     }
     return finish.apply(arrays, values.build(), type);
   }

@@ -5,7 +5,7 @@ import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.batch.VectorBuilder;
 import dev.lakebeam.sdk.internal.expr.Expression;
-import dev.lakebeam.sdk.internal.expr.Rows;
+import dev.lakebeam.sdk.internal.expr.RowSubset;
 import dev.lakebeam.sdk.internal.expr.Vectors;
 import dev.lakebeam.sdk.internal.types.DataType;
 import java.util.List;
@@ -41,7 +41,7 @@ record Reduce(Expression array, Expression start, Lambda.Bound merge) implements
       }
       List<Vector> arguments =
           List.of(running.take(ranks, open), arrays.elements().take(elements, open));
-      running = Rows.evaluate(merge.body(), batch, rows, open, merge.variables(), arguments);
+      running = RowSubset.evaluate(merge.body(), batch, rows, open, merge.variables(), arguments);
     }
     return finished.build().take(positions, positions.length);
   }

@@ -5,7 +5,7 @@ import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.RowFailure;
-import dev.lakebeam.sdk.internal.expr.Rows;
+import dev.lakebeam.sdk.internal.expr.RowSubset;
 import dev.lakebeam.sdk.internal.expr.Vectors;
 import dev.lakebeam.sdk.internal.types.DataType;
 import java.util.Arrays;
@@ -46,7 +46,8 @@ record SortWith(Expression array, Lambda.Bound comparator) implements Expression
 
   private int compare(Batch batch, int row, Vector elements, int a, int b) {
     List<Vector> pair = List.of(elements.take(new int[] {a}, 1), elements.take(new int[] {b}, 1));
-    if (Rows.evaluate(comparator.body(), batch, new int[] {row}, 1, comparator.variables(), pair)
+    if (RowSubset.evaluate(
+                comparator.body(), batch, new int[] {row}, 1, comparator.variables(), pair)
             .get(0)
         instanceof Long order) {
       return Long.signum(order);

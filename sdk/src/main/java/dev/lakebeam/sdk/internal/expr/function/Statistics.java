@@ -60,10 +60,10 @@ final class Statistics {
         "mode(value T) T",
         "The most frequent value; of several, the least.",
         call ->
-            Tally.bind(
+            ValueCounts.bind(
                 call,
                 call.type(0),
-                Tally.Trim.NEVER,
+                ValueCounts.Trim.NEVER,
                 counts ->
                     counts.entrySet().stream()
                         .max(Map.Entry.comparingByValue())
@@ -94,7 +94,7 @@ final class Statistics {
   private static Aggregate percentile(CallSite call) {
     return quantiles(
         call,
-        Tally.Trim.NEVER,
+        ValueCounts.Trim.NEVER,
         (counts, fraction) -> {
           double position = (total(counts) - 1) * fraction;
           double low = (Double) at(counts, (long) Math.floor(position));
@@ -146,7 +146,7 @@ final class Statistics {
     Object of(TreeMap<Object, Long> counts, double fraction);
   }
 
-  private static Aggregate quantiles(CallSite call, Tally.Trim trim, Quantile quantile) {
+  private static Aggregate quantiles(CallSite call, ValueCounts.Trim trim, Quantile quantile) {
     boolean several = call.type(1) instanceof ArrayType;
     Object given = call.assigning(1, several ? new ArrayType(DOUBLE) : DOUBLE).constant(1);
     List<?> fractions = several ? (List<?>) given : List.of(given);
@@ -154,7 +154,7 @@ final class Statistics {
         .allMatch(value -> value instanceof Double fraction && fraction >= 0 && fraction <= 1)) {
       throw call.refuse("a fraction must be from 0 to 1, not " + call.argument(1));
     }
-    return Tally.bind(
+    return ValueCounts.bind(
         call,
         several ? new ArrayType(call.type(0)) : call.type(0),
         trim,
@@ -191,7 +191,7 @@ final class Statistics {
     if (call.count() > 1 && (Double) call.constant(1) < error) {
       throw call.refuse("the error cannot be less than " + error + ". Use count(DISTINCT ...)");
     }
-    return Tally.bind(
+    return ValueCounts.bind(
         call.with(call.with(call.argument(0)).perRow(BIGINT, ValueHash.XXHASH64::ofArguments)),
         BIGINT,
         hashes -> {

@@ -11,7 +11,7 @@ import java.util.List;
  * @param from the first byte, or for Parquet the first row group
  * @param bytes roughly what reading it gives
  */
-record Piece(InputFile file, int rank, long from, long to, long firstLine, long bytes)
+record FilePiece(InputFile file, int rank, long from, long to, long firstLine, long bytes)
     implements Serializable {
   static final long TARGET_BYTES = 64L << 20;
 
@@ -24,7 +24,7 @@ record Piece(InputFile file, int rank, long from, long to, long firstLine, long 
   }
 
   /** Groups neighbouring pieces into the work of one slice. */
-  static List<List<Piece>> pack(List<Piece> pieces) {
+  static List<List<FilePiece>> pack(List<FilePiece> pieces) {
     return Packing.group(pieces, piece -> piece.bytes + OPENING_BYTES, TARGET_BYTES);
   }
 }

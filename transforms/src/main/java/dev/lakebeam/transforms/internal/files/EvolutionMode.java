@@ -1,7 +1,7 @@
 package dev.lakebeam.transforms.internal.files;
 
 /** The values of {@code schemaEvolutionMode}: what becomes of a field that has no column. */
-enum Evolution {
+enum EvolutionMode {
   ADD_NEW_COLUMNS("addNewColumns"),
   RESCUE("rescue"),
   FAIL_ON_NEW_COLUMNS("failOnNewColumns"),
@@ -9,7 +9,7 @@ enum Evolution {
 
   private final String spelling;
 
-  Evolution(String spelling) {
+  EvolutionMode(String spelling) {
     this.spelling = spelling;
   }
 

@@ -17,7 +17,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Counts how often each value occurs, in order of value: for sets, modes and percentiles. */
-final class Tally extends Gatherer<TreeMap<Object, Long>> {
+final class ValueCounts extends Gatherer<TreeMap<Object, Long>> {
   /** Makes the result from a group's counts. */
   @FunctionalInterface
   interface Finish extends Serializable {
@@ -39,7 +39,7 @@ final class Tally extends Gatherer<TreeMap<Object, Long>> {
   private final Trim trim;
   private final Finish finish;
 
-  private Tally(String label, DataType stateType, DataType type, Trim trim, Finish finish) {
+  private ValueCounts(String label, DataType stateType, DataType type, Trim trim, Finish finish) {
     super(label);
     this.stateType = stateType;
     this.type = type;
@@ -52,7 +52,7 @@ final class Tally extends Gatherer<TreeMap<Object, Long>> {
     DataType state =
         new ArrayType(StructType.of(new Field("value", call.type(0)), new Field("count", BIGINT)));
     String label = label(call);
-    return call.aggregate(type, state, () -> new Tally(label, state, type, trim, finish));
+    return call.aggregate(type, state, () -> new ValueCounts(label, state, type, trim, finish));
   }
 
   @Override

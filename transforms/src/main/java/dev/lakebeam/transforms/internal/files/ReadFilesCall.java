@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * A call of {@code read_files}, whether or not it streams. Its options stay text until it is
  * opened, so that no secret enters a job's graph.
  */
-record FileInput(FilePattern pattern, OptionValues values) implements Serializable {
+record ReadFilesCall(FilePattern pattern, OptionValues values) implements Serializable {
 
   Intake intake() {
     return Intake.of(values);

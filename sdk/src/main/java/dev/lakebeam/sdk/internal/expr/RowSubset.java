@@ -9,8 +9,8 @@ import java.util.BitSet;
 import java.util.List;
 
 /** Evaluates an expression on some rows of a batch, copying only the columns that it reads. */
-public final class Rows {
-  private Rows() {}
+public final class RowSubset {
+  private RowSubset() {}
 
   /** Gives a value for each of the first {@code count} of {@code rows}, which ascend. */
   static Vector evaluate(Expression expression, Batch batch, int[] rows, int count) {

@@ -12,7 +12,7 @@ import dev.lakebeam.sdk.internal.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes the records of one batch, and keeps what did not fit beside each row. */
-public final class BatchDecoder {
+public final class RecordBatcher {
   /** Every column takes memory in every row, so a batch of many columns has few rows. */
   private static final int MAX_CELLS = 1 << 20;
 
@@ -20,7 +20,7 @@ public final class BatchDecoder {
   private final VectorBuilder.Bytes misfits;
   private @Nullable String otherField;
 
-  public BatchDecoder(StructType schema, Decoding decoding, int capacity) {
+  public RecordBatcher(StructType schema, Decoding decoding, int capacity) {
     rows = new RecordDecoder(schema, decoding, capacity);
     misfits = (VectorBuilder.Bytes) VectorBuilder.of(Primitive.STRING, capacity);
   }
