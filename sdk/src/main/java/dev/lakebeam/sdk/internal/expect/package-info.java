@@ -1,0 +1,2 @@
+/** Applies expectations to batches. See {@link Expectations}. */
+package dev.lakebeam.sdk.internal.expect;

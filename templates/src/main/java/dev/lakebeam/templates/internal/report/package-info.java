@@ -1,0 +1,2 @@
+/** Draws the event log as one HTML page. Start with {@link Report}. */
+package dev.lakebeam.templates.internal.report;

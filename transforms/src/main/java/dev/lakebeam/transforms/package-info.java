@@ -1,0 +1,6 @@
+/**
+ * Lakebeam's flows as Beam transforms: {@link AutoCdc}, {@link ReplaceUsing}, {@link ReplaceWhere},
+ * {@link Multiplex}, {@link Expect} and {@link ReadFiles}. {@link RefreshTables} runs a whole
+ * pipeline, which a {@link TableSet} declares.
+ */
+package dev.lakebeam.transforms;
