@@ -4,20 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.templates.Checkout;
-import dev.lakebeam.templates.internal.cli.Lakebeam;
 import dev.lakebeam.templates.internal.cli.Shell;
-import dev.lakebeam.templates.internal.console.Terminal;
 import dev.lakebeam.transforms.internal.kafka.TestBroker;
 import dev.lakebeam.transforms.internal.refresh.TestLake;
-import java.io.BufferedReader;
-import java.io.PipedReader;
-import java.io.PipedWriter;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.concurrent.FutureTask;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -58,32 +50,23 @@ class DebeziumToDeltaTest {
     TestBroker broker = TestBroker.shared();
     broker.createTopic("live.notes", 1);
     send(broker, "c", 1, "first");
-    PipedWriter pipe = new PipedWriter();
-    BufferedReader lines = new BufferedReader(new PipedReader(pipe));
-    Terminal terminal =
-        new Terminal(new PrintWriter(pipe), new PrintWriter(new StringWriter()), false);
-    FutureTask<Integer> run =
-        new FutureTask<>(
-            () ->
-                Lakebeam.run(
-                    terminal,
-                    "template",
-                    "debezium-to-delta",
-                    "--bootstrapServers=" + broker.servers(),
-                    "--topicPattern=live\\..*",
-                    "--storage=" + folder,
-                    "--continuous"));
-    Thread thread = new Thread(run);
-    thread.start();
+    Shell.Running run =
+        Shell.start(
+            "template",
+            "debezium-to-delta",
+            "--bootstrapServers=" + broker.servers(),
+            "--topicPattern=live\\..*",
+            "--storage=" + folder,
+            "--continuous");
     try {
-      assertThat(lines.lines().anyMatch(line -> line.contains("1 written"))).isTrue();
+      assertThat(run.out().lines().anyMatch(line -> line.contains("1 written"))).isTrue();
       send(broker, "u", 2, "second");
-      assertThat(lines.lines().anyMatch(line -> line.contains("1 changed"))).isTrue();
+      assertThat(run.out().lines().anyMatch(line -> line.contains("1 changed"))).isTrue();
     } finally {
-      thread.interrupt();
+      run.thread().interrupt();
     }
 
-    assertThat(run.get()).isZero();
+    assertThat(run.status().get()).isZero();
     assertThat(new TestLake(folder, Location.of(folder)).rows("public_notes"))
         .containsExactly("1|second");
   }

@@ -15,7 +15,7 @@ import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.delta.internal.storage.Storage;
 import dev.lakebeam.sdk.internal.batch.Batch;
-import dev.lakebeam.sdk.internal.types.ArrayType;
+import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.MapType;
@@ -147,20 +147,9 @@ final class Descriptions {
   private static List<@Nullable Object> column(Metadata metadata, String name) {
     Field field = metadata.schema().field(metadata.schema().indexOf(name));
     return Arrays.asList(
-        field.name(), spelling(field.type()), metadata.columns().comment(List.of(field.name())));
-  }
-
-  private static String spelling(DataType type) {
-    if (type instanceof StructType struct) {
-      return struct.fields().stream()
-          .map(field -> field.name() + ":" + spelling(field.type()))
-          .collect(Collectors.joining(",", "struct<", ">"));
-    } else if (type instanceof ArrayType array) {
-      return "array<" + spelling(array.element()) + ">";
-    } else if (type instanceof MapType map) {
-      return "map<" + spelling(map.key()) + "," + spelling(map.value()) + ">";
-    }
-    return type.toString().toLowerCase(Locale.ROOT);
+        field.name(),
+        TypeRules.spelling(field.type()),
+        metadata.columns().comment(List.of(field.name())));
   }
 
   private static String statistics(Snapshot snapshot) throws IOException {

@@ -3,6 +3,7 @@ package dev.lakebeam.delta.internal.upkeep;
 import dev.lakebeam.delta.internal.data.DataWriter;
 import dev.lakebeam.delta.internal.log.AddFile;
 import dev.lakebeam.delta.internal.log.Metadata;
+import dev.lakebeam.sdk.internal.Packing;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -65,7 +66,7 @@ final class RewritePlanner {
               .filter(group -> !group.follows(clustering) || group.size() < LARGEST_SORT / 2)
               .toList();
       if (open.size() > 1 || open.stream().anyMatch(group -> !group.follows(clustering))) {
-        bins(FileGroup.filesOf(open), LARGEST_SORT)
+        Packing.group(FileGroup.filesOf(open), AddFile::size, LARGEST_SORT)
             .forEach(bin -> rewrites.add(new Rewrite(bin, clustering)));
       }
     }
@@ -89,7 +90,7 @@ final class RewritePlanner {
     if (clustering.isNone()) {
       addMerges(FileGroup.filesOf(chosen), rewrites);
     } else {
-      bins(FileGroup.filesOf(chosen), LARGEST_AUTOMATIC_SORT)
+      Packing.group(FileGroup.filesOf(chosen), AddFile::size, LARGEST_AUTOMATIC_SORT)
           .forEach(bin -> rewrites.add(new Rewrite(bin, clustering)));
     }
     addPurges(files, 0.5, NEGLIGIBLE_DELETIONS, rewrites);
@@ -122,7 +123,7 @@ final class RewritePlanner {
   }
 
   private void addMerges(List<AddFile> files, List<Rewrite> rewrites) {
-    bins(files, target).stream()
+    Packing.group(files, AddFile::size, target).stream()
         .filter(bin -> bin.size() > 1)
         .forEach(bin -> rewrites.add(Rewrite.copy(bin)));
   }
@@ -139,20 +140,5 @@ final class RewritePlanner {
         rewrites.add(Rewrite.copy(List.of(file)));
       }
     }
-  }
-
-  /** Neighbours stay together, so merged rows keep the order in which they came. */
-  private static List<List<AddFile>> bins(List<AddFile> files, long size) {
-    List<List<AddFile>> bins = new ArrayList<>();
-    long filled = 0;
-    for (AddFile file : files) {
-      if (bins.isEmpty() || filled + file.size() > size) {
-        bins.add(new ArrayList<>());
-        filled = 0;
-      }
-      bins.get(bins.size() - 1).add(file);
-      filled += file.size();
-    }
-    return bins;
   }
 }

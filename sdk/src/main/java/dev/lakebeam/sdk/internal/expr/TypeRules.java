@@ -20,6 +20,8 @@ import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The kinds of types, and how two types meet, as in Spark's ANSI mode. */
@@ -27,6 +29,22 @@ public final class TypeRules {
   private static final int MAX = DecimalType.MAX_PRECISION;
 
   private TypeRules() {}
+
+  /** A type as typeof and DESCRIBE give it, such as {@code array<int>}. */
+  public static String spelling(DataType type) {
+    if (Intervals.isInterval(type)) {
+      return "interval " + Intervals.unit(type).name().toLowerCase(Locale.ROOT);
+    } else if (type instanceof ArrayType array) {
+      return "array<" + spelling(array.element()) + ">";
+    } else if (type instanceof MapType map) {
+      return "map<" + spelling(map.key()) + "," + spelling(map.value()) + ">";
+    } else if (type instanceof StructType struct) {
+      return struct.fields().stream()
+          .map(field -> field.name() + ":" + spelling(field.type()))
+          .collect(Collectors.joining(",", "struct<", ">"));
+    }
+    return type.toString().toLowerCase(Locale.ROOT);
+  }
 
   public static boolean isIntegral(DataType type) {
     return type instanceof Primitive primitive && primitive.isIntegral();

@@ -1,6 +1,7 @@
 package dev.lakebeam.sdk.internal.json;
 
 import dev.lakebeam.sdk.internal.batch.VectorBuilder;
+import dev.lakebeam.sdk.internal.expr.text.TextParser;
 import dev.lakebeam.sdk.internal.types.DecimalType;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import java.math.BigDecimal;
@@ -26,15 +27,8 @@ final class ScalarReaders {
   }
 
   static boolean isBoolean(byte[] bytes, int start, int end) {
-    return spells("true", bytes, start, end) || spells("false", bytes, start, end);
-  }
-
-  private static boolean spells(String word, byte[] bytes, int start, int end) {
-    boolean equal = end - start == word.length();
-    for (int i = 0; equal && i < word.length(); i++) {
-      equal = (bytes[start + i] | 0x20) == word.charAt(i);
-    }
-    return equal;
+    return TextParser.isWord("true", bytes, start, end)
+        || TextParser.isWord("false", bytes, start, end);
   }
 
   ValueReader of(VectorBuilder builder, Fit fit) {

@@ -1,5 +1,6 @@
 package dev.lakebeam.sdk.internal.json;
 
+import static dev.lakebeam.sdk.internal.expr.text.Times.MICROS_PER_DAY;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lakebeam.sdk.internal.expr.text.DatePattern;
@@ -9,7 +10,6 @@ import dev.lakebeam.sdk.internal.types.Primitive;
 /** Reads dates and timestamps. Unlike CAST, it takes neither 2020 nor a time of day for a date. */
 final class TimeReader {
   static final long NONE = DatePattern.INVALID;
-  private static final long MICROS_PER_DAY = 86_400_000_000L;
   private static final int DATE_LENGTH = "2000-01-01".length();
   private static final int MINUTES_LENGTH = "2000-01-01 00:00".length();
 

@@ -2,6 +2,7 @@ package dev.lakebeam.sdk.internal.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.lakebeam.sdk.internal.expr.text.TextParser;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -119,19 +120,11 @@ public final class Tokens {
   }
 
   int trimmedStart(int token) {
-    int at = starts[token];
-    while (at < ends[token] && (data[at] & 0xff) <= ' ') {
-      at++;
-    }
-    return at;
+    return TextParser.trimStart(data, starts[token], ends[token]);
   }
 
   int trimmedEnd(int token, int trimmedStart) {
-    int at = ends[token];
-    while (at > trimmedStart && (data[at - 1] & 0xff) <= ' ') {
-      at--;
-    }
-    return at;
+    return TextParser.trimEnd(data, trimmedStart, ends[token]);
   }
 
   /** Holds what {@link #unescape} last gave. */

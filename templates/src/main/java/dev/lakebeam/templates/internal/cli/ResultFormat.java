@@ -1,10 +1,9 @@
 package dev.lakebeam.templates.internal.cli;
 
+import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.text.JsonText;
 import dev.lakebeam.sdk.internal.expr.text.ValueText;
 import dev.lakebeam.sdk.internal.types.DataType;
-import dev.lakebeam.sdk.internal.types.DecimalType;
-import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.templates.internal.console.Grid;
 import java.io.PrintWriter;
@@ -22,7 +21,8 @@ enum ResultFormat {
     Printer open(StructType schema, PrintWriter out) {
       Grid grid =
           new Grid(
-              schema.names(), schema.fields().stream().map(it -> isNumber(it.type())).toList());
+              schema.names(),
+              schema.fields().stream().map(it -> TypeRules.isNumeric(it.type())).toList());
       return new Printer() {
         private long rows;
 
@@ -97,11 +97,5 @@ enum ResultFormat {
         !text.isEmpty()
             && text.chars().noneMatch(c -> c == ',' || c == '"' || c == '\n' || c == '\r');
     return plain ? text : '"' + text.replace("\"", "\"\"") + '"';
-  }
-
-  private static boolean isNumber(DataType type) {
-    return type instanceof DecimalType
-        || (type instanceof Primitive primitive
-            && (primitive.isIntegral() || primitive.isFloatingPoint()));
   }
 }

@@ -11,6 +11,7 @@ import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
 import dev.lakebeam.sdk.internal.definition.Statement;
 import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.expr.text.ValueText;
+import dev.lakebeam.sdk.internal.json.RecordDecoder;
 import dev.lakebeam.sdk.internal.source.RowSink;
 import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.Slice;
@@ -109,7 +110,7 @@ public record Workspace(Location storage, PipelineDefinition context) {
       return Batch.concat(schema, batches)
           .select(
               IntStream.range(0, schema.size())
-                  .filter(i -> i != schema.indexOf("_rescued_data"))
+                  .filter(i -> i != schema.indexOf(RecordDecoder.RESCUED_DATA))
                   .toArray());
     } finally {
       scratch.delete();

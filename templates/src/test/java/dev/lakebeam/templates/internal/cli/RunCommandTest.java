@@ -4,16 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakebeam.templates.Checkout;
 import dev.lakebeam.templates.internal.console.Terminal;
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.PipedReader;
-import java.io.PipedWriter;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -170,25 +166,15 @@ class RunCommandTest {
             "p.sql",
             "CREATE STREAMING TABLE t SCHEDULE EVERY 1 SECOND AS SELECT * FROM STREAM csv.`in`");
     shell.write("in/1.csv", "n\n1\n");
-    PipedWriter pipe = new PipedWriter();
-    BufferedReader lines = new BufferedReader(new PipedReader(pipe));
-    Terminal terminal =
-        new Terminal(new PrintWriter(pipe), new PrintWriter(new StringWriter()), false);
-    FutureTask<Integer> run =
-        new FutureTask<>(
-            () ->
-                Lakebeam.run(
-                    terminal, "run", sql, "--storage", shell.path("lake"), "--continuous"));
-    Thread thread = new Thread(run);
-    thread.start();
+    Shell.Running run = Shell.start("run", sql, "--storage", shell.path("lake"), "--continuous");
     try {
-      assertThat(lines.readLine()).contains("t: 1 written");
+      assertThat(run.out().readLine()).contains("t: 1 written");
       Files.move(Path.of(shell.write("2.csv", "n\n2\n3\n")), Path.of(shell.path("in/2.csv")));
-      assertThat(lines.readLine()).contains("t: 2 written");
+      assertThat(run.out().readLine()).contains("t: 2 written");
     } finally {
-      thread.interrupt();
+      run.thread().interrupt();
     }
-    assertThat(run.get()).isZero();
+    assertThat(run.status().get()).isZero();
   }
 
   @Test

@@ -3,12 +3,17 @@ package dev.lakebeam.templates.internal.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakebeam.templates.internal.console.Terminal;
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.PipedReader;
+import java.io.PipedWriter;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 
 /** Runs the command line in this process, over a folder with a {@code lake} in it. */
@@ -35,6 +40,21 @@ public record Shell(Path folder) {
     int status =
         Lakebeam.run(new Terminal(new PrintWriter(out), new PrintWriter(err), false), args);
     return new Result(status, out.toString(), err.toString());
+  }
+
+  /** A command that runs on a thread of its own, with its output as it comes. */
+  public record Running(BufferedReader out, Thread thread, Future<Integer> status) {}
+
+  /** Starts a command that goes on until its thread is interrupted. */
+  public static Running start(String... args) throws IOException {
+    PipedWriter pipe = new PipedWriter();
+    BufferedReader out = new BufferedReader(new PipedReader(pipe));
+    Terminal terminal =
+        new Terminal(new PrintWriter(pipe), new PrintWriter(new StringWriter()), false);
+    FutureTask<Integer> status = new FutureTask<>(() -> Lakebeam.run(terminal, args));
+    Thread thread = new Thread(status);
+    thread.start();
+    return new Running(out, thread, status);
   }
 
   /** Writes a file, and gives its path. */

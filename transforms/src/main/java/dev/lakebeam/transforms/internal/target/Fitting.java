@@ -5,6 +5,7 @@ import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.StructVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.expr.Casts;
+import dev.lakebeam.sdk.internal.expr.Vectors;
 import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.source.Slices;
 import dev.lakebeam.sdk.internal.types.ArrayType;
@@ -125,7 +126,6 @@ public final class Fitting {
   }
 
   private static Vector withElements(ArrayVector list, DataType type, DataType element) {
-    return new ArrayVector(
-        type, list.size(), list.offsets(), fit(list.elements(), element), list.nulls());
+    return Vectors.withElements(list, type, fit(list.elements(), element));
   }
 }

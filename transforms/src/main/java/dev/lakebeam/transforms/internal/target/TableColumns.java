@@ -14,9 +14,9 @@ import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.bind.Binder;
 import dev.lakebeam.sdk.internal.expr.bind.Scope;
+import dev.lakebeam.sdk.internal.json.RecordDecoder;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.types.DataType;
-import dev.lakebeam.sdk.internal.types.DecimalType;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
@@ -33,8 +33,6 @@ import org.jspecify.annotations.Nullable;
  * generated values. A table that declares no columns takes the flow's as they are.
  */
 public final class TableColumns implements Serializable {
-  /** Need not be declared: a record that has a value for it is quarantined instead. */
-  private static final String RESCUED_DATA = "_rescued_data";
 
   private final StructType schema;
   private final List<Expression> values;
@@ -150,12 +148,7 @@ public final class TableColumns implements Serializable {
   }
 
   private static @Nullable DataType wider(DataType a, DataType b) {
-    return isNumber(a) && isNumber(b) ? TypeRules.common(a, b) : null;
-  }
-
-  private static boolean isNumber(DataType type) {
-    return type instanceof DecimalType
-        || (type instanceof Primitive simple && (simple.isIntegral() || simple.isFloatingPoint()));
+    return TypeRules.isNumeric(a) && TypeRules.isNumeric(b) ? TypeRules.common(a, b) : null;
   }
 
   /** Whether a materialized view lists bare names, each for the query's column in its position. */
@@ -177,7 +170,9 @@ public final class TableColumns implements Serializable {
       TableDefinition table, List<ColumnDefinition> declared, StructType given) {
     List<String> names = declared.stream().map(ColumnDefinition::name).toList();
     for (String name : given.names()) {
-      if (!name.equals(RESCUED_DATA) && names.stream().noneMatch(name::equalsIgnoreCase)) {
+      // Rescued data need not be declared: a record that has some is quarantined instead.
+      if (!name.equals(RecordDecoder.RESCUED_DATA)
+          && names.stream().noneMatch(name::equalsIgnoreCase)) {
         throw mistake(
             table,
             "does not declare the column "

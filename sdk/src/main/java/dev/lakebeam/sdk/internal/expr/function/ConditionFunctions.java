@@ -7,7 +7,6 @@ import static dev.lakebeam.sdk.internal.types.Primitive.VOID;
 import dev.lakebeam.sdk.internal.expr.Call;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Expressions;
-import dev.lakebeam.sdk.internal.expr.Intervals;
 import dev.lakebeam.sdk.internal.expr.Leaf;
 import dev.lakebeam.sdk.internal.expr.Let;
 import dev.lakebeam.sdk.internal.expr.Literal;
@@ -15,14 +14,8 @@ import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.ValueException;
 import dev.lakebeam.sdk.internal.expr.ValueOrder;
 import dev.lakebeam.sdk.internal.expr.Variable;
-import dev.lakebeam.sdk.internal.types.ArrayType;
-import dev.lakebeam.sdk.internal.types.DataType;
-import dev.lakebeam.sdk.internal.types.MapType;
-import dev.lakebeam.sdk.internal.types.StructType;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
-import java.util.stream.Collectors;
 
 /** Functions that choose between values, and those that tell about the run. */
 final class ConditionFunctions {
@@ -83,7 +76,7 @@ final class ConditionFunctions {
     table.custom(
         "typeof(value ANY) STRING",
         "The name of the value's type.",
-        call -> new Literal(STRING, typeName(call.type(0))));
+        call -> new Literal(STRING, TypeRules.spelling(call.type(0))));
     table.custom(
         "current_user user session_user() STRING",
         "The grantee, in a published copy; otherwise the operating system's user.",
@@ -139,20 +132,5 @@ final class ConditionFunctions {
     names.add(new Literal(STRING, call.session().user()));
     call.session().groups().forEach(group -> names.add(new Literal(STRING, group)));
     return Expressions.in(call.argument(0), names, call.place());
-  }
-
-  private static String typeName(DataType type) {
-    if (Intervals.isInterval(type)) {
-      return "interval " + Intervals.unit(type).name().toLowerCase(Locale.ROOT);
-    } else if (type instanceof ArrayType array) {
-      return "array<" + typeName(array.element()) + ">";
-    } else if (type instanceof MapType map) {
-      return "map<" + typeName(map.key()) + "," + typeName(map.value()) + ">";
-    } else if (type instanceof StructType struct) {
-      return struct.fields().stream()
-          .map(field -> field.name() + ":" + typeName(field.type()))
-          .collect(Collectors.joining(",", "struct<", ">"));
-    }
-    return type.toString().toLowerCase(Locale.ROOT);
   }
 }

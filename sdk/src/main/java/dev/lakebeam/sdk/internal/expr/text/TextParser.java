@@ -206,7 +206,8 @@ public final class TextParser {
     return time != TimeParser.INVALID;
   }
 
-  private static boolean isWord(String word, byte[] text, int from, int to) {
+  /** Whether the text is this lower-case word, in any letter case. */
+  public static boolean isWord(String word, byte[] text, int from, int to) {
     boolean same = to - from == word.length();
     for (int i = 0; same && i < word.length(); i++) {
       same = (text[from + i] | 0x20) == word.charAt(i);
@@ -235,7 +236,7 @@ public final class TextParser {
     return c >= '0' && c <= '9';
   }
 
-  static int trimStart(byte[] text, int from, int to) {
+  public static int trimStart(byte[] text, int from, int to) {
     int at = from;
     while (at < to && (text[at] & 0xff) <= ' ') {
       at++;
@@ -243,7 +244,7 @@ public final class TextParser {
     return at;
   }
 
-  static int trimEnd(byte[] text, int from, int to) {
+  public static int trimEnd(byte[] text, int from, int to) {
     int at = to;
     while (at > from && (text[at - 1] & 0xff) <= ' ') {
       at--;

@@ -1,6 +1,7 @@
 package dev.lakebeam.sdk.internal.query.plan;
 
 import dev.lakebeam.sdk.internal.expr.ColumnRef;
+import dev.lakebeam.sdk.internal.json.RecordDecoder;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import java.util.ArrayList;
@@ -18,8 +19,6 @@ import java.util.Set;
  * are rejected as they are read.
  */
 public final class RescueGuards {
-  private static final String RESCUED = "_rescued_data";
-
   private final BitSet used = new BitSet();
   private final BitSet kept = new BitSet();
   private final Map<Source, Set<String>> guarded = new IdentityHashMap<>();
@@ -64,7 +63,7 @@ public final class RescueGuards {
   }
 
   private static int rescuedColumn(Plan.Read read) {
-    int index = read.streams() ? read.source().schema().indexOf(RESCUED) : -1;
+    int index = read.streams() ? read.source().schema().indexOf(RecordDecoder.RESCUED_DATA) : -1;
     return index >= 0 && read.output().get(index).type() == Primitive.STRING ? index : -1;
   }
 
