@@ -23,11 +23,11 @@ public final class LocalRounds {
   public static <T> T run(Work<T> work, int rounds) throws IOException {
     try (Worker worker = new Worker(true)) {
       Map<String, List<Parcel>> posted = new LinkedHashMap<>();
-      for (int round = 0; work instanceof Work.Round; round++) {
+      for (int round = 0; work instanceof Work.Round<T> next; round++) {
         if (round == rounds) {
           throw new IllegalStateException("the work needs more than " + rounds + " rounds");
         }
-        worker.handOut("", work, into(posted));
+        worker.handOut("", next, into(posted));
         Map<String, List<Parcel>> sent = new LinkedHashMap<>();
         List<Parcel> reports = new ArrayList<>();
         for (Map.Entry<String, List<Parcel>> at : posted.entrySet()) {

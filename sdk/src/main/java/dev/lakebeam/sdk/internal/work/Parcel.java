@@ -23,9 +23,7 @@ record Parcel(Kind kind, int number, boolean paged, byte[] bytes) {
     BATCH,
     REPORT,
     /** The step that takes a round's reports. */
-    NEXT,
-    /** Work that has ended, on its way past the remaining rounds. */
-    ENDED
+    NEXT
   }
 
   static Parcel of(Kind kind, int number, Serializable value) {

@@ -25,14 +25,15 @@ import org.jspecify.annotations.Nullable;
  * Runs named {@link Work} on Beam, and gives each back under its name, done or failed.
  *
  * <p>A round is two shuffles. The first brings each task together with the batches sent to it, and
- * spreads the tasks over the workers. The second brings their reports back to their work. All the
- * elements share the same steps, so the graph grows with the number of rounds alone. Names must be
- * distinct within a window, and each window must fire once.
+ * spreads the tasks over the workers. The second brings their reports back to their work. A round
+ * of one task needs neither. All the elements share the same steps, so the graph grows with the
+ * number of rounds alone. Names must be distinct within a window, and each window must fire once.
  */
 public final class RunWork<T>
     extends PTransform<PCollection<KV<String, Work<T>>>, PCollection<KV<String, Work<T>>>> {
   private static final Coder<KV<String, Parcel>> ADDRESSED =
       KvCoder.of(StringUtf8Coder.of(), new Parcel.Coder());
+  private static final TupleTag<KV<String, Parcel>> PARCELS = new TupleTag<>("parcels");
   private static final TupleTag<KV<String, Parcel>> REPORTS = new TupleTag<>("reports");
   private static final TupleTag<KV<String, Parcel>> BATCHES = new TupleTag<>("batches");
 
@@ -54,12 +55,19 @@ public final class RunWork<T>
 
   @Override
   public PCollection<KV<String, Work<T>>> expand(PCollection<KV<String, Work<T>>> input) {
+    TupleTag<KV<String, Work<T>>> endedTag = new TupleTag<>("ended");
+    PCollectionList<KV<String, Work<T>>> ended = PCollectionList.empty(input.getPipeline());
     PCollection<KV<String, Work<T>>> work = input;
     PCollection<KV<String, Parcel>> batches = null;
     for (int round = 1; round <= rounds; round++) {
       String step = "Round" + round + "/";
-      PCollection<KV<String, Parcel>> parcels =
-          work.apply(step + "HandOut", ParDo.of(new HandOutFn<>())).setCoder(ADDRESSED);
+      PCollectionTuple handed =
+          work.apply(
+              step + "HandOut",
+              ParDo.of(new HandOutFn<>(endedTag))
+                  .withOutputTags(PARCELS, TupleTagList.of(endedTag)));
+      ended = ended.and(handed.get(endedTag).setCoder(coder()));
+      PCollection<KV<String, Parcel>> parcels = handed.get(PARCELS).setCoder(ADDRESSED);
       if (batches != null) {
         parcels =
             PCollectionList.of(parcels)
@@ -81,7 +89,7 @@ public final class RunWork<T>
               .apply(step + "Advance", ParDo.of(new AdvanceFn<T>(round == rounds)))
               .setCoder(coder());
     }
-    return work;
+    return ended.and(work).apply("Ended", Flatten.pCollections());
   }
 
   /** A step that owns a {@link Worker}. */
@@ -111,10 +119,19 @@ public final class RunWork<T>
   }
 
   static final class HandOutFn<T> extends WorkerFn<KV<String, Work<T>>> {
+    private final TupleTag<KV<String, Work<T>>> endedTag;
+
+    HandOutFn(TupleTag<KV<String, Work<T>>> endedTag) {
+      this.endedTag = endedTag;
+    }
+
     @ProcessElement
-    public void process(@Element KV<String, Work<T>> work, OutputReceiver<KV<String, Parcel>> out)
+    public void process(@Element KV<String, Work<T>> work, MultiOutputReceiver out)
         throws IOException {
-      worker().handOut(work.getKey(), work.getValue(), post(out));
+      Work<T> ended = worker().proceed(work.getKey(), work.getValue(), post(out.get(PARCELS)));
+      if (ended != null) {
+        out.get(endedTag).output(KV.of(work.getKey(), ended));
+      }
     }
   }
 

@@ -39,18 +39,53 @@ final class Worker implements Closeable {
     this.paging = paging;
   }
 
-  /** Addresses each task to its partition, and the rest of the work to itself. */
-  void handOut(String name, Work<?> work, Post post) throws IOException {
-    if (work instanceof Work.Round<?> round) {
-      for (int i = 0; i < round.tasks().size(); i++) {
-        Task<?> task = round.tasks().get(i);
-        Partition partition = Objects.requireNonNullElse(task.partition(), new Partition("", i));
-        post.accept(address(name, partition), page(Parcel.of(Kind.TASK, i, task)));
+  /**
+   * Hands out the work's next round that has something to spread. Rounds of one task whose input is
+   * at hand run here first, which spares small work the shuffles.
+   *
+   * @return the work if it ended here, and otherwise null
+   */
+  <T> @Nullable Work<T> proceed(String name, Work<T> work, Post post) throws IOException {
+    // Batches may be on their way to the first round. If that runs here, no later one may get them.
+    Post apart =
+        (address, parcel) ->
+            post.accept(parcel.kind() == Kind.NEXT ? address : address + "+", parcel);
+    HeldParcels sent = null;
+    while (work instanceof Work.Round<T> round && round.tasks().size() == 1) {
+      Task<?> task = round.tasks().get(0);
+      Partition partition = task.partition();
+      if (sent == null ? partition != null : !sent.holdsAll()) {
+        break;
       }
-      post.accept(name + DIVIDER, page(Parcel.of(Kind.NEXT, round.tasks().size(), round.next())));
-    } else {
-      post.accept(name + DIVIDER, page(Parcel.of(Kind.ENDED, 0, work)));
+      List<Parcel> received =
+          sent == null || partition == null ? List.of() : sent.heldFor(address(name, partition));
+      HeldParcels next = new HeldParcels(apart);
+      Work<?> report = attempt(task, shuffle(name, received, next));
+      if (sent != null) {
+        sent.release();
+      }
+      sent = next;
+      work = round.next().attempt(List.of(report));
     }
+    if (sent != null) {
+      sent.flush();
+    }
+    if (work instanceof Work.Round<T> round) {
+      handOut(name, round, sent == null ? post : apart);
+      return null;
+    }
+    endPageFile();
+    return work;
+  }
+
+  /** Addresses each task to its partition, and the rest of the work to itself. */
+  void handOut(String name, Work.Round<?> round, Post post) throws IOException {
+    for (int i = 0; i < round.tasks().size(); i++) {
+      Task<?> task = round.tasks().get(i);
+      Partition partition = Objects.requireNonNullElse(task.partition(), new Partition("", i));
+      post.accept(address(name, partition), page(Parcel.of(Kind.TASK, i, task)));
+    }
+    post.accept(name + DIVIDER, page(Parcel.of(Kind.NEXT, round.tasks().size(), round.next())));
     endPageFile();
   }
 
@@ -103,9 +138,7 @@ final class Worker implements Closeable {
       throw new IllegalStateException(
           "a round ended with " + reports.size() + " of " + expected + " reports");
     }
-    return rest instanceof Work<?> ended
-        ? (Work<T>) ended
-        : ((Work.Step<List<Work<?>>, T>) rest).attempt(new ArrayList<>(reports.values()));
+    return ((Work.Step<List<Work<?>>, T>) rest).attempt(new ArrayList<>(reports.values()));
   }
 
   @Override

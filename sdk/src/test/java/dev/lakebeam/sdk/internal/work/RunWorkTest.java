@@ -51,6 +51,29 @@ class RunWorkTest {
   }
 
   @Test
+  void aBatchReachesOnlyTheRoundAfterItsSendersWhereverThoseRan() throws IOException {
+    Work<String> resent =
+        Work.parallel(List.of(sender(1), sender(2)))
+            .then(abandoned -> Work.of(sender(0)))
+            .then(sent -> Work.parallel(List.of(adder(0), adder(1))))
+            .map(Object::toString);
+    Work<String> lone = Work.of(sender(0)).then(sent -> Work.of(adder(1))).map(sum -> "" + sum);
+    Pipeline pipeline = Pipeline.create();
+
+    PAssert.that(
+            pipeline
+                .apply(
+                    Create.of(List.of(KV.of("resent", resent), KV.of("lone", lone)))
+                        .withCoder(RunWork.coder()))
+                .apply(RunWork.inRounds(3))
+                .apply(
+                    MapElements.into(TypeDescriptors.strings())
+                        .via(ended -> ended.getValue().result())))
+        .containsInAnyOrder("[24995000, 25000000]", "25000000");
+    pipeline.run().waitUntilFinish();
+  }
+
+  @Test
   void partsOfDifferentLengthsShareRounds() throws IOException {
     Work<String> recovered = failing().recover(problem -> Work.done(problem.getMessage()));
     assertThat(LocalRounds.run(Work.all(List.of(recovered, sumsByParity())), 2))

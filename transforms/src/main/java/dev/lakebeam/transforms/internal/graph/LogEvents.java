@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lakebeam.sdk.LakebeamException;
 import dev.lakebeam.sdk.TableOutcome;
+import dev.lakebeam.sdk.internal.work.Packed;
 import dev.lakebeam.transforms.internal.refresh.RefreshPlan;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -43,11 +44,11 @@ final class LogEvents extends PTransform<PCollection<TableOutcome>, PCollection<
   }
 
   static final class AppendFn extends DoFn<KV<String, Iterable<TableOutcome>>, TableOutcome> {
-    private final RefreshPlan plan;
+    private final Packed<RefreshPlan> plan;
     private final String job = UUID.randomUUID().toString();
 
     AppendFn(RefreshPlan plan) {
-      this.plan = plan;
+      this.plan = new Packed<>(plan);
     }
 
     @ProcessElement
@@ -57,7 +58,7 @@ final class LogEvents extends PTransform<PCollection<TableOutcome>, PCollection<
       pass.getValue().forEach(outcomes::add);
       UUID id = UUID.nameUUIDFromBytes((job + window.maxTimestamp().getMillis()).getBytes(UTF_8));
       try {
-        PassRecord.write(plan, id, outcomes);
+        PassRecord.write(plan.get(), id, outcomes);
       } catch (LakebeamException problem) {
         // The tables are committed either way, and keep their events for the next pass.
         LOG.warn("The event log was not written: {}", problem.getMessage());

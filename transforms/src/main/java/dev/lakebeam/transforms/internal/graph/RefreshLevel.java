@@ -2,6 +2,7 @@ package dev.lakebeam.transforms.internal.graph;
 
 import dev.lakebeam.sdk.TableOutcome;
 import dev.lakebeam.sdk.TableOutcome.Status;
+import dev.lakebeam.sdk.internal.work.Packed;
 import dev.lakebeam.sdk.internal.work.RunWork;
 import dev.lakebeam.sdk.internal.work.Work;
 import dev.lakebeam.transforms.internal.refresh.RefreshPlan;
@@ -14,7 +15,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Collectors;
 import org.apache.beam.sdk.coders.SerializableCoder;
 import org.apache.beam.sdk.metrics.Metrics;
 import org.apache.beam.sdk.transforms.DoFn;
@@ -100,10 +100,12 @@ final class RefreshLevel extends PTransform<PCollection<String>, PCollection<Tab
 
   static final class PlanFn
       extends DoFn<KV<String, Iterable<String>>, KV<String, Work<List<TableOutcome>>>> {
-    private final Map<String, TablePlan> tables;
+    private final Packed<HashMap<String, TablePlan>> tables;
 
     PlanFn(List<TablePlan> tables) {
-      this.tables = tables.stream().collect(Collectors.toMap(TablePlan::name, table -> table));
+      HashMap<String, TablePlan> byName = new HashMap<>();
+      tables.forEach(table -> byName.put(table.name(), table));
+      this.tables = new Packed<>(byName);
     }
 
     @ProcessElement
@@ -122,7 +124,7 @@ final class RefreshLevel extends PTransform<PCollection<String>, PCollection<Tab
           KV.of(
               name,
               failed.isEmpty()
-                  ? TableRefresh.startLogged(Objects.requireNonNull(tables.get(name)))
+                  ? TableRefresh.startLogged(Objects.requireNonNull(tables.get().get(name)))
                   : Work.done(List.of(TableOutcome.of(name, Status.SKIPPED, reason)))));
     }
   }
