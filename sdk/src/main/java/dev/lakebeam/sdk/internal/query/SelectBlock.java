@@ -131,7 +131,7 @@ final class SelectBlock {
     Binder binder = analyzer.binder(overRows("GROUP BY"));
     for (SelectList.Item item : groupBy.all() ? list.items() : List.<SelectList.Item>of()) {
       if (item.text() == null || !isAggregated(item.text(), new HashSet<>(Set.of(item)))) {
-        item.key = groups.addKey(list.rebind(item, binder), item.text());
+        item.key = addKey(groups, list.rebind(item, binder), item.text());
       }
     }
     Map<SelectList.Item, ColumnRef> named = new HashMap<>();
@@ -139,15 +139,23 @@ final class SelectBlock {
       int position = SelectList.position(key, list.items().size(), "GROUP BY", place);
       SelectList.Item item = position < 0 ? aliasNamed(key) : list.items().get(position);
       if (item == null) {
-        ColumnRef column = groups.addKey(binder.bind(key), key);
-        if (key instanceof Expr.Call call && call.name().equals(TIME_WINDOW)) {
-          timeWindow = column;
-        }
+        addKey(groups, binder.bind(key), key);
       } else {
-        named.put(item, groups.addKey(list.rebind(item, binder), item.text()));
+        named.put(item, addKey(groups, list.rebind(item, binder), item.text()));
       }
     }
     named.forEach((item, key) -> item.key = key);
+  }
+
+  private ColumnRef addKey(Grouping groups, Expression value, @Nullable Expr text) {
+    ColumnRef key = groups.addKey(value, text);
+    if (text instanceof Expr.Call call && call.name().equals(TIME_WINDOW)) {
+      timeWindow = key;
+      // A row with no time is in no window.
+      beforeGrouping.filter(
+          analyzer.binder(overRows("GROUP BY")).condition(Expr.call("isnotnull", call)));
+    }
+    return key;
   }
 
   private SelectList.@Nullable Item aliasNamed(Expr expr) {

@@ -29,7 +29,7 @@ final class Script {
   interface Handler {
     void statement(Fragment sql);
 
-    default void set(String name, String value, Place place) {}
+    void set(String name, String value, Place place);
   }
 
   /** What separates the cells of an exported notebook, which need no semicolons. */

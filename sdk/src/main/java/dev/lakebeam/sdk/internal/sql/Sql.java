@@ -159,9 +159,18 @@ public final class Sql {
       SqlFile file, Map<String, Setting> settings, LoopRows loopRows, PipelineBuilder names) {
     List<Statement> statements = new ArrayList<>();
     Script.Handler handler =
-        sql ->
+        new Script.Handler() {
+          @Override
+          public void statement(Fragment sql) {
             statements.add(
                 new Commands(sql, names).visit(sql.parse(SqlParser::wholeCommand).command()));
+          }
+
+          @Override
+          public void set(String name, String value, Place place) {
+            names.setting(name, value, place);
+          }
+        };
     new Script(file, (query, place) -> loopRows.of(names.resolve(query), place), handler)
         .run(settings);
     return statements;

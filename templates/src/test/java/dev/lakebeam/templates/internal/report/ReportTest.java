@@ -35,9 +35,10 @@ class ReportTest {
             CREATE TEMPORARY VIEW fresh AS SELECT n, note FROM STREAM raw_a;
             CREATE STREAMING TABLE kept (
               CONSTRAINT `<b>positive` EXPECT (n > 0) ON VIOLATION QUARANTINE,
-              CONSTRAINT plain EXPECT (note IS NULL OR length(note) < 9) ON VIOLATION FAIL UPDATE
+              CONSTRAINT plain EXPECT (note IS NULL OR note <> r"%s") ON VIOLATION FAIL UPDATE
             ) AS SELECT * FROM STREAM fresh
-            """);
+            """
+                .formatted(MARKUP));
     shell.write(
         "in/1.json",
         """

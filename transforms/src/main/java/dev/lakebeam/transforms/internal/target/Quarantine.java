@@ -4,6 +4,7 @@ import dev.lakebeam.delta.internal.log.DeltaLog;
 import dev.lakebeam.delta.internal.log.Metadata;
 import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.log.TableChange;
+import dev.lakebeam.delta.internal.log.TableProperties;
 import dev.lakebeam.delta.internal.log.TableShape;
 import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.sdk.DefinitionException;
@@ -20,7 +21,9 @@ import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.IOException;
 import java.io.Serializable;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +36,8 @@ public final class Quarantine implements Serializable {
   private static final String RAW = "_raw";
   private static final String SOURCE = "_source";
   private static final String QUARANTINED_AT = "_quarantined_at";
+  private static final List<String> RETENTION =
+      List.of("delta.deletedFileRetentionDuration", "delta.logRetentionDuration");
   private static final StructType OWN_COLUMNS =
       StructType.of(
           new Field(VIOLATIONS, Rejects.VIOLATIONS_TYPE),
@@ -73,9 +78,21 @@ public final class Quarantine implements Serializable {
         schema = grown;
       }
     }
-    TableChange change = TableChange.to(location, base).withShape(TableShape.of(schema));
+    TableChange change =
+        TableChange.to(location, base)
+            .withShape(TableShape.of(schema).withProperties(retention(table)));
     return new Quarantine(
         replaced ? change.overwriting() : change, destination.environment().now(), nameTaken);
+  }
+
+  /**
+   * The table's periods of retention, so that its quarantined rows can be erased as soon as its
+   * own.
+   */
+  private static Map<String, String> retention(TableDefinition table) {
+    Map<String, String> periods = new HashMap<>(table.properties());
+    periods.keySet().removeIf(key -> RETENTION.stream().noneMatch(key::equalsIgnoreCase));
+    return TableProperties.checked(periods);
   }
 
   /** Starts one task's part. */
@@ -87,7 +104,13 @@ public final class Quarantine implements Serializable {
   public List<TableChange> changes(Tally tally) {
     Snapshot base = change.base();
     boolean emptied = change.overwrites() && base != null && base.fileCount() > 0;
-    return tally.quarantined().isEmpty() && !emptied
+    boolean retimed =
+        base != null
+            && !base.metadata()
+                .properties()
+                .entrySet()
+                .containsAll(change.shape().properties().entrySet());
+    return tally.quarantined().isEmpty() && !emptied && !retimed
         ? List.of()
         : List.of(change.adding(tally.quarantined()));
   }

@@ -2,10 +2,13 @@ package dev.lakebeam.transforms.internal.upkeep;
 
 import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.delta.internal.upkeep.Upkeep;
+import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.LakebeamException;
 import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.definition.Statement;
 import dev.lakebeam.sdk.internal.expr.bind.Environment;
+import dev.lakebeam.sdk.internal.expr.bind.UnknownName;
 import dev.lakebeam.sdk.internal.query.QueryOutline;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
@@ -58,6 +61,7 @@ public record UpkeepStatements(
       results.add(
           queries
               .stage(SubqueryValues.queryOf(subquery))
+              .recover(problem -> new Work.Failed<>(withRemedy(problem)))
               .map(rows -> SubqueryValues.read(subquery, rows, place)));
     }
     // The steps may run on a worker, so they take values and not this object.
@@ -72,6 +76,14 @@ public record UpkeepStatements(
               EditedState.settle(location);
               return result;
             });
+  }
+
+  private static LakebeamException withRemedy(LakebeamException problem) {
+    return problem instanceof UnknownName
+        ? new DefinitionException(
+            problem.getMessage()
+                + " A subquery cannot use the columns of the table being changed; write key IN (SELECT ...).")
+        : problem;
   }
 
   /** The table from which a statement takes values, which must then leave its CDC state too. */

@@ -44,6 +44,7 @@ class DatabricksHabitsTest {
           CREATE LIVE TABLE t (n, id) AS SELECT id, id * 2 AS n FROM raw # [2|1, 4|2]
           CREATE LIVE TABLE t AS SELECT window.start, count(*) AS n FROM raw GROUP BY window(at, '1 hour') HAVING hour(window.end) = 11 ORDER BY window # [2026-01-01 10:00:00|2]
           CREATE LIVE TABLE t AS SELECT window.end FROM (SELECT window(at, '1 hour') FROM raw GROUP BY 1) # [2026-01-01 11:00:00]
+          CREATE LIVE TABLE t AS SELECT count(*) AS n FROM raw GROUP BY window(if(id = 1, at, NULL), '1 hour') # [1]
           CREATE STREAMING TABLE t AS SELECT right(input_file_name(), 7) AS f FROM cloud_files('@in', 'json', map('cloudFiles.format', 'json')) # [/1.json, /1.json]
           CREATE STREAMING TABLE t AS SELECT id, _rescued_data:at FROM STREAM read_files('@in', schema => 'id INT', rescuedDataColumn => '_rescued_data') WHERE id = 1 # [1|2026-01-01 10:20:00]
           CREATE LIVE TABLE t TBLPROPERTIES (delta.tuneFileSizesForRewrites = true) AS SELECT approx_count_distinct(id, 0.05) AS n FROM raw # [2]
@@ -113,6 +114,54 @@ class DatabricksHabitsTest {
     assertThat(lake.rows("items")).containsExactly("1|null", "2|null", "3|7");
     assertThat(lake.select("SELECT map_keys(NULL), flatten(NULL), element_at(NULL, 'k')"))
         .containsExactly("null|null|null");
+  }
+
+  @Test
+  void arithmeticOnAColumnWithNoTypeYetTakesTheTypeThatComes() throws IOException {
+    lake.declare(
+        RAW
+            + "CREATE STREAMING TABLE t AS SELECT id, round(id * (later.price + 1), 1) AS total, -later['price'] AS refund FROM STREAM raw WHERE later.price - 1 > 0 OR id = 1");
+    lake.refresh();
+    lake.write("2.json", "{\"id\": 3, \"later\": {\"price\": 1.5}}").refresh();
+
+    assertThat(lake.rows("t")).containsExactly("1|null|null", "3|7.5|-1.5");
+  }
+
+  @Test
+  void aCorrelatedDeleteIsToldWhatToWrite() throws IOException {
+    lake.declare(RAW).refresh();
+
+    assertThatThrownBy(
+            () ->
+                lake.execute(
+                    "DELETE FROM raw WHERE EXISTS (SELECT 1 FROM range(2) r WHERE r.id = raw.id)"))
+        .isInstanceOf(DefinitionException.class)
+        .hasMessageContaining("write key IN (SELECT ...)");
+  }
+
+  @Test
+  void aQuarantineFollowsItsTablesRetention() throws IOException {
+    String table =
+        "CREATE STREAMING TABLE t (CONSTRAINT c EXPECT (id > 1) ON VIOLATION QUARANTINE) %s AS SELECT id FROM STREAM raw";
+    lake.declare(RAW + table.formatted("")).refresh();
+    lake.execute("DELETE FROM t_quarantine");
+    assertThatThrownBy(() -> lake.execute("VACUUM t_quarantine RETAIN 0 HOURS"))
+        .hasMessageContaining("168 hours");
+
+    lake.declare(
+            RAW + table.formatted("TBLPROPERTIES (delta.deletedFileRetentionDuration = '0 hours')"))
+        .refresh();
+    lake.execute("VACUUM t_quarantine RETAIN 0 HOURS");
+
+    assertThat(lake.table("t_quarantine").list())
+        .noneMatch(file -> file.toString().contains(".parquet"));
+  }
+
+  @Test
+  void aSettingThatWouldChangeResultsIsRefusedBeforeAStatementToo() {
+    assertThatThrownBy(
+            () -> lake.execute("SET spark.sql.session.timeZone = Asia/Tokyo; SHOW TABLES"))
+        .hasMessageContaining("always runs in ANSI mode and UTC");
   }
 
   @Test

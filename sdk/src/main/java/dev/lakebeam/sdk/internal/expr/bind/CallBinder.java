@@ -28,6 +28,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Binds one call of an operator, a built-in function or a declared function. */
 record CallBinder(Binder binder, Expr.Call call, Place place) {
@@ -48,6 +49,25 @@ record CallBinder(Binder binder, Expr.Call call, Place place) {
           "try_mod");
 
   private static final Set<String> SUBSCRIPTS = Set.of("[]", "element_at", "try_element_at");
+
+  /**
+   * With the decimal operators, what gives NULL for a NULL and takes its type from its operands.
+   */
+  private static final Set<String> TYPE_KEEPING =
+      Set.of(
+          "negative",
+          "positive",
+          "abs",
+          "round",
+          "bround",
+          "floor",
+          "ceil",
+          "ceiling",
+          "&",
+          "|",
+          "^",
+          "~");
+
   private static final Set<String> RANDOM = Set.of("rand", "random", "randn");
 
   Expression bind() {
@@ -99,9 +119,9 @@ record CallBinder(Binder binder, Expr.Call call, Place place) {
         arguments.add(binder.bind(argument));
       }
     }
-    if (SUBSCRIPTS.contains(name) && arguments.size() == 2 && arguments.get(0).type() == VOID) {
-      // A column that files have shown only as NULL may turn out to be an array, a map or a struct.
-      return Literal.NULL;
+    Expression untyped = untypedResult(name, arguments);
+    if (untyped != null) {
+      return untyped;
     } else if (name.equals("[]")
         && arguments.get(0).type() instanceof StructType
         && arguments.get(1) instanceof Literal key
@@ -112,6 +132,21 @@ record CallBinder(Binder binder, Expr.Call call, Place place) {
       arguments = List.of(operand(arguments, 0), operand(arguments, 1));
     }
     return Functions.call(name, arguments, lambdas, binder.environment(), place);
+  }
+
+  /**
+   * A column that files have shown only as NULL has no type yet, and so neither has what is picked
+   * or computed from it. A guess would be stored, and refuse the values when they come.
+   */
+  private static @Nullable Expression untypedResult(String name, List<Expression> arguments) {
+    if (SUBSCRIPTS.contains(name)) {
+      return arguments.size() == 2 && arguments.get(0).type() == VOID ? arguments.get(0) : null;
+    }
+    return arguments.stream()
+        .filter(argument -> DECIMAL_OPERATORS.contains(name) || TYPE_KEEPING.contains(name))
+        .filter(argument -> argument.type() == VOID && !(argument instanceof Literal))
+        .findFirst()
+        .orElse(null);
   }
 
   /**

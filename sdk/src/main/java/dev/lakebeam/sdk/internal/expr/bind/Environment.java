@@ -1,13 +1,10 @@
 package dev.lakebeam.sdk.internal.expr.bind;
 
 import dev.lakebeam.sdk.internal.definition.FunctionDefinition;
-import dev.lakebeam.sdk.internal.expr.function.Functions;
 import dev.lakebeam.sdk.internal.expr.function.Session;
 import dev.lakebeam.sdk.internal.expr.text.Times;
-import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import java.io.Serializable;
 import java.time.Instant;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -39,20 +36,6 @@ public record Environment(
 
   public Environment as(String otherUser, Set<String> otherGroups) {
     return new Environment(now, functions, otherUser, otherGroups);
-  }
-
-  /** Whether the expression reads the clock or is random, itself or in a function that it calls. */
-  public boolean isVolatile(Expr expression) {
-    return isVolatile(expression, new HashSet<>());
-  }
-
-  private boolean isVolatile(Expr expression, Set<String> visited) {
-    return expression.contains(
-        node ->
-            node instanceof Expr.Call call
-                && (function(call.name()) instanceof FunctionDefinition.SqlBody function
-                    ? visited.add(call.name()) && isVolatile(function.body(), visited)
-                    : Functions.isVolatile(call.name(), call.args().size())));
   }
 
   @Nullable FunctionDefinition function(String name) {

@@ -31,7 +31,7 @@ final class Members {
       return binder.builtIn("[]", place, value, new Literal(STRING, name));
     }
     if (type == VOID) {
-      return Literal.NULL;
+      return value;
     }
     DataType holder = type instanceof ArrayType array ? array.element() : type;
     if (!(holder instanceof StructType struct)) {

@@ -4,7 +4,7 @@ import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.Place;
 
 /** A column or a field that does not exist. */
-final class UnknownName extends DefinitionException {
+public final class UnknownName extends DefinitionException {
   UnknownName(Place place, String message) {
     super(place, message);
   }

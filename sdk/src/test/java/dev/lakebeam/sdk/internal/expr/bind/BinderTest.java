@@ -43,7 +43,7 @@ class BinderTest {
           s RLIKE '('                   | Unclosed group
           date_format(ts, 'YYYY')       | write yyyy for the year
           date_trunc('fortnight', ts)   | the unit must be one of
-          rand(7)                       | rand cannot take (7 INT)
+          rand(7)                       | A seed for rand is not supported
           from_json(j, 'n INT', map('columnNameOfCorruptRecord', 'c')) | the option columnNameOfCorruptRecord is not supported
           transform(a, (x, y, z) -> x)  | too many parameters
           CASE WHEN i THEN 1 END        | i is INT, but a condition must be BOOLEAN
@@ -85,8 +85,6 @@ class BinderTest {
 
     assertThat(Fixture.bind("dt >= current_date() - INTERVAL 2 DAYS AND 1 + 1 = 2", noon))
         .isEqualTo(Fixture.bind("dt >= DATE '1970-01-02'"));
-    assertThat(noon.isVolatile(Sql.expression("year(now())"))).isTrue();
-    assertThat(noon.isVolatile(Sql.expression("unix_timestamp(ts)"))).isFalse();
   }
 
   @Test
