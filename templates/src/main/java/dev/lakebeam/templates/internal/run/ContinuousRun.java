@@ -12,14 +12,20 @@ import dev.lakebeam.transforms.internal.refresh.RefreshPlan;
 import dev.lakebeam.transforms.internal.refresh.RefreshRequest;
 import java.io.IOException;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.transforms.PTransform;
+import org.apache.beam.sdk.values.PBegin;
+import org.apache.beam.sdk.values.PCollection;
 
-/** A pipeline as one unbounded job, followed from the launcher until it is told to stop. */
+/**
+ * A pipeline that refreshes pass after pass, followed from the launcher until it is told to stop.
+ */
 public final class ContinuousRun {
   private static final long POLL_MILLIS = 300;
 
@@ -53,10 +59,13 @@ public final class ContinuousRun {
   /** Runs until {@link #stop} is called or the thread is interrupted. */
   public void run(Engine engine, Consumer<TableOutcome> listener) throws IOException {
     Mailbox<TableOutcome> mailbox = Mailbox.under(plan.lake());
-    Pipeline pipeline = engine.newContinuousPipeline();
-    pipeline.apply("RefreshTables", refresh).apply("PostOutcomes", mailbox.write());
-    CompletableFuture<Void> job =
-        CompletableFuture.runAsync(() -> Jobs.runToEnd(pipeline), Engine::inBackground);
+    FutureTask<?> job =
+        new FutureTask<>(
+            () -> {
+              runPasses(engine, mailbox);
+              return null;
+            });
+    Engine.inBackground(job);
     try {
       for (boolean ended = false; !ended; ) {
         if (stopping) {
@@ -73,7 +82,24 @@ public final class ContinuousRun {
     }
   }
 
-  private boolean await(CompletableFuture<Void> job) {
+  private void runPasses(Engine engine, Mailbox<TableOutcome> mailbox)
+      throws IOException, InterruptedException {
+    if (engine.isBusyWhileWaiting()) {
+      refresh.runJobPerPass(pass -> runJob(engine.newPipeline(), pass, mailbox));
+    } else {
+      runJob(engine.newContinuousPipeline(), refresh, mailbox);
+    }
+  }
+
+  private static void runJob(
+      Pipeline pipeline,
+      PTransform<PBegin, PCollection<TableOutcome>> passes,
+      Mailbox<TableOutcome> mailbox) {
+    pipeline.apply("RefreshTables", passes).apply("PostOutcomes", mailbox.write());
+    Jobs.runToEnd(pipeline);
+  }
+
+  private boolean await(Future<?> job) {
     try {
       job.get(POLL_MILLIS, TimeUnit.MILLISECONDS);
       return true;

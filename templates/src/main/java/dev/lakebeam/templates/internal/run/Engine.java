@@ -83,6 +83,11 @@ public final class Engine {
     return Pipeline.create(profile.continuousOptions(beamArguments));
   }
 
+  /** Whether a job keeps a core busy even while it has nothing to do. */
+  boolean isBusyWhileWaiting() {
+    return profile == RunnerProfile.DIRECT;
+  }
+
   static void inBackground(Runnable task) {
     Thread thread = new Thread(task, "lakebeam-engine");
     thread.setDaemon(true);

@@ -1,6 +1,7 @@
 package dev.lakebeam.templates.internal.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.lakebeam.templates.Checkout;
 import dev.lakebeam.templates.internal.console.Terminal;
@@ -10,6 +11,8 @@ import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -175,6 +178,29 @@ class RunCommandTest {
       run.thread().interrupt();
     }
     assertThat(run.status().get()).isZero();
+  }
+
+  @Test
+  @Timeout(60)
+  void keepsNoDirectJobUpBetweenPasses() throws Exception {
+    String sql =
+        shell.write("p.sql", "CREATE MATERIALIZED VIEW t SCHEDULE EVERY 1 DAY AS SELECT 1 AS n");
+    Set<Thread> others = directWorkers();
+    Shell.Running run = Shell.start("run", sql, "--storage", shell.path("lake"), "--continuous");
+    try {
+      assertThat(run.out().readLine()).contains("t: 1 written");
+      await().until(() -> others.containsAll(directWorkers()));
+      assertThat(run.status()).isNotDone();
+    } finally {
+      run.thread().interrupt();
+    }
+    assertThat(run.status().get()).isZero();
+  }
+
+  private static Set<Thread> directWorkers() {
+    return Thread.getAllStackTraces().keySet().stream()
+        .filter(thread -> thread.getName().startsWith("direct-runner-worker"))
+        .collect(Collectors.toSet());
   }
 
   @Test

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * One change to one table, as boxed values.
  *
  * @param source the connector's name, the database, the schema and the table
- * @param kind one of those of {@link Events}
+ * @param kind one of those of {@code Events}
  * @param keys the names of the key's columns; none for a truncate
  * @param position a value of {@link #POSITION}
  * @param unchanged the columns whose values the change does not carry
