@@ -20,7 +20,7 @@ final class DirectProfile {
         arguments
             .withDefault("enforceImmutability", false)
             .withDefault("enforceEncodability", false)
-            .withDefault("targetParallelism", Runtime.getRuntime().availableProcessors())
+            .withDefault("targetParallelism", Parallelism.ofThisProcess())
             .parse(type);
     options.setRunner(DirectRunner.class);
     return options;

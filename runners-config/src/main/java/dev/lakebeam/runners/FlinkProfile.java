@@ -26,7 +26,7 @@ final class FlinkProfile {
         parse(
             arguments
                 .withDefault("flinkMaster", FlinkSettings.LOCAL)
-                .withDefault("parallelism", Runtime.getRuntime().availableProcessors()),
+                .withDefault("parallelism", Parallelism.ofThisProcess()),
             type);
     FlinkPipelineOptions flink = options.as(FlinkPipelineOptions.class);
     FlinkSettings.embed(flink);
