@@ -112,10 +112,6 @@ public final class ManagedTable implements Serializable {
         ForeignCommits.of(ForeignChange.GAP, missing));
   }
 
-  public Location location() {
-    return location;
-  }
-
   /** Null until a commit gives the table columns. There may be sections before that. */
   public @Nullable Snapshot snapshot() {
     return snapshot;

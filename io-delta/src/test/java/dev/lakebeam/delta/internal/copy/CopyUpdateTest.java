@@ -19,7 +19,7 @@ import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.bind.Binder;
 import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.expr.bind.Scope;
-import dev.lakebeam.sdk.internal.sql.Sql;
+import dev.lakebeam.sdk.internal.sql.TestSql;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
@@ -122,7 +122,7 @@ class CopyUpdateTest {
   private CopyUpdate update(Snapshot source, String filter) throws IOException {
     Expression condition =
         new Binder(Environment.current(), Scope.of(source.schema()))
-            .condition(Sql.expression(filter));
+            .condition(TestSql.expression(filter));
     return new CopyUpdate(
         source, copy(), new CopyView(source.schema(), condition, Map.of()), false);
   }

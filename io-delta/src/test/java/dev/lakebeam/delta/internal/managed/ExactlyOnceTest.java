@@ -66,7 +66,7 @@ class ExactlyOnceTest {
     while ((id = position(table.sections(), table.stateFolder()) + 1) <= RECORDS) {
       TableChange change = table.change();
       if (id > 1) {
-        change = change.withShape(CHECKPOINTING).adding(List.of(file(table.location(), id)));
+        change = change.withShape(CHECKPOINTING).adding(List.of(file(lake.resolve("t"), id)));
       }
       table =
           table.commit(

@@ -24,7 +24,7 @@ import dev.lakebeam.sdk.internal.expr.bind.Binder;
 import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.expr.bind.Scope;
 import dev.lakebeam.sdk.internal.source.SkipHint;
-import dev.lakebeam.sdk.internal.sql.Sql;
+import dev.lakebeam.sdk.internal.sql.TestSql;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
@@ -199,7 +199,8 @@ class OptimizeTest {
   }
 
   private static Expression where(String condition) {
-    return new Binder(Environment.current(), Scope.of(SCHEMA)).condition(Sql.expression(condition));
+    return new Binder(Environment.current(), Scope.of(SCHEMA))
+        .condition(TestSql.expression(condition));
   }
 
   private static Map<List<Object>, Long> counts(List<List<Object>> rows) {

@@ -19,6 +19,7 @@ import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.definition.Statement;
 import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.sql.Sql;
+import dev.lakebeam.sdk.internal.sql.TestSql;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
@@ -82,7 +83,7 @@ class UpkeepTest {
         new Upkeep(
             lake, name -> lake.resolve(name.name().replace('.', '/')), Environment.current());
     Batch result = null;
-    for (Statement statement : Sql.statements(text)) {
+    for (Statement statement : TestSql.statements(text)) {
       result = LocalRounds.run(upkeep.run(statement), Upkeep.rounds(statement));
     }
     return IntStream.range(0, result.size()).mapToObj(result::row).toList();

@@ -36,7 +36,7 @@ public record AnalyzedQuery(Plan plan, List<ColumnRef> columns) implements Seria
 
   /** The scope of an expression over the result's columns. */
   public Scope scope() {
-    return Namespace.of(columns);
+    return FromColumns.of(columns);
   }
 
   public AnalyzedQuery withPlan(Plan other) {

@@ -54,7 +54,7 @@ final class Analyzer {
 
   /** The value of an integer that may not depend on any row. */
   long constant(Expr expr, String what, long least, Place place) {
-    return constant(binder(Namespace.of(List.of())).bind(expr), what, least, place);
+    return constant(binder(FromColumns.of(List.of())).bind(expr), what, least, place);
   }
 
   static long constant(Expression bound, String what, long least, Place place) {
@@ -104,7 +104,7 @@ final class Analyzer {
   }
 
   private AnalyzedQuery values(Query.Values values) {
-    Binder binder = binder(Namespace.of(List.of()));
+    Binder binder = binder(FromColumns.of(List.of()));
     int width = values.rows().get(0).size();
     List<List<Expression>> columns = new ArrayList<>();
     List<Field> fields = new ArrayList<>();
@@ -137,14 +137,14 @@ final class Analyzer {
     Source source = inputs.get(index);
     AnalyzedQuery all = read(source, read.stream());
     int visible = all.columns().size() - source.hiddenColumns();
-    List<Namespace.Entry> entries = new ArrayList<>();
+    List<FromColumns.Entry> entries = new ArrayList<>();
     for (ColumnRef column : all.columns()) {
-      Namespace.Reach reach =
-          entries.size() < visible ? Namespace.Reach.ANY : Namespace.Reach.BY_NAME;
-      entries.add(new Namespace.Entry(column, List.of(), reach));
+      FromColumns.Reach reach =
+          entries.size() < visible ? FromColumns.Reach.ANY : FromColumns.Reach.BY_NAME;
+      entries.add(new FromColumns.Entry(column, List.of(), reach));
     }
     Plan plan = inputsRead.add(index) ? all.plan() : new Plan.Again(all.plan());
-    return new FromClause.Table(plan, new Namespace(entries));
+    return new FromClause.Table(plan, new FromColumns(entries));
   }
 
   /** A view's query with the view's rules after it. */
@@ -154,7 +154,7 @@ final class Analyzer {
       return query;
     }
     Set<String> named = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-    for (Expr expr : Calls.nodes(view.rules().stream().map(Rule::condition).toList())) {
+    for (Expr expr : CallKinds.nodes(view.rules().stream().map(Rule::condition).toList())) {
       if (expr instanceof Expr.Name name) {
         named.addAll(name.parts());
       }

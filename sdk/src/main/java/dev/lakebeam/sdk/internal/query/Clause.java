@@ -23,7 +23,7 @@ final class Clause implements Scope {
 
   private final Analyzer analyzer;
   private final String title;
-  private final Namespace from;
+  private final FromColumns from;
   private final Context context;
   private Lookup lookup;
   private List<String> aliases = List.of();
@@ -34,7 +34,7 @@ final class Clause implements Scope {
   /**
    * @param title the clause's name in messages
    */
-  Clause(Analyzer analyzer, String title, Namespace from, Context context) {
+  Clause(Analyzer analyzer, String title, FromColumns from, Context context) {
     this.analyzer = analyzer;
     this.title = title;
     this.from = from;
@@ -95,14 +95,14 @@ final class Clause implements Scope {
     Expression key = grouping == null ? null : grouping.keyWritten(expr);
     if (key != null) {
       return key;
-    } else if (Calls.subquery(expr) != null) {
+    } else if (CallKinds.subquery(expr) != null) {
       return allowed(subqueries, "A subquery", expr).bind(expr, this, binder);
     } else if (expr instanceof Expr.Call call) {
       if (call.over() != null) {
         return allowed(windows, "The window function " + call.name(), expr).bind(call, binder);
-      } else if (Calls.isAggregate(call) || Grouping.isSetFunction(call)) {
+      } else if (CallKinds.isAggregate(call) || Grouping.isSetFunction(call)) {
         return allowed(grouping, "The aggregate " + call.sql(), expr).bind(call);
-      } else if (Calls.isGenerator(call.name())) {
+      } else if (CallKinds.isGenerator(call.name())) {
         throw new DefinitionException(
             call.place(),
             "%s makes rows, so it must be a whole entry of a select list, or follow LATERAL VIEW."

@@ -22,9 +22,9 @@ import org.jspecify.annotations.Nullable;
 /** Analyzes tables, joins and lateral views. */
 final class FromClause {
   /** Rows, and the names of their columns. */
-  record Table(Plan plan, Namespace names) {
+  record Table(Plan plan, FromColumns names) {
     static Table of(AnalyzedQuery query) {
-      return new Table(query.plan(), Namespace.of(query.columns()));
+      return new Table(query.plan(), FromColumns.of(query.columns()));
     }
   }
 
@@ -38,7 +38,7 @@ final class FromClause {
 
   Table analyze(@Nullable Relation relation, Place place) {
     if (relation == null) {
-      return new Table(analyzer.oneRow(), Namespace.of(List.of()));
+      return new Table(analyzer.oneRow(), FromColumns.of(List.of()));
     } else if (relation instanceof Relation.Derived derived) {
       return Table.of(analyzer.query(derived.query(), context));
     } else if (relation instanceof Relation.Aliased as) {
@@ -52,10 +52,10 @@ final class FromClause {
       return table(table);
     }
     Relation.TableFunction call = (Relation.TableFunction) relation;
-    if (Calls.isGenerator(call.name())) {
+    if (CallKinds.isGenerator(call.name())) {
       return lateral(analyze(null, place), generator(call), false, null, List.of());
     }
-    return Calls.makesRows(call.name())
+    return CallKinds.makesRows(call.name())
         ? Table.of(analyzer.read(RangeSource.of(call, analyzer), false))
         : analyzer.input(call);
   }
@@ -79,11 +79,11 @@ final class FromClause {
 
   private static Table alias(
       Table table, @Nullable String alias, List<String> columns, Place place) {
-    Namespace names = table.names();
+    FromColumns names = table.names();
     if (!columns.isEmpty()) {
       AnalyzedQuery visible = new AnalyzedQuery(table.plan(), names.visible());
       names =
-          Namespace.of(
+          FromColumns.of(
               visible.renamed(columns, alias == null ? "The generator" : alias, place).columns());
     }
     return new Table(table.plan(), alias == null ? names : names.as(List.of(alias)));
@@ -103,7 +103,7 @@ final class FromClause {
     List<ColumnRef> made = Generators.add(analyzer, steps, call, args, outer);
     Table table =
         alias(
-            new Table(steps.applyTo(input.plan()), Namespace.of(made)),
+            new Table(steps.applyTo(input.plan()), FromColumns.of(made)),
             alias,
             columns,
             call.place());
@@ -130,7 +130,7 @@ final class FromClause {
 
   private Table join(Relation.Join join) {
     Table left = analyze(join.left(), join.place());
-    Relation.TableFunction generator = Calls.lateralGenerator(join);
+    Relation.TableFunction generator = CallKinds.lateralGenerator(join);
     if (generator != null) {
       return lateralJoin(join, left, generator);
     }
@@ -138,7 +138,7 @@ final class FromClause {
     if (join.natural() || !join.using().isEmpty()) {
       return using(join, left, right);
     }
-    Namespace both = left.names().plus(right.names());
+    FromColumns both = left.names().plus(right.names());
     Steps leftSteps = new Steps(analyzer);
     Steps rightSteps = new Steps(analyzer);
     BitSet leftColumns = Columns.ids(left.plan().output());
@@ -206,19 +206,19 @@ final class FromClause {
             default -> a;
           });
     }
-    List<Namespace.Entry> entries = new ArrayList<>(Namespace.of(shared).entries());
-    Namespace sides = keepsRight(join) ? left.names().plus(right.names()) : left.names();
-    for (Namespace.Entry entry : sides.entries()) {
+    List<FromColumns.Entry> entries = new ArrayList<>(FromColumns.of(shared).entries());
+    FromColumns sides = keepsRight(join) ? left.names().plus(right.names()) : left.names();
+    for (FromColumns.Entry entry : sides.entries()) {
       boolean isShared =
           replaced.stream()
               .anyMatch(c -> c.equals(entry.column()) && c.name().equals(entry.column().name()));
       entries.add(
           isShared
-              ? new Namespace.Entry(entry.column(), entry.table(), Namespace.Reach.QUALIFIED)
+              ? new FromColumns.Entry(entry.column(), entry.table(), FromColumns.Reach.QUALIFIED)
               : entry);
     }
     Plan joined = plan(join, left.plan(), right.plan(), Expressions.and(equalities));
-    return new Table(after.applyTo(joined), new Namespace(entries));
+    return new Table(after.applyTo(joined), new FromColumns(entries));
   }
 
   private static ColumnRef usingColumn(Table table, String name, String side, Place place) {

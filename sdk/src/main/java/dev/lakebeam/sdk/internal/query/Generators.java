@@ -22,7 +22,7 @@ final class Generators {
   /** Adds the steps that make the generator's rows, and returns its columns. */
   static List<ColumnRef> add(
       Analyzer analyzer, Steps steps, Expr.Call call, List<Expression> args, boolean outer) {
-    if (!Calls.isGenerator(call.name())) {
+    if (!CallKinds.isGenerator(call.name())) {
       throw new DefinitionException(
           call.place(),
           "The generator %s is not supported. Use explode, posexplode or inline."

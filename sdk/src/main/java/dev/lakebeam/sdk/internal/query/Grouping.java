@@ -78,7 +78,7 @@ final class Grouping {
     keyValues.add(value);
     keyInputs.add(input);
     keys.add(key);
-    if (text != null && text.contains(part -> Calls.subquery(part) != null)) {
+    if (text != null && text.contains(part -> CallKinds.subquery(part) != null)) {
       keysByText.put(text, key);
     }
     return key;

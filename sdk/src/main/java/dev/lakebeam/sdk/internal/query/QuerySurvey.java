@@ -114,14 +114,14 @@ final class QuerySurvey {
     shape = subqueries(shape, Stream.ofNullable(select.where()).toList(), names, place);
     shape = subqueries(shape, items, names, place);
     shape = subqueries(shape, later, names, place);
-    if (Calls.groups(select)) {
+    if (CallKinds.groups(select)) {
       refuseOverStream(shape, "An aggregate", place);
       // A position or an alias makes an item a key, whose subqueries then run before the grouping.
       shape = subqueries(shape, items, names, place);
       if (select.groupBy() != null) {
         shape = subqueries(shape, select.groupBy().keys(), names, place);
       }
-      boolean distinct = Calls.anyDistinct(items) || Calls.anyDistinct(later);
+      boolean distinct = CallKinds.anyDistinct(items) || CallKinds.anyDistinct(later);
       shape = shape.shuffled(distinct ? 2 : 1);
     }
     shape = windows(windows(shape, items, place), later, place);
@@ -134,7 +134,7 @@ final class QuerySurvey {
 
   private static Shape windows(Shape shape, List<Expr> exprs, Place place) {
     Set<List<?>> orders = new HashSet<>();
-    for (Expr expr : Calls.nodes(exprs)) {
+    for (Expr expr : CallKinds.nodes(exprs)) {
       if (expr instanceof Expr.Call call && call.over() != null) {
         refuseOverStream(shape, "The window function " + call.name(), place);
         orders.add(List.of(call.over().partitionBy(), call.over().orderBy()));
@@ -145,8 +145,8 @@ final class QuerySurvey {
 
   private Shape subqueries(Shape shape, List<Expr> exprs, NamedQueries names, Place place) {
     Shape result = shape;
-    for (Expr expr : Calls.nodes(exprs)) {
-      Query subquery = Calls.subquery(expr);
+    for (Expr expr : CallKinds.nodes(exprs)) {
+      Query subquery = CallKinds.subquery(expr);
       if (subquery != null) {
         Shape inner = query(subquery, names);
         refuseOverStream(inner, "A subquery in an expression", place);
@@ -162,7 +162,7 @@ final class QuerySurvey {
     refuseOverStream(shape, limited ? "LIMIT or OFFSET" : "ORDER BY", ordered.place());
     List<Expr> keys = ordered.orderBy().stream().map(SortKey::value).toList();
     shape = windows(subqueries(shape, keys, names, ordered.place()), keys, ordered.place());
-    shape = shape.shuffled(Calls.anyDistinct(keys) ? 1 : 0).shuffled(keys.isEmpty() ? 0 : 2);
+    shape = shape.shuffled(CallKinds.anyDistinct(keys) ? 1 : 0).shuffled(keys.isEmpty() ? 0 : 2);
     return limited ? new Shape(shape.rounds() + 1, false, false) : shape;
   }
 
@@ -198,7 +198,7 @@ final class QuerySurvey {
     NamedQueries.Entry entry = read instanceof Relation.Table table ? names.find(table) : null;
     if (entry != null) {
       return namedQuery((Relation.Table) read, entry);
-    } else if (read instanceof Relation.TableFunction call && Calls.makesRows(call.name())) {
+    } else if (read instanceof Relation.TableFunction call && CallKinds.makesRows(call.name())) {
       if (call.stream()) {
         throw new DefinitionException(
             call.place(), call.name() + "() cannot be read as a STREAM. Remove STREAM.");
@@ -234,7 +234,7 @@ final class QuerySurvey {
   private Shape join(Relation.Join join, NamedQueries names) {
     Shape left = relation(join.left(), names);
     Shape right = relation(join.right(), names);
-    if (Calls.lateralGenerator(join) != null) {
+    if (CallKinds.lateralGenerator(join) != null) {
       return left;
     }
     Relation.JoinKind kind = join.kind();

@@ -74,7 +74,7 @@ final class SelectBlock {
     rowSubqueries = new Subqueries(analyzer, this.context, beforeGrouping);
     Binder arguments = analyzer.binder(overRows("another aggregate"));
     grouping =
-        Calls.groups(select)
+        CallKinds.groups(select)
             ? new Grouping(analyzer, select, from.plan(), beforeGrouping, arguments)
             : null;
     subqueries = new Subqueries(analyzer, nested, new ResultRows());
@@ -83,10 +83,10 @@ final class SelectBlock {
 
   /** Whether a condition of the WHERE could as well be tested on the result. */
   private static boolean keepsRowsApart(Query.Select select) {
-    return !Calls.groups(select)
+    return !CallKinds.groups(select)
         && !select.distinct()
         && select.qualify() == null
-        && Calls.nodes(select.items().stream().map(Query.Item::value).toList()).stream()
+        && CallKinds.nodes(select.items().stream().map(Query.Item::value).toList()).stream()
             .noneMatch(expr -> expr instanceof Expr.Call call && call.over() != null);
   }
 
@@ -169,7 +169,7 @@ final class SelectBlock {
     return expr.contains(
         part -> {
           SelectList.Item alias = aliasNamed(part);
-          return Calls.isAggregate(part)
+          return CallKinds.isAggregate(part)
               || (part instanceof Expr.Call call && call.over() != null)
               || (alias != null
                   && alias.text() != null
@@ -182,7 +182,7 @@ final class SelectBlock {
     Binder binder = analyzer.binder(withWindows("a select list", this::inputOrOutput));
     for (SelectList.Item item : list.items()) {
       List<String> aliases = item.written == null ? List.of() : item.written.aliases();
-      if (item.text() instanceof Expr.Call call && Calls.isGenerator(call.name())) {
+      if (item.text() instanceof Expr.Call call && CallKinds.isGenerator(call.name())) {
         List<Expression> args = call.args().stream().map(binder::bind).map(this::adopt).toList();
         Steps steps = stepsFor(args);
         List<ColumnRef> made = Generators.add(analyzer, steps, call, args, false);
@@ -247,7 +247,8 @@ final class SelectBlock {
 
   private boolean hasGenerator() {
     return select.items().stream()
-        .anyMatch(item -> item.value() instanceof Expr.Call call && Calls.isGenerator(call.name()));
+        .anyMatch(
+            item -> item.value() instanceof Expr.Call call && CallKinds.isGenerator(call.name()));
   }
 
   private Steps stepsFor(List<Expression> reads) {
@@ -290,12 +291,12 @@ final class SelectBlock {
 
   private @Nullable Expression inputOrOutput(List<String> parts, Place at, Clause clause) {
     Expression input = input(parts, at);
-    Expression output = isUsable(input) ? null : Namespace.of(columns).column(parts, at);
+    Expression output = isUsable(input) ? null : FromColumns.of(columns).column(parts, at);
     return output == null ? input : output;
   }
 
   private @Nullable Expression outputOrInput(List<String> parts, Place at, Clause clause) {
-    Expression output = Namespace.of(columns).column(parts, at);
+    Expression output = FromColumns.of(columns).column(parts, at);
     return output == null ? input(parts, at) : output;
   }
 

@@ -47,7 +47,7 @@ final class SelectList {
   private final List<Item> items = new ArrayList<>();
   private final Set<Item> beingBound = new HashSet<>();
 
-  SelectList(Query.Select select, Namespace from, Binder binder) {
+  SelectList(Query.Select select, FromColumns from, Binder binder) {
     for (Query.Item item : select.items()) {
       if (item.value() instanceof Expr.Star star) {
         Stars.expand(star, from, binder, select.place())

@@ -102,7 +102,7 @@ final class SetOperations {
         List.of(
             new Plan.Measure(left, count, isLeft),
             new Plan.Measure(right, count, Expressions.not(isLeft)));
-    Binder binder = analyzer.binder(Namespace.of(List.of(left, right)));
+    Binder binder = analyzer.binder(FromColumns.of(List.of(left, right)));
     Expr inLeft = Expr.name("l");
     Expr inRight = Expr.name("r");
     boolean intersect = set.kind() == Query.SetKind.INTERSECT;

@@ -23,7 +23,7 @@ final class Stars {
 
   private Stars() {}
 
-  static List<Column> expand(Expr.Star star, Namespace from, Binder binder, Place place) {
+  static List<Column> expand(Expr.Star star, FromColumns from, Binder binder, Place place) {
     List<Column> columns = new ArrayList<>();
     (star.qualifier().isEmpty() ? from.visible() : from.columnsOf(star.qualifier()))
         .forEach(column -> columns.add(new Column(column.name(), column)));

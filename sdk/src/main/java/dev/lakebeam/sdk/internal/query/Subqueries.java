@@ -60,7 +60,7 @@ final class Subqueries {
   }
 
   private ColumnRef join(Expr expr, Scope scope, Binder binder) {
-    Query written = Objects.requireNonNull(Calls.subquery(expr));
+    Query written = Objects.requireNonNull(CallKinds.subquery(expr));
     boolean scalar = expr instanceof Expr.Subquery;
     Correlation correlation = new Correlation(scope, !scalar);
     Query query = scalar ? written : simplify(written, expr instanceof Expr.Exists);

@@ -207,7 +207,7 @@ final class Windows {
             call.place());
     List<Expression> sides =
         Expressions.unify(
-            List.of(key, analyzer.binder(Namespace.of(List.of(key))).bind(limit)),
+            List.of(key, analyzer.binder(FromColumns.of(List.of(key))).bind(limit)),
             "RANGE",
             call.place());
     return new WindowFunction.Value(sides.get(0), sides.get(1));

@@ -35,10 +35,10 @@ final class Calls {
           "date_diff", "timestampdiff");
 
   private final Fragment sql;
-  private final Expressions expressions;
+  private final ExprBuilder expressions;
   private Map<String, Window> namedWindows = new HashMap<>();
 
-  Calls(Fragment sql, Expressions expressions) {
+  Calls(Fragment sql, ExprBuilder expressions) {
     this.sql = sql;
     this.expressions = expressions;
   }

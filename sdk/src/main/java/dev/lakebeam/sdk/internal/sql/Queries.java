@@ -30,12 +30,12 @@ final class Queries {
   private static final int MOST_CUBE_KEYS = 12;
 
   private final Fragment sql;
-  private final Expressions expressions;
+  private final ExprBuilder expressions;
   private final Relations relations;
 
   Queries(Fragment sql) {
     this.sql = sql;
-    this.expressions = new Expressions(sql, this);
+    this.expressions = new ExprBuilder(sql, this);
     this.relations = new Relations(sql, this, expressions.calls());
   }
 
@@ -149,7 +149,7 @@ final class Queries {
     for (ExpressionContext row : node.expression()) {
       Expr value = expression(row);
       List<Expr> values =
-          row.getStart().getText().equals("(") ? Expressions.columns(value) : List.of(value);
+          row.getStart().getText().equals("(") ? ExprBuilder.columns(value) : List.of(value);
       if (!rows.isEmpty() && values.size() != rows.get(0).size()) {
         throw sql.error(
             row,
@@ -218,7 +218,7 @@ final class Queries {
       List<Expr> members = new ArrayList<>();
       for (int i = 0; i < count; i++) {
         if (cube ? (set >> (count - 1 - i) & 1) == 1 : i < set) {
-          members.addAll(Expressions.columns(elements.get(i)));
+          members.addAll(ExprBuilder.columns(elements.get(i)));
         }
       }
       sql.grow(members.size(), node);
@@ -231,7 +231,7 @@ final class Queries {
     List<List<Expr>> sets = new ArrayList<>();
     for (GroupingSetContext set : node.groupingSet()) {
       sets.add(
-          set.expression() == null ? List.of() : Expressions.columns(expression(set.expression())));
+          set.expression() == null ? List.of() : ExprBuilder.columns(expression(set.expression())));
     }
     return numbered(sets);
   }

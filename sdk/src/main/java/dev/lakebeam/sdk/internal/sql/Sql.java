@@ -4,7 +4,6 @@ import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.definition.ColumnDefinition;
 import dev.lakebeam.sdk.internal.definition.PipelineBuilder;
-import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
 import dev.lakebeam.sdk.internal.definition.Statement;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.sql.ast.Query;
@@ -25,10 +24,6 @@ import org.antlr.v4.runtime.Token;
 /** Parses SQL. Every mistake is a {@link DefinitionException} that starts with its place. */
 public final class Sql {
   private Sql() {}
-
-  public static Expr expression(String text) {
-    return expression(text, Place.NOWHERE);
-  }
 
   /** Parses an expression whose first line is at {@code place}. */
   public static Expr expression(String text, Place place) {
@@ -57,10 +52,6 @@ public final class Sql {
         new Substitution(settings::get, settings::keySet, place).apply(Tokens.of(text, place));
     Fragment sql = new Fragment(tokens, place, Path.of(""));
     return new Queries(sql).query(sql.parse(SqlParser::wholeQuery).query());
-  }
-
-  public static DataType type(String text) {
-    return type(text, Place.NOWHERE);
   }
 
   public static DataType type(String text, Place place) {
@@ -122,13 +113,6 @@ public final class Sql {
     return Names.table(sql.parse(SqlParser::wholePath).path(), sql);
   }
 
-  /** Parses and checks a whole pipeline that uses no settings. */
-  public static PipelineDefinition pipeline(String text) {
-    PipelineBuilder pipeline = new PipelineBuilder("pipeline");
-    declare(SqlFile.inline("pipeline.sql", text), Map.of(), LoopRows.NONE, pipeline);
-    return pipeline.build();
-  }
-
   /** Adds a file's statements to a pipeline. */
   public static void declare(
       SqlFile file, Map<String, Setting> settings, LoopRows loopRows, PipelineBuilder pipeline) {
@@ -147,11 +131,6 @@ public final class Sql {
         };
     new Script(file, (query, place) -> loopRows.of(pipeline.resolve(query), place), handler)
         .run(settings);
-  }
-
-  public static List<Statement> statements(String text) {
-    return statements(
-        SqlFile.inline("sql", text), Map.of(), LoopRows.NONE, new PipelineBuilder("sql"));
   }
 
   /** Parses the statements of the {@code sql} command, with a pipeline's target and catalogs. */

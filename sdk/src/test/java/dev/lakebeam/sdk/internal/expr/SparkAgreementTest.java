@@ -13,7 +13,7 @@ import dev.lakebeam.sdk.internal.expr.bind.Binder;
 import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.expr.bind.Scope;
 import dev.lakebeam.sdk.internal.expr.function.Functions;
-import dev.lakebeam.sdk.internal.sql.Sql;
+import dev.lakebeam.sdk.internal.sql.TestSql;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.StructType;
@@ -70,7 +70,7 @@ class SparkAgreementTest {
               FirstConstantAsColumn scope = new FirstConstantAsColumn();
               Expression bound;
               try {
-                bound = new Binder(Environment.current(), scope).bind(Sql.expression(sql));
+                bound = new Binder(Environment.current(), scope).bind(TestSql.expression(sql));
               } catch (DefinitionException mustBeConstant) {
                 return;
               }
@@ -116,7 +116,7 @@ class SparkAgreementTest {
             return new ColumnRef(0, "result", found.get(0).type());
           }
         };
-    Expression outer = new Binder(Environment.current(), scope).bind(Sql.expression(parts[0]));
+    Expression outer = new Binder(Environment.current(), scope).bind(TestSql.expression(parts[0]));
     Aggregate aggregate = found.get(0);
     Accumulator total = aggregate.newAccumulator();
     for (Batch all : List.of(Fixture.TABLE.slice(0, split), Fixture.TABLE.slice(split, 5))) {

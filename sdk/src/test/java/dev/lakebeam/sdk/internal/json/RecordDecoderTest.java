@@ -10,6 +10,7 @@ import dev.lakebeam.sdk.internal.batch.BytesVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.expr.text.JsonText;
 import dev.lakebeam.sdk.internal.sql.Sql;
+import dev.lakebeam.sdk.internal.sql.TestSql;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.IOException;
@@ -77,7 +78,8 @@ class RecordDecoderTest {
             Primitive.STRING,
             Arrays.asList("[{\"a\":1}]", "{\"a\":2}", "[{\"a\":\"x\"}]", "[{", "[1]", " ", null));
     JsonColumns.Parsed parsed =
-        JsonColumns.parse((BytesVector) texts, Sql.type("ARRAY<STRUCT<a:INT>>"), TimeFormats.ISO);
+        JsonColumns.parse(
+            (BytesVector) texts, TestSql.type("ARRAY<STRUCT<a:INT>>"), TimeFormats.ISO);
     assertThat(parsed.values().get(1)).isEqualTo(List.of(List.of(2L)));
     assertThat(parsed.misfits().stream()).containsExactly(2);
     assertThat(parsed.malformed().stream()).containsExactly(3, 4);

@@ -60,9 +60,9 @@ class ExpressionSyntaxTest {
           größe + 2nd                            ==> (`größe` + `2nd`)
           """)
   void readsAndPrintsBack(String text, String printed) {
-    Expr parsed = Sql.expression(text);
+    Expr parsed = TestSql.expression(text);
     assertThat(parsed.sql()).isEqualTo(printed);
-    assertThat(Sql.expression(printed)).isEqualTo(parsed);
+    assertThat(TestSql.expression(printed)).isEqualTo(parsed);
   }
 
   @ParameterizedTest
@@ -83,14 +83,14 @@ class ExpressionSyntaxTest {
           0L                   | BIGINT        | 0
           """)
   void typesNumbers(String text, String type, String value) {
-    Expr.Literal literal = (Expr.Literal) Sql.expression(text);
+    Expr.Literal literal = (Expr.Literal) TestSql.expression(text);
     assertThat(literal.type()).hasToString(type);
     assertThat(literal.value()).hasToString(value);
   }
 
   @Test
   void readsEscapes() {
-    assertThat(Sql.expression("'a\\n\\u00e9\\101\\'' \"b'\" r'\\d' 'it''s'"))
+    assertThat(TestSql.expression("'a\\n\\u00e9\\101\\'' \"b'\" r'\\d' 'it''s'"))
         .isEqualTo(Expr.string("a\néA'b'\\dit's"));
   }
 
@@ -101,14 +101,14 @@ class ExpressionSyntaxTest {
     assertThat(here)
         .isEqualTo(there)
         .hasSameHashCodeAs(there)
-        .isNotEqualTo(Sql.expression("lower(t.b)"));
+        .isNotEqualTo(TestSql.expression("lower(t.b)"));
     assertThat(there.place()).isEqualTo(new Place("b.sql", 8));
   }
 
   @Test
   void namesColumnsAsSparkDoes() {
     assertThat(Stream.of("t.a", "count(*)", "a + 1", "upper('x')", "CAST(a AS INT)", "raw:a.b"))
-        .map(text -> Sql.expression(text).columnName())
+        .map(text -> TestSql.expression(text).columnName())
         .containsExactly("a", "count(1)", "(a + 1)", "upper(x)", "a", "b");
   }
 
@@ -133,7 +133,7 @@ class ExpressionSyntaxTest {
             "WHERE");
     for (String word : Tokens.KEYWORDS.keySet()) {
       assertThat(Sql.columns(word + " INT").names()).containsExactly(word);
-      assertThat(Sql.expression("t." + word)).isEqualTo(Expr.name("t", word));
+      assertThat(TestSql.expression("t." + word)).isEqualTo(Expr.name("t", word));
       if (!reserved.contains(word)) {
         Query.Select select =
             (Query.Select)

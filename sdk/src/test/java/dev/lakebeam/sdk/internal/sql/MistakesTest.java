@@ -100,7 +100,7 @@ class MistakesTest {
         text.replace("$V", "CREATE MATERIALIZED VIEW v AS")
             .replace("$T", "CREATE STREAMING TABLE t")
             .replace("$S", "SELECT * FROM STREAM s");
-    assertThatThrownBy(() -> Sql.pipeline("-- first line\n" + sql))
+    assertThatThrownBy(() -> TestSql.pipeline("-- first line\n" + sql))
         .isInstanceOf(DefinitionException.class)
         .hasMessageStartingWith("pipeline.sql:2: ")
         .hasMessageContaining(message);
@@ -135,13 +135,15 @@ class MistakesTest {
 
   @Test
   void doNotIncludeLongOrDeepSqlWithinTheLimits() {
-    assertThat(Sql.expression("(".repeat(Limits.NESTING) + "a" + ")".repeat(Limits.NESTING)))
+    assertThat(TestSql.expression("(".repeat(Limits.NESTING) + "a" + ")".repeat(Limits.NESTING)))
         .isEqualTo(Expr.name("a"));
     assertThat(
-            Sql.expression("trim(".repeat(Limits.NESTING) + "a" + ")".repeat(Limits.NESTING)).sql())
+            TestSql.expression("trim(".repeat(Limits.NESTING) + "a" + ")".repeat(Limits.NESTING))
+                .sql())
         .contains("(a)");
-    assertThat(Sql.expression("a" + " OR a".repeat(5_000)).sql().split("OR", -1)).hasSize(5_001);
-    assertThat(Sql.expression("a" + " || a".repeat(5_000)).children()).hasSize(5_001);
+    assertThat(TestSql.expression("a" + " OR a".repeat(5_000)).sql().split("OR", -1))
+        .hasSize(5_001);
+    assertThat(TestSql.expression("a" + " || a".repeat(5_000)).children()).hasSize(5_001);
     assertThat(Reads.of(Sql.query("TABLE t" + " UNION ALL TABLE t".repeat(2_000)))).hasSize(2_001);
     assertThat(Reads.of(Sql.query("SELECT * FROM (".repeat(60) + "TABLE t" + ")".repeat(60))))
         .hasSize(1);
@@ -170,7 +172,8 @@ class MistakesTest {
         mangled.set(at, List.of("", word, word + " " + mangled.get(at)).get(random.nextInt(3)));
       }
       String text = String.join("", mangled);
-      for (Consumer<String> parse : List.<Consumer<String>>of(Sql::pipeline, Sql::statements)) {
+      for (Consumer<String> parse :
+          List.<Consumer<String>>of(TestSql::pipeline, TestSql::statements)) {
         try {
           parse.accept(text);
         } catch (DefinitionException e) {

@@ -56,7 +56,7 @@ class PipelineSyntaxTest {
       REVOKE SELECT ON copy FROM risk; GRANT SELECT ON copy TO risk;
       """;
 
-  private final PipelineDefinition pipeline = Sql.pipeline(EVERYTHING);
+  private final PipelineDefinition pipeline = TestSql.pipeline(EVERYTHING);
 
   @Test
   void readsATable() {
@@ -90,8 +90,8 @@ class PipelineSyntaxTest {
   void readsEachKindOfFlow() {
     assertThat(mode("history"))
         .isEqualTo(
-            FlowMode.AutoCdc.of(List.of("id"), Sql.expression("struct(s1, s2)"))
-                .withDeleteWhen(Sql.expression("op = 'D'"))
+            FlowMode.AutoCdc.of(List.of("id"), TestSql.expression("struct(s1, s2)"))
+                .withDeleteWhen(TestSql.expression("op = 'D'"))
                 .withIgnoreNullUpdates(ColumnChoice.only(List.of("a", "b")))
                 .withColumns(ColumnChoice.allExcept(List.of("op")))
                 .withHistory(ColumnChoice.only(List.of("a"))));

@@ -77,7 +77,7 @@ class QuerySyntaxTest {
             select(
                     "SELECT a FROM t WINDOW w AS (PARTITION BY k) QUALIFY rank() OVER (w ORDER BY a) = 1")
                 .qualify())
-        .isEqualTo(Sql.expression("rank() OVER (PARTITION BY k ORDER BY a) = 1"));
+        .isEqualTo(TestSql.expression("rank() OVER (PARTITION BY k ORDER BY a) = 1"));
   }
 
   @ParameterizedTest
@@ -122,7 +122,7 @@ class QuerySyntaxTest {
     Relation.Table t =
         new Relation.Table("t", false, false, null, null, Map.of(), new Place("sql", 1));
     assertThat(
-            Sql.statements(
+            TestSql.statements(
                 "REFRESH STREAMING TABLE t FULL; DELETE FROM t; UPDATE t x SET a = 1 WHERE b;"
                     + "OPTIMIZE t ZORDER BY (k, v); REORG TABLE t APPLY (PURGE); VACUUM t RETAIN 1.5 HOURS DRY RUN;"
                     + "DESCRIBE TABLE EXTENDED t; DESC HISTORY t LIMIT 2; SHOW TABLES;; REVOKE SELECT ON t FROM `a@b.c`"))

@@ -20,6 +20,7 @@ import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.source.Counts;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.sql.Sql;
+import dev.lakebeam.sdk.internal.sql.TestSql;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.LocalRounds;
@@ -59,7 +60,7 @@ final class TestTable {
   }
 
   static TableDefinition parse(String sql) {
-    return Sql.pipeline(sql).tables().get(0);
+    return TestSql.pipeline(sql).tables().get(0);
   }
 
   /** Rows such as "1,a,5", in which an empty field is NULL. */
@@ -129,7 +130,7 @@ final class TestTable {
   /** Runs a DELETE or an UPDATE. */
   void edit(String sql) throws IOException {
     Upkeep upkeep = new Upkeep(location.parent(), name -> location, Environment.current());
-    LocalRounds.run(upkeep.run(Sql.statements(sql).get(0)));
+    LocalRounds.run(upkeep.run(TestSql.statements(sql).get(0)));
     EditedState.settle(location);
   }
 

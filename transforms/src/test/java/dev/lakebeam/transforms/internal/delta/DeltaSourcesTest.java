@@ -27,6 +27,7 @@ import dev.lakebeam.sdk.internal.batch.Batches;
 import dev.lakebeam.sdk.internal.definition.Statement;
 import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.sql.Sql;
+import dev.lakebeam.sdk.internal.sql.TestSql;
 import dev.lakebeam.sdk.internal.sql.ast.Reads;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
 import dev.lakebeam.sdk.internal.work.LocalRounds;
@@ -106,7 +107,7 @@ class DeltaSourcesTest {
     append(WITH_FEED, 1, 2, 3);
     assertThat(changes()).containsExactly("1 insert 0", "2 insert 0", "3 insert 0");
 
-    Statement update = Sql.statements("UPDATE t SET id = 20 WHERE id = 2").get(0);
+    Statement update = TestSql.statements("UPDATE t SET id = 20 WHERE id = 2").get(0);
     LocalRounds.run(
         new Upkeep(table().parent(), name -> table(), Environment.current()).run(update));
     AddFile first =

@@ -13,6 +13,7 @@ import dev.lakebeam.sdk.internal.definition.TableDefinition;
 import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.json.RandomJson;
 import dev.lakebeam.sdk.internal.sql.Sql;
+import dev.lakebeam.sdk.internal.sql.TestSql;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.LocalRounds;
 import dev.lakebeam.transforms.internal.target.Destination;
@@ -31,7 +32,7 @@ import org.junit.jupiter.api.io.TempDir;
 class MultiplexTargetTest {
   private static final StructType SCHEMA = Sql.columns("topic STRING, payload STRING");
   private static final TableDefinition TABLES =
-      Sql.pipeline(
+      TestSql.pipeline(
               "CREATE STREAMING TABLES `b_{topic}` FLOW MULTIPLEX PAYLOAD payload SELECT * FROM STREAM delta.`/in`")
           .tables()
           .get(0);

@@ -7,7 +7,7 @@ import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.SkipHint;
 import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.source.Source;
-import dev.lakebeam.sdk.internal.sql.Sql;
+import dev.lakebeam.sdk.internal.sql.TestSql;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.IOException;
@@ -115,7 +115,7 @@ class BoundQueryTest {
     List<Scan> facts = watch("t", 0);
     List<Scan> labels = watch("dim", 0);
     String sql = "SELECT t.k AS parity, count(label) FROM t JOIN dim ON t.k = dim.k GROUP BY 1";
-    assertThat(queries.run(sql, q -> q.where(Sql.expression("parity = 1"))).rows)
+    assertThat(queries.run(sql, q -> q.where(TestSql.expression("parity = 1"))).rows)
         .containsExactly("1 | 3");
     assertThat(facts.get(0).hint().toString()).contains("column=k, low=1, high=1");
     assertThat(labels.get(0).hint().toString()).contains("column=k, low=1, high=1");
@@ -124,7 +124,7 @@ class BoundQueryTest {
   @Test
   void aFilterOnTopStaysAboveAWindowThatItWouldChange() throws IOException {
     String sql = "SELECT id, sum(id) OVER (ORDER BY id) FROM t";
-    assertThat(queries.run(sql, q -> q.where(Sql.expression("id = 3"))).rows)
+    assertThat(queries.run(sql, q -> q.where(TestSql.expression("id = 3"))).rows)
         .containsExactly("3 | 6");
   }
 
@@ -140,10 +140,10 @@ class BoundQueryTest {
   void anExemptionIsSpelledOutAtTheView() throws IOException {
     queries.view("checked", "SELECT * FROM STREAM t", "id < 3");
     String sql = "SELECT id, upper(v) AS op FROM STREAM checked JOIN dim USING (k)";
-    Queries.Result result = queries.run(sql, q -> q.exempting(Sql.expression("op = 'V5'")));
+    Queries.Result result = queries.run(sql, q -> q.exempting(TestSql.expression("op = 'V5'")));
     assertThat(result.rows).containsExactly("1 | V1", "2 | V2", "5 | V5");
     BoundQuery joined = queries.bind("SELECT label FROM STREAM checked JOIN dim USING (k)");
-    assertThatThrownBy(() -> joined.exempting(Sql.expression("label = 'd1'")))
+    assertThatThrownBy(() -> joined.exempting(TestSql.expression("label = 'd1'")))
         .hasMessageContaining("Move the constraints to the table");
   }
 

@@ -27,6 +27,7 @@ import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.sql.Sql;
+import dev.lakebeam.sdk.internal.sql.TestSql;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.LocalRounds;
@@ -128,7 +129,11 @@ final class Queries {
             .map(
                 text ->
                     new Rule(
-                        "rule", Sql.expression(text), text, Rule.Action.QUARANTINE, Place.NOWHERE))
+                        "rule",
+                        TestSql.expression(text),
+                        text,
+                        Rule.Action.QUARANTINE,
+                        Place.NOWHERE))
             .toList();
     views.put(name, new ViewDefinition(name, Sql.query(sql), rules, List.of(), Place.NOWHERE));
   }

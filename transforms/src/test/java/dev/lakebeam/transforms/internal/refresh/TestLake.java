@@ -16,6 +16,7 @@ import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.sql.Sql;
+import dev.lakebeam.sdk.internal.sql.TestSql;
 import dev.lakebeam.sdk.internal.sql.ast.Query;
 import dev.lakebeam.sdk.internal.work.LocalRounds;
 import dev.lakebeam.sdk.internal.work.Work;
@@ -68,7 +69,7 @@ public final class TestLake {
   }
 
   public RefreshPlan plan(RefreshRequest request) {
-    return RefreshPlan.of(Sql.pipeline(sql), storage, request);
+    return RefreshPlan.of(TestSql.pipeline(sql), storage, request);
   }
 
   /** Refreshes every table, and throws the first failure. */
@@ -104,7 +105,7 @@ public final class TestLake {
 
   /** Runs upkeep statements, such as DELETE and OPTIMIZE. */
   public void execute(String statements) throws IOException {
-    for (Statement statement : Sql.statements(statements)) {
+    for (Statement statement : TestSql.statements(statements)) {
       LocalRounds.run(
           new UpkeepStatements(storage, named -> table(named.name()), Environment.current())
               .run(statement, this::stage));

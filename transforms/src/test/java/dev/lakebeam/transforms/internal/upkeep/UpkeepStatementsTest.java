@@ -14,7 +14,7 @@ import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.query.QueryOutline;
 import dev.lakebeam.sdk.internal.query.ViewRules;
 import dev.lakebeam.sdk.internal.source.Source;
-import dev.lakebeam.sdk.internal.sql.Sql;
+import dev.lakebeam.sdk.internal.sql.TestSql;
 import dev.lakebeam.sdk.internal.sql.ast.Query;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
 import dev.lakebeam.sdk.internal.work.LocalRounds;
@@ -51,7 +51,7 @@ class UpkeepStatementsTest {
   }
 
   private List<Long> idsAfter(String text) throws IOException {
-    Statement statement = Sql.statements(text).get(0);
+    Statement statement = TestSql.statements(text).get(0);
     UpkeepStatements upkeep =
         new UpkeepStatements(lake, table -> lake.resolve(table.name()), Environment.current());
     LocalRounds.run(upkeep.run(statement, this::stage), UpkeepStatements.rounds(statement));

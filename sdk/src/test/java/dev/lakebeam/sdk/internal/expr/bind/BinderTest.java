@@ -13,7 +13,7 @@ import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Fixture;
 import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.RowFailure;
-import dev.lakebeam.sdk.internal.sql.Sql;
+import dev.lakebeam.sdk.internal.sql.TestSql;
 import dev.lakebeam.sdk.internal.types.Field;
 import java.util.Arrays;
 import java.util.List;
@@ -180,7 +180,7 @@ class BinderTest {
 
   @Test
   void storesStructsByName() {
-    Field column = new Field("c", Sql.type("STRUCT<Y: STRING, extra: DATE, x: BIGINT>"));
+    Field column = new Field("c", TestSql.type("STRUCT<Y: STRING, extra: DATE, x: BIGINT>"));
     Expression stored = Casts.assign(Fixture.bind("st"), column, Fixture.PLACE);
 
     assertThat(stored.evaluate(Fixture.TABLE).get(0)).isEqualTo(Arrays.asList("p", null, 1L));

@@ -12,6 +12,7 @@ import dev.lakebeam.sdk.internal.definition.FunctionDefinition;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Fixture;
 import dev.lakebeam.sdk.internal.sql.Sql;
+import dev.lakebeam.sdk.internal.sql.TestSql;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -63,7 +64,7 @@ class ModelCallTest {
     return new FunctionDefinition.Model(
         "score",
         Sql.columns("n BIGINT, name STRING").fields(),
-        Sql.type(returns),
+        TestSql.type(returns),
         url,
         Fixture.PLACE);
   }

@@ -9,7 +9,7 @@ import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.definition.FunctionDefinition;
 import dev.lakebeam.sdk.internal.expr.Fixture;
-import dev.lakebeam.sdk.internal.sql.Sql;
+import dev.lakebeam.sdk.internal.sql.TestSql;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.types.Field;
 import java.io.IOException;
@@ -41,7 +41,7 @@ class UserFunctionsTest {
   }
 
   private static FunctionDefinition[] declare(String sql) {
-    return Sql.pipeline(sql + "; CREATE MATERIALIZED VIEW v AS SELECT 1 AS one")
+    return TestSql.pipeline(sql + "; CREATE MATERIALIZED VIEW v AS SELECT 1 AS one")
         .functions()
         .toArray(new FunctionDefinition[0]);
   }

@@ -10,12 +10,12 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Recognizes, by syntax, the calls that are more than a function of one row. */
-final class Calls {
+final class CallKinds {
   private static final Set<String> GENERATORS =
       Set.of(
           "explode", "explode_outer", "posexplode", "posexplode_outer", "inline", "inline_outer");
 
-  private Calls() {}
+  private CallKinds() {}
 
   static boolean isGenerator(String name) {
     return GENERATORS.contains(name);
@@ -42,8 +42,8 @@ final class Calls {
   static boolean groups(Query.Select select) {
     return select.groupBy() != null
         || select.having() != null
-        || (select.qualify() != null && select.qualify().contains(Calls::isAggregate))
-        || select.items().stream().anyMatch(item -> item.value().contains(Calls::isAggregate));
+        || (select.qualify() != null && select.qualify().contains(CallKinds::isAggregate))
+        || select.items().stream().anyMatch(item -> item.value().contains(CallKinds::isAggregate));
   }
 
   static boolean anyDistinct(List<Expr> exprs) {

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The columns of a FROM clause, as names find them. */
-record Namespace(List<Entry> entries) implements Scope {
+record FromColumns(List<Entry> entries) implements Scope {
   /** Which references reach a column. */
   enum Reach {
     ANY,
@@ -45,20 +45,20 @@ record Namespace(List<Entry> entries) implements Scope {
     }
   }
 
-  static Namespace of(List<ColumnRef> columns) {
-    return new Namespace(columns.stream().map(c -> new Entry(c, List.of(), Reach.ANY)).toList());
+  static FromColumns of(List<ColumnRef> columns) {
+    return new FromColumns(columns.stream().map(c -> new Entry(c, List.of(), Reach.ANY)).toList());
   }
 
-  Namespace as(List<String> table) {
-    return new Namespace(
+  FromColumns as(List<String> table) {
+    return new FromColumns(
         entries.stream()
             .filter(entry -> entry.reach() != Reach.QUALIFIED)
             .map(entry -> new Entry(entry.column(), table, entry.reach()))
             .toList());
   }
 
-  Namespace plus(Namespace other) {
-    return new Namespace(Columns.concat(entries, other.entries));
+  FromColumns plus(FromColumns other) {
+    return new FromColumns(Columns.concat(entries, other.entries));
   }
 
   /** What {@code *} gives. */

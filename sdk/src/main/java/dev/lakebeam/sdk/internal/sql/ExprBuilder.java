@@ -44,7 +44,7 @@ import java.util.stream.Stream;
 import org.antlr.v4.runtime.ParserRuleContext;
 
 /** Builds expressions from the parse tree. */
-final class Expressions extends SqlBaseVisitor<Expr> {
+final class ExprBuilder extends SqlBaseVisitor<Expr> {
   private static final Set<String> CALLED_WITHOUT_BRACKETS =
       Set.of("current_date", "current_timestamp", "current_user", "session_user");
 
@@ -52,7 +52,7 @@ final class Expressions extends SqlBaseVisitor<Expr> {
   private final Queries queries;
   private final Calls calls;
 
-  Expressions(Fragment sql, Queries queries) {
+  ExprBuilder(Fragment sql, Queries queries) {
     this.sql = sql;
     this.queries = queries;
     this.calls = new Calls(sql, this);
