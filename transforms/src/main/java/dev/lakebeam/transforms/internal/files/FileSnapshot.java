@@ -54,11 +54,14 @@ record FileSnapshot(ReadFilesCall input, String path, String optionText) impleme
               + folder
               + " is malformed, so there are no columns yet. Check the options format and encoding.");
     }
+    int count = files.size();
     return new OpenedFiles(
         set,
         !same,
-        columns -> new StoredProgress(columns, fingerprint, List.of()).toProgress(),
-        List.of(),
+        columns -> new StoredProgress(columns, fingerprint, List.of(), count).toProgress(),
+        count < stored.fileCount()
+            ? List.of("%s had %d files and now has %d".formatted(folder, stored.fileCount(), count))
+            : List.of(),
         notices,
         0);
   }

@@ -91,7 +91,7 @@ record FileStream(ReadFilesCall input) implements SourceSpec {
     return new OpenedFiles(
         files,
         !taken.isEmpty(),
-        columns -> new StoredProgress(columns, nowFolder, base.plus(added)).toProgress(),
+        columns -> new StoredProgress(columns, nowFolder, base.plus(added), 0).toProgress(),
         context.fromStart() ? losses(folder, remembered, taken) : List.of(),
         notices,
         waiting.size() - taken.size());

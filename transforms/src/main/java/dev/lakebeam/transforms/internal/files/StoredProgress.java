@@ -12,13 +12,15 @@ import org.jspecify.annotations.Nullable;
  * @param fingerprint for a read that does not stream, a digest of its options and files; for a
  *     stream, the folder from which its memory counts paths
  * @param segments for a stream, the state files of its {@link FileMemory}, oldest first
+ * @param fileCount for a read that does not stream, how many files it took
  */
-record StoredProgress(KnownColumns columns, String fingerprint, List<String> segments) {
+record StoredProgress(
+    KnownColumns columns, String fingerprint, List<String> segments, long fileCount) {
   private static final long VERSION = 1;
 
   static StoredProgress parse(@Nullable Progress progress) {
     if (progress == null) {
-      return new StoredProgress(KnownColumns.NONE, "", List.of());
+      return new StoredProgress(KnownColumns.NONE, "", List.of(), 0);
     }
     JsonObject json = JsonObject.parse(progress.json());
     if (json.number("version") != VERSION) {
@@ -29,7 +31,8 @@ record StoredProgress(KnownColumns columns, String fingerprint, List<String> seg
     return new StoredProgress(
         KnownColumns.parse(json.object("columns")),
         json.string("fingerprint"),
-        json.list("segments", String.class));
+        json.list("segments", String.class),
+        json.number("fileCount", 0));
   }
 
   Progress toProgress() {
@@ -38,7 +41,8 @@ record StoredProgress(KnownColumns columns, String fingerprint, List<String> seg
             .put("version", VERSION)
             .put("columns", columns.toJson())
             .put("fingerprint", fingerprint)
-            .put("segments", segments);
+            .put("segments", segments)
+            .put("fileCount", fileCount == 0 ? null : fileCount);
     return new Progress(json.toString(), segments);
   }
 }

@@ -68,9 +68,14 @@ final class Safeguards {
 
   private static List<String> lossesOfRebuild(OpenedTable opened) {
     List<String> losses = new ArrayList<>();
-    opened
-        .flows()
-        .forEach(flow -> flow.queries().forEach(query -> query.losses().forEach(losses::add)));
+    for (OpenedFlow flow : opened.flows()) {
+      if (flow.definition().once()) {
+        // A backfill's rows stay in the table, although it reads its input whole.
+        flow.sources().forEach(source -> losses.addAll(source.losses()));
+      } else {
+        flow.queries().forEach(query -> query.losses().forEach(losses::add));
+      }
+    }
     if (opened.state().sections().containsKey(AppliedRows.SECTION)) {
       losses.add("it holds rows that a Beam transform wrote");
     }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakebeam.sdk.DefinitionException;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -162,6 +163,21 @@ class DatabricksHabitsTest {
     assertThatThrownBy(
             () -> lake.execute("SET spark.sql.session.timeZone = Asia/Tokyo; SHOW TABLES"))
         .hasMessageContaining("always runs in ANSI mode and UTC");
+  }
+
+  @Test
+  void aFullRefreshKeepsABackfillWhoseFilesAreGone() throws IOException {
+    lake.declare(
+            "CREATE STREAMING TABLE t FLOW INSERT ONCE BY NAME SELECT id FROM read_files('@in')")
+        .refresh();
+    lake.write("2.json", "{\"id\": 3}").rebuild(false).get("t").orThrow();
+    Files.delete(lake.input("1.json"));
+
+    assertThat(lake.rebuild(false).get("t").message())
+        .contains("had 2 files and now has 1", "--allow-data-loss");
+    assertThat(lake.rows("t")).containsExactly("1", "2", "3");
+    lake.rebuild(true);
+    assertThat(lake.rows("t")).containsExactly("3");
   }
 
   @Test
