@@ -29,8 +29,7 @@ class RunnerProfileTest {
     assertThat(options.getRunner()).isEqualTo(DirectRunner.class);
     assertThat(options.isEnforceImmutability()).isFalse();
     assertThat(options.isEnforceEncodability()).isTrue();
-    assertThat(options.getTargetParallelism())
-        .isEqualTo(Runtime.getRuntime().availableProcessors());
+    assertThat(options.getTargetParallelism()).isEqualTo(Parallelism.ofThisProcess());
   }
 
   @Test
