@@ -6,6 +6,7 @@ import dev.lakebeam.delta.internal.managed.ManagedTable;
 import dev.lakebeam.delta.internal.managed.Section;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.internal.definition.FlowDefinition;
 import dev.lakebeam.sdk.internal.definition.TableDefinition;
 import java.util.ArrayList;
 import java.util.List;
@@ -76,6 +77,7 @@ final class Safeguards {
         flow.queries().forEach(query -> query.losses().forEach(losses::add));
       }
     }
+    losses.addAll(flowsThatCannotRun(opened));
     if (opened.state().sections().containsKey(AppliedRows.SECTION)) {
       losses.add("it holds rows that a Beam transform wrote");
     }
@@ -87,6 +89,27 @@ final class Safeguards {
     if (changes.contains(ForeignChange.APPENDED)) {
       losses.add("it holds rows that another writer added");
     }
+    return losses;
+  }
+
+  /**
+   * The flows that once fed the table and would give it nothing now. A new flow may be one renamed.
+   */
+  private static List<String> flowsThatCannotRun(OpenedTable opened) {
+    Set<String> ran = opened.state().flows();
+    List<String> declared =
+        opened.plan().definition().flows().stream().map(FlowDefinition::name).toList();
+    List<String> losses = new ArrayList<>();
+    if (ran.containsAll(declared)) {
+      ran.stream()
+          .filter(flow -> !declared.contains(flow))
+          .forEach(flow -> losses.add("the flow " + flow + " is no longer declared"));
+    }
+    opened.flows().stream()
+        .filter(
+            flow -> ran.contains(flow.name()) && flow.missing() != null && !opened.due().isEmpty())
+        .forEach(
+            flow -> losses.add("the flow " + flow.name() + " finds nothing in " + flow.missing()));
     return losses;
   }
 }

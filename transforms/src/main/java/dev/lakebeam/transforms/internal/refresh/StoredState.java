@@ -18,6 +18,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -100,6 +101,15 @@ record StoredState(@Nullable ManagedTable table, @Nullable FlowRecord record)
 
   @Nullable Snapshot snapshot() {
     return table == null ? null : table.snapshot();
+  }
+
+  /** The flows that have run since the table was last rebuilt. */
+  Set<String> flows() {
+    String prefix = flowKey("");
+    return sections().keySet().stream()
+        .filter(key -> key.startsWith(prefix))
+        .map(key -> key.substring(prefix.length()))
+        .collect(Collectors.toCollection(TreeSet::new));
   }
 
   /** A small section's content, which is empty if there is no such section. */

@@ -65,6 +65,24 @@ public record Destination(
     return rebuild ? change.overwriting() : change;
   }
 
+  private void requireNeverNullable(ColumnDefinition column) {
+    Snapshot stored =
+        definition.kind() == TableDefinition.Kind.MATERIALIZED_VIEW ? null : current();
+    if (stored == null) {
+      return;
+    }
+    int at = stored.schema().indexOf(column.name());
+    if (at < 0
+        || !stored.metadata().columns().isRequired(List.of(stored.schema().field(at).name()))) {
+      throw new DefinitionException(
+          column.place(),
+          definition.name()
+              + " may already hold NULLs in "
+              + column.name()
+              + ", so it cannot become NOT NULL. Rebuild it with --full-refresh.");
+    }
+  }
+
   /** These columns, with the partitioning, comments and properties that the definition gives. */
   public TableShape shape(StructType columns) {
     Stream.concat(definition.partitionBy().stream(), definition.clusterBy().stream())
@@ -85,6 +103,7 @@ public record Destination(
     Map<String, String> comments = new HashMap<>();
     for (ColumnDefinition column : definition.columns()) {
       if (column.notNull()) {
+        requireNeverNullable(column);
         notNull.add(column.name());
       }
       if (column.comment() != null) {

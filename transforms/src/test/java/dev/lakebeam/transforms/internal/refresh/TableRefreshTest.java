@@ -196,6 +196,36 @@ class TableRefreshTest {
   }
 
   @Test
+  void aRebuildRefusesToForgetAFlowButTakesARenamedOne() throws IOException {
+    String live =
+        "CREATE STREAMING TABLE t; CREATE FLOW %s AS INSERT INTO t BY NAME SELECT id FROM " + FILES;
+    lake.declare(
+            live.formatted("live")
+                + "; CREATE FLOW old AS INSERT INTO ONCE t BY NAME SELECT 0 AS id")
+        .write("1.json", "{\"id\": 1}")
+        .refresh();
+
+    lake.declare(live.formatted("live"));
+    assertThat(lake.rebuild(false).get("t").message())
+        .contains("the flow old is no longer declared");
+    lake.rebuild(true);
+    lake.declare(live.formatted("renamed"));
+    assertThat(lake.rebuild(false).get("t").status()).isEqualTo(Status.REFRESHED);
+    assertThat(lake.rows("t")).containsExactly("1");
+  }
+
+  @Test
+  void aStoredColumnCannotBecomeNotNull() throws IOException {
+    lake.declare("CREATE STREAMING TABLE t AS SELECT id FROM " + FILES)
+        .write("1.json", "{\"id\": 1}")
+        .refresh();
+    lake.declare("CREATE STREAMING TABLE t (id BIGINT NOT NULL) AS SELECT id FROM " + FILES);
+    assertThatThrownBy(lake::refresh)
+        .isInstanceOf(DefinitionException.class)
+        .hasMessageContainingAll(":1:", "--full-refresh");
+  }
+
+  @Test
   void aViewNeverSilentlyReplacesAStreamingTable() throws IOException {
     lake.declare("CREATE STREAMING TABLE t AS SELECT id FROM " + FILES)
         .write("1.json", "{\"id\": 1}")
