@@ -68,7 +68,10 @@ public final class PartitionValues {
     if (value == null) {
       throw new DataException(
           "the log gives %s a value of partition column %s that is no %s. Repair the table with the engine that wrote it."
-              .formatted(file.path(), column.name(), column.type()));
+              .formatted(
+                  file.path().substring(file.path().lastIndexOf('/') + 1),
+                  column.name(),
+                  column.type()));
     }
     return value;
   }

@@ -1,8 +1,6 @@
 package dev.lakebeam.delta.internal.data;
 
-import dev.lakebeam.delta.internal.log.AddFile;
 import dev.lakebeam.delta.internal.parquet.Selection;
-import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.BatchSink;
 import dev.lakebeam.sdk.internal.batch.BytesVector;
@@ -76,7 +74,7 @@ record ScanSlice(TableFiles table, StructType schema, SkipHint hint, List<Piece>
                 (int) (groups * piece.share / piece.shares),
                 (int) (groups * (piece.share + 1) / piece.shares));
     RepeatedValue label =
-        new RepeatedValue(Primitive.STRING, describe(piece.rows.file()) + ", row ");
+        new RepeatedValue(Primitive.STRING, piece.rows.file().describe(table.table()) + ", row ");
     RepeatedValue rank = new RepeatedValue(Primitive.BIGINT, (long) piece.rank);
     file.read(
         selection,
@@ -112,14 +110,6 @@ record ScanSlice(TableFiles table, StructType schema, SkipHint hint, List<Piece>
             sink.accept(rows);
           }
         });
-  }
-
-  /** Partition folders are left out, as their values may be masked. */
-  private String describe(AddFile file) {
-    Location location = file.location(table.table());
-    return file.partitionValues().isEmpty()
-        ? location.path()
-        : table.table() + "/**/" + location.name();
   }
 
   private static int[] rowsOf(FileRows.Side side, BytesVector changeTypes) {

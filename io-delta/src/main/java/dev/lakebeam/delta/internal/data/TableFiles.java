@@ -55,13 +55,24 @@ public final class TableFiles implements Serializable {
     try {
       RoaringBitmap deleted = file.deletedRows() == 0 ? null : file.deletedPositions(table);
       RoaringBitmap only = except == null ? null : except.deletedPositions(table);
-      return new DataFile(layout, file, ParquetFile.open(file.location(table)), deleted, only);
-    } catch (NoSuchFileException gone) {
-      throw new DataException(
-          "%s, a file of the table %s, is gone: VACUUM removes the files of old versions. Run again, to read the newest version. If a stream still fails, it is too far behind: rebuild it with --full-refresh."
-              .formatted(gone.getFile(), table),
-          gone);
+      return new DataFile(layout, file, openParquet(file), deleted, only);
+    } catch (NoSuchFileException missingVector) {
+      throw gone(missingVector.getFile());
     }
+  }
+
+  private ParquetFile openParquet(AddFile file) throws IOException {
+    try {
+      return ParquetFile.open(file.location(table), file.describe(table));
+    } catch (NoSuchFileException missing) {
+      throw gone(file.describe(table));
+    }
+  }
+
+  private DataException gone(@Nullable String file) {
+    return new DataException(
+        "%s, a file of the table %s, is gone: VACUUM removes the files of old versions. Run again, to read the newest version. If a stream still fails, it is too far behind: rebuild it with --full-refresh."
+            .formatted(file, table));
   }
 
   /** One reading of one file. See {@link DataFile#read}. */

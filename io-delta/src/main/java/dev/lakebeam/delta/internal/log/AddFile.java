@@ -49,6 +49,12 @@ public record AddFile(
     return stats == null ? -1 : JsonObject.parse(stats).number("numRecords", -1);
   }
 
+  /** The file's place in a message. Partition folders are left out: their values may be masked. */
+  public String describe(Location table) {
+    Location location = location(table);
+    return partitionValues.isEmpty() ? location.toString() : table + "/**/" + location.name();
+  }
+
   public long deletedRows() {
     return deletionVector == null ? 0 : deletionVector.cardinality();
   }

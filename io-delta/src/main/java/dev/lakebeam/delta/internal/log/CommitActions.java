@@ -104,7 +104,8 @@ final class CommitActions {
     if (rows >= 0) {
       return rows;
     }
-    try (ParquetFile parquet = ParquetFile.open(file.location(change.table()))) {
+    try (ParquetFile parquet =
+        ParquetFile.open(file.location(change.table()), file.describe(change.table()))) {
       return parquet.rows();
     }
   }

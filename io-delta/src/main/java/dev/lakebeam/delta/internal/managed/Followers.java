@@ -84,7 +84,7 @@ final class Followers {
         if (current == null) {
           return;
         }
-        throw ledger.lost(file.location(change.table()) + " was deleted before its batch landed");
+        throw ledger.lost(file.describe(change.table()) + " was deleted before its batch landed");
       }
     }
     commit(change);

@@ -1,6 +1,5 @@
 package dev.lakebeam.delta.internal.parquet;
 
-import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.delta.internal.storage.RandomInput;
 import dev.lakebeam.sdk.DataException;
 import java.io.IOException;
@@ -13,7 +12,7 @@ import java.io.UncheckedIOException;
 final class FileBytes {
   private static final int TAIL_BYTES = 64 << 10;
 
-  private final Location location;
+  private final String name;
   private final RandomInput input;
   private final long size;
   private final byte[] tail;
@@ -23,8 +22,8 @@ final class FileBytes {
     T run() throws IOException;
   }
 
-  FileBytes(Location location, RandomInput input) throws IOException {
-    this.location = location;
+  FileBytes(String name, RandomInput input) throws IOException {
+    this.name = name;
     this.input = input;
     size = input.size();
     int length = (int) Math.min(size, TAIL_BYTES);
@@ -68,11 +67,11 @@ final class FileBytes {
     } catch (UncheckedIOException storage) {
       throw storage.getCause();
     } catch (DataException problem) {
-      throw new DataException(location + ": " + problem.getMessage(), problem);
+      throw new DataException(name + ": " + problem.getMessage(), problem);
     } catch (IOException | RuntimeException corrupt) {
       String cause = corrupt instanceof Malformed ? corrupt.getMessage() : corrupt.toString();
       throw new DataException(
-          location + " is not a valid Parquet file: " + cause + ". Restore or remove the file.",
+          name + " is not a valid Parquet file: " + cause + ". Restore or remove the file.",
           corrupt);
     }
   }

@@ -52,9 +52,14 @@ public final class ParquetFile implements Closeable {
   }
 
   public static ParquetFile open(Location location) throws IOException {
+    return open(location, location.toString());
+  }
+
+  /** Opens a file that messages call by this name. */
+  public static ParquetFile open(Location location, String name) throws IOException {
     RandomInput opened = location.open();
     try {
-      FileBytes input = new FileBytes(location, opened);
+      FileBytes input = new FileBytes(name, opened);
       return input.decode(() -> new ParquetFile(input));
     } catch (IOException | RuntimeException failure) {
       opened.close();

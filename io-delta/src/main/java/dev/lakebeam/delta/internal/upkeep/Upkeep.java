@@ -1,5 +1,6 @@
 package dev.lakebeam.delta.internal.upkeep;
 
+import dev.lakebeam.delta.internal.copy.CopyUpdate;
 import dev.lakebeam.delta.internal.log.DeltaLog;
 import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.log.TableProperties;
@@ -62,12 +63,12 @@ public record Upkeep(
       return edits(update.table(), update.alias()).update(update.assignments(), update.where());
     } else if (statement instanceof Statement.Optimize optimize) {
       Relation.Table table = optimize.table();
-      Snapshot snapshot = open(table);
+      Snapshot snapshot = openToChange(table);
       Expression where = condition(snapshot, table, optimize.where());
       return report(
           snapshot.table(), Optimize.run(snapshot, optimize.zOrderBy(), where, table.place()));
     } else if (statement instanceof Statement.Reorg reorg) {
-      Snapshot snapshot = open(reorg.table());
+      Snapshot snapshot = openToChange(reorg.table());
       Expression where = condition(snapshot, reorg.table(), reorg.where());
       return report(snapshot.table(), Optimize.purge(snapshot, where, reorg.table().place()));
     } else if (statement instanceof Statement.Vacuum vacuum) {
@@ -84,7 +85,7 @@ public record Upkeep(
   }
 
   private EditStatements edits(Relation.Table table, @Nullable String alias) throws IOException {
-    return new EditStatements(open(table), table, alias, environment);
+    return new EditStatements(openToChange(table), table, alias, environment);
   }
 
   private @Nullable Expression condition(
@@ -131,14 +132,26 @@ public record Upkeep(
     return Batch.of(PATHS, shown.stream().map(file -> List.of(file.path())).toList());
   }
 
+  private Snapshot openToChange(Relation.Table table) throws IOException {
+    Snapshot snapshot = open(table);
+    if (CopyUpdate.isCopy(snapshot)) {
+      throw new DefinitionException(
+          table.place(),
+          table.name()
+              + " is a published copy, which is read-only. Change the table that it copies.");
+    }
+    return snapshot;
+  }
+
   private Snapshot open(Relation.Table table) throws IOException {
     Location location = locate.apply(table);
     Snapshot snapshot = new DeltaLog(location).latest();
     if (snapshot == null) {
       String hint =
           table.byPath() ? "" : NearestName.hint(table.name(), Descriptions.tableNames(storage));
+      String name = table.byPath() ? "" : table.name() + " ";
       throw new DefinitionException(
-          table.place(), "There is no table " + table.name() + " at " + location + "." + hint);
+          table.place(), "There is no table " + name + "at " + location + "." + hint);
     }
     return snapshot;
   }

@@ -1,6 +1,7 @@
 package dev.lakebeam.sdk.internal.expr;
 
 import dev.lakebeam.sdk.DataException;
+import dev.lakebeam.sdk.internal.FoundValues;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.expr.text.ValueText;
 import java.util.function.IntUnaryOperator;
@@ -45,8 +46,12 @@ public final class RowFailure extends DataException {
     return new DataException(summary + " on a row" + origin);
   }
 
-  /** A problem's message, less the operands and the row if it is that of such a failure. */
+  /** A problem's message, less the operands, the row and any {@link FoundValues}. */
   public static String withoutValues(String message) {
+    return FoundValues.cut(withoutRow(message));
+  }
+
+  private static String withoutRow(String message) {
     Matcher first = FIRST_VALUE.matcher(message);
     if (!message.contains(ROW) || !first.find()) {
       return message;

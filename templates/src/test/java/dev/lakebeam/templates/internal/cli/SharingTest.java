@@ -13,6 +13,7 @@ import dev.lakebeam.sdk.internal.batch.Batches;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -112,6 +113,69 @@ class SharingTest {
         .onLake("run", shell.write("p.sql", "CREATE MATERIALIZED VIEW other AS SELECT 1 AS id"))
         .ok();
     assertThat(folder.resolve("copy")).doesNotExist();
+  }
+
+  @Test
+  void aChangedMaskReachesTheCopiesOfTablesThatTheRunLeavesOut() throws IOException {
+    String rest = GRANTS + "CREATE MATERIALIZED VIEW other AS SELECT 1 AS id";
+    run("v", rest, "ann").ok();
+    shell.write("staff.sql", STAFF.formatted(HIDE) + rest);
+
+    shell.onLake("run", shell.path("p.yml"), "--select", "other").ok();
+
+    assertThat(everythingIn("west")).contains("***").doesNotContain("secret");
+  }
+
+  @Test
+  void aCopyCannotBeEdited() throws IOException {
+    run(HIDE, GRANTS, "ann").ok();
+
+    for (String statement : List.of("DELETE FROM %s", "UPDATE %s SET id = 0", "OPTIMIZE %s")) {
+      assertThat(shell.onLake("sql", statement.formatted("delta.`" + copy("west") + "`")).failed(2))
+          .contains("read-only");
+    }
+  }
+
+  @Test
+  void aMaskedValueThatWasRescuedStaysOutOfTheCopy() throws IOException {
+    String pipeline =
+        shell.write(
+            "p.sql",
+            """
+            CREATE TEMPORARY FUNCTION zero(v BIGINT) RETURNS BIGINT RETURN 0;
+            CREATE STREAMING TABLE staff (pay BIGINT MASK zero, _rescued_data STRING)
+            AS SELECT * FROM STREAM read_files('pay', format => 'json');
+            GRANT SELECT ON staff TO west;
+            """);
+    shell.write("pay/1.json", "{\"pay\": 5}");
+    shell.onLake("run", pipeline).ok();
+    shell.write("pay/2.json", "{\"pay\": \"secret\"}");
+    shell.onLake("run", pipeline).ok();
+
+    assertThat(shell.rows("SELECT max(_rescued_data:pay) FROM staff")).containsExactly("secret");
+    assertThat(KernelTables.rows(copy("west"))).hasSize(2).containsOnly(Batches.row(0L, null));
+  }
+
+  @Test
+  void errorsAboutKeysHeadersAndFilesShowNoMaskedValue() throws IOException {
+    shell.write("bare/1.csv", "1,secret4\n");
+    String readers =
+        """
+        CREATE STREAMING TABLE twice FLOW AUTO CDC FROM SNAPSHOT (SELECT tax_id FROM staff, range(2)) KEYS (tax_id);
+        CREATE STREAMING TABLE bare AS SELECT * FROM STREAM read_files('bare', schema => 'id INT, tax_id STRING');
+        """;
+    String errors = run(HIDE, readers, "ann").failed(1);
+    try (Stream<Path> files = Files.list(folder.resolve("lake/staff/tax_id=secret1"))) {
+      Path file = files.findFirst().orElseThrow();
+      Files.writeString(file, "this is not a Parquet file");
+      errors += run(HIDE, GRANTS, "ann").failed(1);
+      Files.delete(file);
+      errors += run(HIDE, GRANTS, "ann").failed(1);
+    }
+
+    assertThat(errors)
+        .contains("more than one row", "the header", "not a valid Parquet", "is gone");
+    assertThat(errors + shell.rows("SELECT message FROM event_log()")).doesNotContain("secret");
   }
 
   private Shell.Result run(String mask, String grants, String memberOfHr) throws IOException {

@@ -296,8 +296,7 @@ final class KeyedRefresh implements Serializable {
       FlowDefinition flow = definition.flows().get(sent.rank);
       if (KeyedTarget.isSnapshot(flow) && version != null && sent.report != null) {
         long keyless = destination.allowDataLoss() ? 0 : sent.report.keyless();
-        boolean masked = definition.columns().stream().anyMatch(column -> column.mask() != null);
-        snapshot = new MergePlan.SnapshotFlow(sent.rank, flow.place(), masked, spares(), keyless);
+        snapshot = new MergePlan.SnapshotFlow(sent.rank, flow.place(), spares(), keyless);
         truncates.add(Events.truncate(table.rules(), version, Memory.SNAPSHOT_PART).batch());
       }
     }

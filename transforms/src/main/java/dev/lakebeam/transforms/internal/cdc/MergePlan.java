@@ -5,6 +5,7 @@ import dev.lakebeam.delta.internal.log.Metadata;
 import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.FoundValues;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.cdc.ChangeRules;
@@ -44,17 +45,13 @@ record MergePlan(
     implements Serializable {
 
   /**
-   * The flow that brings a snapshot. Messages show no values of a table that has masks.
+   * The flow that brings a snapshot.
    *
    * @param spares whether {@link FlowInput#SPARED} has keys that are present but have no event
    * @param keyless the bad records that could be any key's, and so forbid deletes
    */
-  record SnapshotFlow(int channel, Place place, boolean masked, boolean spares, long keyless)
-      implements Serializable {
-    String keyText(Batch keys, int row) {
-      return masked ? "one key" : "the key " + ValueText.row(keys, row);
-    }
-  }
+  record SnapshotFlow(int channel, Place place, boolean spares, long keyless)
+      implements Serializable {}
 
   ChangeRules rules() {
     return memory.rules();
@@ -80,9 +77,9 @@ record MergePlan(
       if (numbers[row] != row) {
         throw new DataException(
             snapshot.place.prefix(
-                "The snapshot has more than one row for "
-                    + snapshot.keyText(keys, row)
-                    + ". Remove the repeats, or add columns to KEYS."));
+                FoundValues.add(
+                    "The snapshot has more than one row for a key. Remove the repeats, or add columns to KEYS.",
+                    ValueText.row(keys, row))));
       }
     }
   }
@@ -92,8 +89,10 @@ record MergePlan(
     if (snapshot != null && snapshot.keyless > 0 && keys.size() > 0) {
       throw new DataException(
           snapshot.place.prefix(
-              ("The snapshot lacks %s, whose row it would delete, but %d of its records are bad and could be that key's. Repair them, or run with --allow-data-loss to quarantine them and delete the row.")
-                  .formatted(snapshot.keyText(keys, 0), snapshot.keyless)));
+              FoundValues.add(
+                  "The snapshot lacks a key, whose row it would delete, but %d of its records are bad and could be that key's. Repair them, or run with --allow-data-loss to quarantine them and delete the row."
+                      .formatted(snapshot.keyless),
+                  ValueText.row(keys, 0))));
     }
   }
 

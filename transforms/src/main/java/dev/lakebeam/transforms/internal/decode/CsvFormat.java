@@ -2,6 +2,7 @@ package dev.lakebeam.transforms.internal.decode;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.lakebeam.sdk.internal.FoundValues;
 import dev.lakebeam.sdk.internal.json.Inference;
 import dev.lakebeam.sdk.internal.json.Tokens;
 import dev.lakebeam.sdk.internal.json.Utf8;
@@ -131,10 +132,12 @@ public final class CsvFormat extends TextFormat {
         && names.stream().noneMatch(name -> known.stream().anyMatch(name::equalsIgnoreCase))) {
       throw new UnclearFile(
           place,
-          "the header (%s) has none of the known columns (%s)"
-              .formatted(firstFew(names), firstFew(known)),
-          "If the file has no header, set header => false; if lines stand above it, set skipRows; if"
-              + " its separator is unusual, set sep.");
+          "the header has none of the known columns (%s)".formatted(firstFew(known)),
+          // Where the file has no header, these are a row's values.
+          FoundValues.add(
+              "If the file has no header, set header => false; if lines stand above it, set skipRows; if"
+                  + " its separator is unusual, set sep.",
+              "(" + firstFew(names) + ")"));
     }
   }
 

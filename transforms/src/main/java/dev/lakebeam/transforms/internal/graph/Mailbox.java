@@ -3,6 +3,7 @@ package dev.lakebeam.transforms.internal.graph;
 import dev.lakebeam.delta.internal.managed.CleanUp;
 import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.delta.internal.storage.Storage;
+import dev.lakebeam.sdk.LakebeamException;
 import dev.lakebeam.transforms.internal.target.Lake;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -10,6 +11,7 @@ import java.io.IOException;
 import java.io.ObjectInputFilter;
 import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
+import java.io.OutputStream;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
@@ -68,6 +70,24 @@ public final class Mailbox<T extends Serializable> {
     folder.deleteTree();
   }
 
+  /** Writes a library's exception, the cause of one of ours, as one that the reader accepts. */
+  private static final class OwnClassesOutput extends ObjectOutputStream {
+    OwnClassesOutput(OutputStream out) throws IOException {
+      super(out);
+      enableReplaceObject(true);
+    }
+
+    @Override
+    protected Object replaceObject(Object value) {
+      if (value instanceof Throwable foreign && !(value instanceof LakebeamException)) {
+        Exception plain = new Exception(foreign.toString(), foreign.getCause());
+        plain.setStackTrace(foreign.getStackTrace());
+        return plain;
+      }
+      return value;
+    }
+  }
+
   static final class PostFn<T> extends DoFn<T, Void> {
     private final Location folder;
     private final ArrayList<T> values = new ArrayList<>();
@@ -85,7 +105,7 @@ public final class Mailbox<T extends Serializable> {
     public void post() throws IOException {
       if (!values.isEmpty()) {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        try (ObjectOutputStream out = new ObjectOutputStream(bytes)) {
+        try (ObjectOutputStream out = new OwnClassesOutput(bytes)) {
           out.writeObject(values);
         }
         folder

@@ -9,6 +9,8 @@ import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.bind.Binder;
 import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.expr.bind.Scope;
+import dev.lakebeam.sdk.internal.json.RecordDecoder;
+import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -52,6 +54,12 @@ public record Policies(TableDefinition table, String digest, boolean isVolatile)
         int index = schema.indexOf(column.name());
         masks.put(index, Casts.assign(mask, schema.field(index), table.place()));
       }
+    }
+    int rescued = schema.indexOf(RecordDecoder.RESCUED_DATA);
+    if (rescued >= 0 && !masks.isEmpty()) {
+      // It holds the values that did not fit their columns, masked ones too.
+      Expression nothing = binder.bind(new Expr.Literal(schema.field(rescued).type(), null));
+      masks.putIfAbsent(rescued, nothing);
     }
     Policy filter = table.rowFilter();
     return new CopyView(schema, filter == null ? null : binder.condition(filter.call()), masks);

@@ -7,6 +7,7 @@ import dev.lakebeam.delta.internal.copy.CopyView;
 import dev.lakebeam.delta.internal.log.DeltaLog;
 import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.storage.Location;
+import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.LakebeamException;
 import dev.lakebeam.sdk.TableOutcome;
@@ -157,7 +158,7 @@ public final class Publisher implements Serializable {
     }
   }
 
-  /** The declared tables that have a copy to make or update; all, if one is to be removed. */
+  /** The declared tables that have a copy to make or update; all, if one is to be withdrawn. */
   public Set<String> due() throws IOException {
     Agenda agenda = agenda();
     Set<String> due = new HashSet<>(agenda.unwanted.isEmpty() ? Set.of() : policies.keySet());
@@ -165,7 +166,9 @@ public final class Publisher implements Serializable {
       try {
         Snapshot source = new DeltaLog(ledger.sourceOf(copy)).latest();
         Copy entry = ledger.find(copy);
-        if (source == null
+        if (showsOldPolicy(copy)) {
+          due.addAll(policies.keySet());
+        } else if (source == null
             ? entry != null && !entry.policy().isEmpty()
             : !withPolicy(copy, source).equals(entry) || update(copy, source).isDue()) {
           due.add(copy.writer());
@@ -178,7 +181,10 @@ public final class Publisher implements Serializable {
     return due;
   }
 
-  /** Removes the copies that are no longer wanted, and starts on those of these declared tables. */
+  /**
+   * Removes the copies that are no longer wanted, and starts on those of these declared tables and
+   * on any whose policy has changed.
+   */
   public List<Work<TableOutcome>> start(Set<String> writers) throws IOException {
     Agenda agenda = agenda();
     for (Copy copy : agenda.unwanted) {
@@ -186,7 +192,7 @@ public final class Publisher implements Serializable {
     }
     List<Work<TableOutcome>> works = new ArrayList<>();
     for (Copy copy : agenda.wanted) {
-      if (writers.contains(copy.writer())) {
+      if (writers.contains(copy.writer()) || showsOldPolicy(copy)) {
         works.add(publish(copy));
       }
     }
@@ -216,6 +222,20 @@ public final class Publisher implements Serializable {
         ? publish(entry)
         : Work.done(
             TableOutcome.of(entry.name(), Status.WAITING, "its masks or filter have changed"));
+  }
+
+  private boolean showsOldPolicy(Copy copy) throws IOException {
+    try {
+      Copy entry = ledger.find(copy);
+      Snapshot source = new DeltaLog(ledger.sourceOf(copy)).latest();
+      return entry != null
+          && source != null
+          && !entry.policy().isEmpty()
+          && !entry.policy().equals(withPolicy(copy, source).policy());
+    } catch (DataException unreadable) {
+      // That is for a run of the table itself to report.
+      return false;
+    }
   }
 
   private Agenda agenda() throws IOException {

@@ -4,6 +4,7 @@ import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.log.TableChange;
 import dev.lakebeam.delta.internal.managed.Section;
 import dev.lakebeam.delta.internal.storage.Scratch;
+import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.LakebeamException;
 import dev.lakebeam.sdk.TableOutcome;
 import dev.lakebeam.sdk.TableOutcome.Status;
@@ -320,8 +321,11 @@ public final class TableRefresh implements Serializable {
   }
 
   private static LakebeamException shown(TablePlan plan, LakebeamException problem) {
-    return plan.hidesValues() && problem instanceof RowFailure failure
+    if (!plan.hidesValues() || !(problem instanceof DataException)) {
+      return problem;
+    }
+    return problem instanceof RowFailure failure
         ? failure.withoutValues()
-        : problem;
+        : new DataException(RowFailure.withoutValues(String.valueOf(problem.getMessage())));
   }
 }
