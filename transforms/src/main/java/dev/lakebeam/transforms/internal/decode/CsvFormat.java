@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lakebeam.sdk.internal.FoundValues;
 import dev.lakebeam.sdk.internal.json.Inference;
+import dev.lakebeam.sdk.internal.json.JsonScanner;
 import dev.lakebeam.sdk.internal.json.Tokens;
 import dev.lakebeam.sdk.internal.json.Utf8;
 import java.io.IOException;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /** Separated values. A record with more or fewer fields than the header is malformed. */
 public final class CsvFormat extends TextFormat {
@@ -36,7 +38,6 @@ public final class CsvFormat extends TextFormat {
 
   @Override
   Layout start(TextWindow head) throws IOException {
-
     int skipRows = Objects.requireNonNullElse(options.skipRows(), 0);
     for (int i = 0; i < skipRows && head.hasMore(); i++) {
       head.endLine(head.lineBreak());
@@ -44,9 +45,9 @@ public final class CsvFormat extends TextFormat {
     skipBlankLines(head);
     CsvScanner scanner = new CsvScanner(separator(head), options);
     if (!head.hasMore()) {
-      return new Rows(scanner, List.of());
+      return new Rows(scanner, List.of(), null);
     } else if (!options.header()) {
-      return new Rows(scanner, declared ? known : numberedNames(scanner, head));
+      return new Rows(scanner, declared ? known : numberedNames(scanner, head), null);
     } else if (options.skipRows() == null && known.isEmpty()) {
       CsvHead.requireNoTitle(head, scanner);
     }
@@ -66,9 +67,11 @@ public final class CsvFormat extends TextFormat {
           "Name the file's with the option encoding, such as 'windows-1252' or 'UTF-16LE'.");
     }
     requireKnownName(head.place(), names, known);
+    // A single column's value may well be its name.
+    byte[] header = names.size() > 1 ? Arrays.copyOfRange(head.data, head.position, end) : null;
     head.line += scanner.innerLines;
     head.endLine(end);
-    return new Rows(scanner, names);
+    return new Rows(scanner, names, header);
   }
 
   private static void skipBlankLines(TextWindow head) throws IOException {
@@ -149,14 +152,16 @@ public final class CsvFormat extends TextFormat {
   private final class Rows implements Layout {
     private final CsvScanner scanner;
     private final String[] names;
+    private final byte @Nullable [] header;
     private final byte[] nullValue = options.nullValue().getBytes(UTF_8);
     private final Tokens tokens = new Tokens();
 
     /** How many fields a record must have. Spreadsheets leave unnamed, empty ones after them. */
     private final int required;
 
-    Rows(CsvScanner scanner, List<String> names) {
+    Rows(CsvScanner scanner, List<String> names, byte @Nullable [] header) {
       this.scanner = scanner;
+      this.header = header;
       this.names = names.toArray(String[]::new);
       int named = names.size();
       while (options.header() && named > 1 && names.get(named - 1).equals("_c" + (named - 1))) {
@@ -179,6 +184,8 @@ public final class CsvFormat extends TextFormat {
       if (end == CsvScanner.BROKEN) {
         end = window.lineBreak();
         sink.malformed(window.data, window.position, end, line);
+      } else if (repeatsHeader(window, end)) {
+        window.line += scanner.innerLines;
       } else if (scanner.size >= required && end > window.position && fill(window, end)) {
         window.line += scanner.innerLines;
         sink.record(tokens, window.data, window.position, end, line);
@@ -194,6 +201,13 @@ public final class CsvFormat extends TextFormat {
       int end = scanner.scan(window);
       window.line += end == CsvScanner.BROKEN ? 0 : scanner.innerLines;
       window.endLine(end == CsvScanner.BROKEN ? window.lineBreak() : end);
+    }
+
+    /** Files that were joined end to end keep their headers. */
+    private boolean repeatsHeader(TextWindow window, int end) {
+      int mark = JsonScanner.isByteOrderMark(window.data, window.position, end) ? 3 : 0;
+      return header != null
+          && Arrays.equals(window.data, window.position + mark, end, header, 0, header.length);
     }
 
     /** Fills the tokens, and returns whether they hold the whole of a record. */
