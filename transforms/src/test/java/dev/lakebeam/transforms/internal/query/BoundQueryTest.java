@@ -240,4 +240,13 @@ class BoundQueryTest {
       assertThat(queries.run(sql, limits).rows).as(sql).containsExactly("99999");
     }
   }
+
+  @Test
+  void aListOfTablesIsJoinedAlongItsConditions() throws IOException {
+    // As written, the first three alone would make 10^15 rows.
+    String sql =
+        "SELECT count(*), sum(b.id) FROM range(100000) a, range(100000) b, range(100000) c, range(100000) d"
+            + " WHERE a.id = d.id AND b.id = c.id AND c.id = d.id";
+    assertThat(queries.run(sql, QueryLimits.DEFAULT).rows).containsExactly("100000 | 4999950000");
+  }
 }

@@ -31,7 +31,8 @@ public final class FilterPushdown {
       List<Expression> own = Expressions.conjuncts(filter.condition());
       return push(filter.input(), Columns.concat(own, conditions));
     } else if (plan instanceof Plan.Join join) {
-      return join(join, conditions);
+      return join(
+          join.kind() == Plan.JoinKind.INNER ? JoinOrder.of(join, conditions) : join, conditions);
     } else if (plan instanceof Plan.Union union) {
       return union(union, conditions);
     }
