@@ -48,8 +48,11 @@ final class ProjectOptions {
   }
 
   Project open(List<Path> paths) throws IOException {
-    return Project.open(
-        new Invocation(paths, environment, pairs("--set", "NAME=VALUE", settings), Path.of("")));
+    return Project.open(new Invocation(paths, environment, settings(), Path.of("")));
+  }
+
+  Map<String, String> settings() {
+    return pairs("--set", "NAME=VALUE", settings);
   }
 
   /** The storage that the command line or else the settings file names. */

@@ -23,16 +23,19 @@ import dev.lakebeam.transforms.internal.target.Lake;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The part that published copies have in the statements of the {@code sql} command. */
 final class Sharing {
   private final Workspace workspace;
+  private final Map<String, String> settings;
   private final Engine engine;
   private final Terminal terminal;
   private final CopyLedger ledger;
 
-  Sharing(Workspace workspace, Engine engine, Terminal terminal) {
+  Sharing(Workspace workspace, Map<String, String> settings, Engine engine, Terminal terminal) {
+    this.settings = settings;
     this.workspace = workspace;
     this.engine = engine;
     this.terminal = terminal;
@@ -113,7 +116,8 @@ final class Sharing {
   /** The masks and filters are in the pipeline's files, as its last run named them. */
   private Publisher publisherOf(String table) throws IOException {
     Project project =
-        Project.open(new Registry(workspace.lake()).find(Relation.Table.named(table, false)));
+        Project.open(
+            new Registry(workspace.lake()).find(Relation.Table.named(table, false), settings));
     Workspace own = Workspace.of(project, workspace.storage().path());
     PipelineDefinition pipeline = project.define(own.loopRows());
     return Publishing.of(pipeline, Lake.of(own.storage(), pipeline));

@@ -86,13 +86,14 @@ final class SqlCommand implements Callable<Integer> {
     if (printer != null && format == ResultFormat.TABLE) {
       terminal.out().println();
     }
+    Sharing sharing = new Sharing(workspace, options.settings(), engine, terminal);
     if (statement instanceof Statement.Refresh refresh) {
       return refresh(refresh, workspace, engine);
     } else if (statement instanceof Statement.GrantSelect given) {
-      new Sharing(workspace, engine, terminal).grant(given.grant());
+      sharing.grant(given.grant());
       return Exit.DONE;
     } else if (statement instanceof Statement.RevokeSelect taken) {
-      new Sharing(workspace, engine, terminal).revoke(taken.grant());
+      sharing.revoke(taken.grant());
       return Exit.DONE;
     } else if (statement instanceof Statement.Select select) {
       workspace.select(select.query(), engine, this::start);
@@ -101,7 +102,7 @@ final class SqlCommand implements Callable<Integer> {
     }
     Objects.requireNonNull(printer).end();
     terminal.out().flush();
-    new Sharing(workspace, engine, terminal).follow(statement);
+    sharing.follow(statement);
     return Exit.DONE;
   }
 
@@ -120,7 +121,8 @@ final class SqlCommand implements Callable<Integer> {
 
   private int refresh(Statement.Refresh statement, Workspace workspace, Engine engine)
       throws IOException {
-    Project project = Project.open(new Registry(workspace.lake()).find(statement.table()));
+    Project project =
+        Project.open(new Registry(workspace.lake()).find(statement.table(), options.settings()));
     Workspace own = Workspace.of(project, workspace.storage().path());
     Set<String> table = Set.of(statement.table().name());
     RefreshRequest request =

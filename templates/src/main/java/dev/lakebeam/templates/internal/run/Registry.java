@@ -7,6 +7,7 @@ import dev.lakebeam.delta.internal.storage.Storage;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.NearestName;
+import dev.lakebeam.sdk.internal.Secrets;
 import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
 import dev.lakebeam.sdk.internal.definition.TableDefinition;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
@@ -24,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 
 /**
  * Notes, in the storage, how each pipeline was last run, so that REFRESH can find a table's
@@ -31,6 +33,11 @@ import java.util.TreeSet;
  */
 public final class Registry {
   private static final String FORMAT = "1";
+
+  /** A telling name, of the setting or within its value, or a URL with a password. */
+  private static final Pattern CREDENTIAL =
+      Pattern.compile(
+          "(?i)(secret|passw|token|credential|jaas|(access|account|api)[._-]?key)[^=]{0,200}=|://[^/@:]*:[^/@]*@");
 
   private final Location folder;
 
@@ -41,6 +48,10 @@ public final class Registry {
   /** Writes only if something differs from the last run of the same files. */
   public void note(Invocation invocation, PipelineDefinition pipeline) throws IOException {
     List<String> paths = invocation.paths().stream().map(Registry::absolute).toList();
+    Map<String, String> settings = new LinkedHashMap<>(invocation.settings());
+    List<String> withheld =
+        settings.entrySet().stream().filter(Registry::isCredential).map(Map.Entry::getKey).toList();
+    withheld.forEach(settings::remove);
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (JsonGenerator json = new JsonFactory().createGenerator(bytes)) {
       json.writeStartObject();
@@ -49,8 +60,9 @@ public final class Registry {
       json.writeStringField("environment", invocation.environment());
       write("paths", paths, json);
       write("tables", pipeline.tables().stream().map(TableDefinition::name).toList(), json);
+      write("withheld", withheld, json);
       json.writeObjectFieldStart("settings");
-      for (Map.Entry<String, String> setting : invocation.settings().entrySet()) {
+      for (Map.Entry<String, String> setting : settings.entrySet()) {
         json.writeStringField(setting.getKey(), setting.getValue());
       }
     }
@@ -61,8 +73,12 @@ public final class Registry {
     }
   }
 
-  /** The latest noted run of a pipeline that declares the table. */
-  public Invocation find(Relation.Table table) throws IOException {
+  /**
+   * The latest noted run of a pipeline that declares the table.
+   *
+   * @param given settings that override the noted ones, and must include those that were withheld
+   */
+  public Invocation find(Relation.Table table, Map<String, String> given) throws IOException {
     Set<String> known = new TreeSet<>();
     List<Storage.Entry> entries = new ArrayList<>(folder.list());
     entries.removeIf(entry -> !entry.name().endsWith(".json") || entry.name().startsWith("."));
@@ -76,12 +92,10 @@ public final class Registry {
       }
       note.get("tables").items().forEach(name -> known.add(name.text()));
       if (known.contains(table.name())) {
-        Map<String, String> settings = new LinkedHashMap<>();
-        note.get("settings").entries().forEach((name, value) -> settings.put(name, value.text()));
         return new Invocation(
             note.get("paths").items().stream().map(path -> Path.of(path.text())).toList(),
             note.get("environment").scalar(),
-            settings,
+            settings(note, given, table),
             Path.of(note.get("folder").text()));
       }
     }
@@ -89,6 +103,28 @@ public final class Registry {
         table.place(),
         "No pipeline that has run on this storage declares %s. Run its pipeline with lakebeam run.%s"
             .formatted(table.name(), NearestName.hint(table.name(), known)));
+  }
+
+  private static Map<String, String> settings(
+      Node note, Map<String, String> given, Relation.Table table) {
+    for (Node withheld : note.get("withheld").items()) {
+      if (!given.containsKey(withheld.text())) {
+        throw new DefinitionException(
+            table.place(),
+            "The pipeline of %s ran with --set %s, which looks like a credential and so was not stored. Give it again."
+                .formatted(table.name(), withheld.text()));
+      }
+    }
+    Map<String, String> settings = new LinkedHashMap<>();
+    note.get("settings").entries().forEach((name, value) -> settings.put(name, value.text()));
+    settings.putAll(given);
+    return settings;
+  }
+
+  /** A reference to a secret is safe to store. */
+  private static boolean isCredential(Map.Entry<String, String> setting) {
+    return !Secrets.isIn(setting.getValue())
+        && CREDENTIAL.matcher(setting.getKey() + "=" + setting.getValue()).find();
   }
 
   private static void write(String name, List<String> values, JsonGenerator json)

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.assertj.core.api.InstanceOfAssertFactories;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -72,6 +73,24 @@ class RunCommandTest {
     shell.write("in/2.csv", "n\n2\n");
     shell.onLake("sql", "REFRESH STREAMING TABLE a").ok();
     assertThat(shell.rows("TABLE a ORDER BY n")).containsExactly("3", "6");
+  }
+
+  @Test
+  void credentialsAreNotStoredForRefresh() throws IOException {
+    String sql = shell.write("p.sql", NUMBERS);
+    shell.write("in/1.csv", "n\n1\n");
+    String[] credentials = {"--set=db.Password=hunter2", "--set=url=https://me:hunter2@host"};
+    shell.onLake("run", sql, "--set=factor=2", credentials[0], credentials[1]).ok();
+    assertThat(Path.of(shell.path("lake/_lakebeam/pipelines")).toFile().listFiles())
+        .singleElement(InstanceOfAssertFactories.FILE)
+        .content()
+        .contains("factor")
+        .doesNotContain("hunter2");
+
+    shell.write("in/2.csv", "n\n2\n");
+    assertThat(shell.onLake("sql", "REFRESH STREAMING TABLE a").failed(2)).contains("db.Password");
+    shell.onLake("sql", "REFRESH STREAMING TABLE a", credentials[0], credentials[1]).ok();
+    assertThat(shell.rows("TABLE a ORDER BY n")).containsExactly("2", "4");
   }
 
   @Test
