@@ -68,7 +68,10 @@ public final class Preflight {
                 Path.of(System.getProperty("java.io.tmpdir"), "lakebeam-" + UUID.randomUUID())));
     try {
       for (TablePlan table : plan.tables()) {
-        preflight.check(table, scratch);
+        preflight.check(table, scratch, preflight::check);
+      }
+      for (TablePlan view : plan.unreadViews()) {
+        preflight.check(view, scratch, Preflight::bind);
       }
     } finally {
       scratch.delete();
@@ -91,7 +94,11 @@ public final class Preflight {
     return plan.only(name -> !idle.containsKey(name));
   }
 
-  private void check(TablePlan table, Scratch scratch) throws IOException {
+  private interface Check {
+    void run(OpenedTable opened) throws IOException;
+  }
+
+  private void check(TablePlan table, Scratch scratch, Check check) throws IOException {
     for (Relation.Read read : table.reads()) {
       requireTable(read);
     }
@@ -103,7 +110,7 @@ public final class Preflight {
     try {
       TablePlan foreseen = foreseen(table);
       if (foreseen != null) {
-        check(
+        check.run(
             OpenedTable.open(
                 foreseen, dry ? StoredState.inspect(table) : StoredState.open(table), scratch));
       }
@@ -113,17 +120,23 @@ public final class Preflight {
     }
   }
 
-  private void check(OpenedTable opened) throws IOException {
+  /** Binds the queries of the flows that can run. Gives none while a type is only a guess. */
+  private static List<Feed> bind(OpenedTable opened) {
     for (LakebeamException problem : opened.failures().values()) {
       throw problem;
     }
-    Safeguards.check(opened);
-    TablePlan table = opened.plan();
     List<OpenedFlow> ready =
         opened.flows().stream().filter(flow -> flow.missing() == null).toList();
-    if (!ready.isEmpty() && ready.stream().allMatch(OpenedFlow::isSettled)) {
-      List<Feed> feeds =
-          ready.stream().map(flow -> flow.outline(table, opened.destination())).toList();
+    return ready.stream().allMatch(OpenedFlow::isSettled)
+        ? ready.stream().map(flow -> flow.outline(opened.plan(), opened.destination())).toList()
+        : List.of();
+  }
+
+  private void check(OpenedTable opened) throws IOException {
+    List<Feed> feeds = bind(opened);
+    Safeguards.check(opened);
+    TablePlan table = opened.plan();
+    if (!feeds.isEmpty()) {
       StructType schema = table.target().check(opened.destination(), feeds);
       if (schema != null) {
         StructType all = withUntyped(schema, opened, feeds);

@@ -9,7 +9,9 @@ import dev.lakebeam.sdk.internal.definition.FlowMode;
 import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
 import dev.lakebeam.sdk.internal.definition.TableDefinition;
 import dev.lakebeam.sdk.internal.definition.TableNames;
+import dev.lakebeam.sdk.internal.definition.ViewDefinition;
 import dev.lakebeam.sdk.internal.sql.Sql;
+import dev.lakebeam.sdk.internal.sql.ast.Query;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
 import dev.lakebeam.transforms.internal.target.Lake;
 import java.io.Serializable;
@@ -92,6 +94,34 @@ public record RefreshPlan(
 
   public Set<String> upstreamOf(String table) {
     return upstream.getOrDefault(table, Set.of());
+  }
+
+  /**
+   * For each view that no table reads, the plan of a table that would, so that it can be checked. A
+   * run of selected tables has none.
+   */
+  List<TablePlan> unreadViews() {
+    if (tables.size() < pipeline.tables().size()) {
+      return List.of();
+    }
+    Set<String> read =
+        tables.stream()
+            .flatMap(TablePlan::queries)
+            .flatMap(query -> query.outline().views().keySet().stream())
+            .collect(Collectors.toSet());
+    Sources sources = new Sources(lake, pipeline.settings());
+    return pipeline.views().stream()
+        .filter(view -> !read.contains(view.name()))
+        .map(view -> TablePlan.of(readerOf(view), pipeline, lake, sources, false, false))
+        .toList();
+  }
+
+  private static TableDefinition readerOf(ViewDefinition view) {
+    Query query = Query.selectAll(Relation.Table.named(view.name(), false));
+    return TableDefinition.builder(Lake.OWN_FOLDER + ".view", TableDefinition.Kind.STREAMING_TABLE)
+        .flow(new FlowDefinition(view.name(), query, new FlowMode.Append()))
+        .place(view.place())
+        .build();
   }
 
   /** The tables in groups, each of which reads only from earlier groups. */

@@ -131,7 +131,7 @@ public record TablePlan(
     return definition.kind() == TableDefinition.Kind.MATERIALIZED_VIEW;
   }
 
-  private Stream<QueryPlan> queries() {
+  Stream<QueryPlan> queries() {
     return flows.stream().flatMap(flow -> flow.queries().stream());
   }
 
