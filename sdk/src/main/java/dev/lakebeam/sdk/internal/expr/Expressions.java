@@ -11,6 +11,7 @@ import dev.lakebeam.sdk.internal.batch.StructVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.util.ArrayList;
 import java.util.List;
@@ -203,8 +204,23 @@ public final class Expressions {
       }
       type = common;
     }
-    DataType target = type;
+    boolean awaitsType =
+        values.stream().anyMatch(value -> value.type() == VOID && !value.columns().isEmpty());
+    DataType target = awaitsType ? onceInferred(type, values) : type;
     return values.stream().map(value -> Casts.cast(value, target, place)).toList();
+  }
+
+  /**
+   * A column that has been NULL so far will be inferred as BIGINT or DOUBLE. Meeting a constant in
+   * that type now spares {@code coalesce(x, 0)} a change of type when the first value comes.
+   */
+  private static DataType onceInferred(DataType type, List<Expression> values) {
+    boolean constants =
+        values.stream().allMatch(value -> value.type() == VOID || value instanceof Literal);
+    if (!constants || !TypeRules.isNumeric(type)) {
+      return type;
+    }
+    return TypeRules.isIntegral(type) ? Primitive.BIGINT : Primitive.DOUBLE;
   }
 
   private static Expression total(
