@@ -50,6 +50,12 @@ public sealed interface Work<T> extends Serializable {
     B apply(A input) throws IOException;
   }
 
+  /** Turns two results into one. */
+  @FunctionalInterface
+  interface Merging<A, B, T> extends Serializable {
+    T apply(A first, B second) throws IOException;
+  }
+
   static <T> Work<T> done(T value) {
     return new Done<>(value);
   }
@@ -87,6 +93,14 @@ public sealed interface Work<T> extends Serializable {
     }
     List<Work<T>> waiting = List.copyOf(parts);
     return new Round<>(tasks, results -> all(advance(waiting, results)));
+  }
+
+  /** As {@link #all}, for two parts whose results differ in type. */
+  @SuppressWarnings("unchecked") // The results keep the order of the parts.
+  static <A, B, T> Work<T> both(Work<A> first, Work<B> second, Merging<A, B, T> merging)
+      throws IOException {
+    return all(List.of((Work<Object>) first, (Work<Object>) second))
+        .map(results -> merging.apply((A) results.get(0), (B) results.get(1)));
   }
 
   private static <T> List<Work<T>> advance(List<Work<T>> parts, List<Work<?>> results)

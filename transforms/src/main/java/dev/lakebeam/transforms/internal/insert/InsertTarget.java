@@ -104,19 +104,30 @@ public record InsertTarget(TableDefinition table) implements Target {
     }
     TableChange adding =
         change.adding(good.stream().flatMap(result -> result.files().stream()).toList());
-    List<TableChange> followers =
-        quarantine.changes(Tally.sum(good.stream().map(FlowInsert.Result::tally).toList()));
     List<FlowDefinition> flows = good.stream().map(FlowInsert.Result::flow).toList();
-    return ReplacedRange.clear(destination, adding, flows)
-        .map(
-            cleared -> {
-              Map<String, Counts> all = new HashMap<>(counts);
-              all.merge(
-                  flows.get(0).name(),
-                  Counts.NONE.plus(Counts.DELETED, cleared.rows()),
-                  Counts::plus);
-              return new Written(cleared.change(), Map.of(), followers, all, failures);
-            });
+    return Work.both(
+        ReplacedRange.clear(destination, adding, flows),
+        rejects(good, quarantine),
+        (cleared, rejects) -> {
+          Map<String, Counts> all = new HashMap<>(counts);
+          all.merge(
+              flows.get(0).name(), Counts.NONE.plus(Counts.DELETED, cleared.rows()), Counts::plus);
+          return new Written(
+              cleared.change(), Map.of(), quarantine.changes(rejects), all, failures);
+        });
+  }
+
+  /** A REPLACE WHERE meets the same bad records each time that it recomputes its range. */
+  private static Work<Tally> rejects(List<FlowInsert.Result> results, Quarantine quarantine)
+      throws IOException {
+    List<Work<Tally>> each = new ArrayList<>();
+    for (FlowInsert.Result result : results) {
+      each.add(
+          result.flow().mode() instanceof FlowMode.ReplaceWhere
+              ? quarantine.withoutHeld(result.tally())
+              : Work.done(result.tally()));
+    }
+    return Work.all(each).map(Tally::sum);
   }
 
   private static List<FlowInsert> bind(Destination destination, List<Feed> feeds) {

@@ -9,21 +9,25 @@ import dev.lakebeam.delta.internal.log.TableShape;
 import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.batch.Batch;
+import dev.lakebeam.sdk.internal.batch.BytesVector;
 import dev.lakebeam.sdk.internal.batch.Origins;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.batch.VectorBuilder;
 import dev.lakebeam.sdk.internal.definition.TableDefinition;
 import dev.lakebeam.sdk.internal.expr.text.JsonText;
+import dev.lakebeam.sdk.internal.keys.SortKeys;
 import dev.lakebeam.sdk.internal.source.Rejects;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
+import dev.lakebeam.sdk.internal.work.Work;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -113,6 +117,29 @@ public final class Quarantine implements Serializable {
     return tally.quarantined().isEmpty() && !emptied && !retimed
         ? List.of()
         : List.of(change.adding(tally.quarantined()));
+  }
+
+  /**
+   * The tally without the records that the quarantine already holds, for a flow that reads its
+   * input again. It takes at most one round.
+   */
+  public Work<Tally> withoutHeld(Tally tally) throws IOException {
+    Snapshot base = change.base();
+    if (base == null || change.overwrites() || tally.quarantined().isEmpty()) {
+      return Work.done(tally);
+    }
+    return new NewRejects(location(), metadata(), List.copyOf(base.files()), tally.quarantined())
+        .write()
+        .map(files -> new Tally(tally.counts(), files));
+  }
+
+  /** What makes two rows of a quarantine the same record, wherever and whenever it was found. */
+  static BytesVector identities(Batch rows) {
+    int[] own =
+        IntStream.range(0, rows.schema().size())
+            .filter(i -> !Set.of(SOURCE, QUARANTINED_AT).contains(rows.schema().field(i).name()))
+            .toArray();
+    return SortKeys.encode(rows.select(own).columns(), rows.size());
   }
 
   public Location location() {

@@ -270,4 +270,49 @@ class TableRefreshTest {
     assertThat(lake.rebuild(false).get("t").message())
         .contains("1 of them", "day >= 2", "--allow-data-loss");
   }
+
+  @Test
+  void replaceWhereQuarantinesARecordOnceHoweverOftenItIsRead() throws IOException {
+    lake.declare(
+            "CREATE STREAMING TABLE t (CONSTRAINT positive EXPECT (n > 0) ON VIOLATION QUARANTINE) "
+                + "FLOW REPLACE WHERE day >= 2 BY NAME "
+                + "SELECT day, n, map('k', n) AS m FROM read_files('@in', format => 'csv')")
+        .write("a.csv", "day,n", "1,-1", "2,-2", "2,-2", "3,3", "broken")
+        .refresh();
+    long version = lake.snapshot("t_quarantine").version();
+    assertThat(lake.write("b.csv", "day,n", "4,4").refresh().get("t").count("quarantined"))
+        .isEqualTo(3);
+    assertThat(lake.snapshot("t_quarantine").version()).isEqualTo(version);
+
+    lake.write("c.csv", "day,n", "2,-2", "5,-5").refresh();
+    assertThat(lake.select("SELECT coalesce(_raw, n::STRING) FROM t_quarantine"))
+        .containsExactlyInAnyOrder("-2", "-2", "-2", "-5", "broken");
+    assertThat(lake.select("SELECT n FROM t")).containsExactlyInAnyOrder("3", "4");
+  }
+
+  @Test
+  void aViewThatNothingReadsIsCheckedAndStoresNothing() throws IOException {
+    String table = "CREATE MATERIALIZED VIEW a AS SELECT 1 AS id;";
+    assertThatThrownBy(
+            lake.declare(table + "CREATE TEMPORARY VIEW v AS SELECT idd FROM a")::refresh)
+        .isInstanceOf(DefinitionException.class)
+        .hasMessageContaining("idd");
+    assertThat(lake.snapshot("a")).isNull();
+
+    lake.write("a.csv", "n", "1")
+        .declare(table + "CREATE TEMPORARY VIEW v AS SELECT n FROM STREAM read_files('@in')");
+    assertThat(lake.refresh()).containsOnlyKeys("a");
+    assertThat(lake.table("v").exists()).isFalse();
+  }
+
+  @Test
+  void aDefaultForAColumnOfNullsKeepsItsTypeWhenValuesCome() throws IOException {
+    lake.declare(
+            "CREATE STREAMING TABLE t AS SELECT coalesce(n, 0) AS n, if(x > 0, x, 0.0) AS x "
+                + "FROM STREAM read_files('@in', format => 'csv')")
+        .write("a.csv", "id,n,x", "1,,")
+        .refresh();
+    lake.write("b.csv", "id,n,x", "2,5000000000,1.25").refresh();
+    assertThat(lake.rows("t")).containsExactly("0|0.0", "5000000000|1.25");
+  }
 }
