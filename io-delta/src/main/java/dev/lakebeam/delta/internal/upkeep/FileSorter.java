@@ -85,12 +85,8 @@ final class FileSorter implements Serializable {
     return Long.SIZE - Long.numberOfLeadingZeros(Math.min(MOST_FILES, parts) - 1);
   }
 
-  boolean shuffles() {
-    return taskLevels > 0;
-  }
-
   Work<List<AddFile>> sort(List<AddFile> files) throws IOException {
-    if (!shuffles()) {
+    if (taskLevels == 0) {
       return Work.of(shuffle -> sortAlone(files));
     }
     Cells cells = cells(files);

@@ -80,7 +80,7 @@ public final class Optimize {
     partitions(snapshot, where, place).forEach(files -> rewrites.addAll(planner.thorough(files)));
     Map<String, String> details =
         zOrderBy.isEmpty() ? Map.of() : Map.of("zOrderBy", String.join(",", zOrderBy));
-    return execute(snapshot, rewrites, taskBytes, Long.MAX_VALUE, "OPTIMIZE", details);
+    return execute(snapshot, rewrites, taskBytes, "OPTIMIZE", details);
   }
 
   /** REORG TABLE APPLY (PURGE): afterwards no file of the table holds a deleted row. */
@@ -90,12 +90,7 @@ public final class Optimize {
     partitions(snapshot, where, place)
         .forEach(files -> rewrites.addAll(RewritePlanner.purge(files)));
     return execute(
-        snapshot,
-        rewrites,
-        Partition.TARGET_BYTES,
-        Long.MAX_VALUE,
-        "REORG",
-        Map.of("applyPurge", "true"));
+        snapshot, rewrites, Partition.TARGET_BYTES, "REORG", Map.of("applyPurge", "true"));
   }
 
   /**
@@ -119,15 +114,7 @@ public final class Optimize {
         }
       }
     }
-    // The Direct runner holds a shuffle in memory, and upkeep must never be what exhausts it.
-    long shuffleBytes = Runtime.getRuntime().maxMemory() / 3;
-    return execute(
-            snapshot,
-            rewrites,
-            Partition.TARGET_BYTES,
-            shuffleBytes,
-            "OPTIMIZE",
-            Map.of("auto", "true"))
+    return execute(snapshot, rewrites, Partition.TARGET_BYTES, "OPTIMIZE", Map.of("auto", "true"))
         .recover(
             problem ->
                 problem instanceof ConflictException
@@ -170,14 +157,10 @@ public final class Optimize {
         .toList();
   }
 
-  /**
-   * @param shuffleBytes a sort that would shuffle more than is left of this waits for another time
-   */
   private static Work<Result> execute(
       Snapshot snapshot,
       List<Rewrite> rewrites,
       long taskBytes,
-      long shuffleBytes,
       String operation,
       Map<String, String> details)
       throws IOException {
@@ -201,12 +184,8 @@ public final class Optimize {
         parts.add(Work.of(shuffle -> copy(table, metadata, rewrite.files())));
       } else {
         long memory = Math.max(rowBytes * Samples.liveRows(files, rewrite.files()), rewrite.size());
-        FileSorter sorter = new FileSorter(table, metadata, rewrite, memory, taskBytes);
-        if (sorter.shuffles() && memory > shuffleBytes) {
-          continue;
-        }
-        shuffleBytes -= sorter.shuffles() ? memory : 0;
-        parts.add(sorter.sort(rewrite.files()));
+        parts.add(
+            new FileSorter(table, metadata, rewrite, memory, taskBytes).sort(rewrite.files()));
       }
       removed.addAll(rewrite.files());
     }
@@ -242,9 +221,6 @@ public final class Optimize {
       String operation,
       Map<String, String> details)
       throws IOException {
-    if (removed.isEmpty()) {
-      return Result.NOTHING;
-    }
     TableFiles files = TableFiles.of(snapshot);
     long before = Samples.liveRows(files, removed);
     long after = Samples.liveRows(files, added);

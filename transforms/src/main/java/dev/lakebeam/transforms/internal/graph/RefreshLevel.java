@@ -56,7 +56,7 @@ final class RefreshLevel extends PTransform<PCollection<String>, PCollection<Tab
     }
     return (earlier.isEmpty() ? signals : all.apply("AllSignals", Flatten.pCollections()))
         .apply("AwaitUpstream", GroupByKey.create())
-        .apply("Plan", ParDo.of(new PlanFn(tables)))
+        .apply("Plan", ParDo.of(new PlanFn(tables, due.isBounded())))
         .setCoder(RunWork.coder())
         .apply(
             "Process",
@@ -101,8 +101,10 @@ final class RefreshLevel extends PTransform<PCollection<String>, PCollection<Tab
   static final class PlanFn
       extends DoFn<KV<String, Iterable<String>>, KV<String, Work<List<TableOutcome>>>> {
     private final Packed<HashMap<String, TablePlan>> tables;
+    private final PCollection.IsBounded job;
 
-    PlanFn(List<TablePlan> tables) {
+    PlanFn(List<TablePlan> tables, PCollection.IsBounded job) {
+      this.job = job;
       HashMap<String, TablePlan> byName = new HashMap<>();
       tables.forEach(table -> byName.put(table.name(), table));
       this.tables = new Packed<>(byName);
@@ -124,8 +126,12 @@ final class RefreshLevel extends PTransform<PCollection<String>, PCollection<Tab
           KV.of(
               name,
               failed.isEmpty()
-                  ? TableRefresh.startLogged(Objects.requireNonNull(tables.get().get(name)))
+                  ? start(Objects.requireNonNull(tables.get().get(name)))
                   : Work.done(List.of(TableOutcome.of(name, Status.SKIPPED, reason)))));
+    }
+
+    private Work<List<TableOutcome>> start(TablePlan table) throws IOException {
+      return StoredShuffles.in(job, TableRefresh.startLogged(table), table.folder());
     }
   }
 

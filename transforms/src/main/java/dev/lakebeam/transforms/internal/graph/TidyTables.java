@@ -27,7 +27,7 @@ final class TidyTables extends PTransform<PCollection<TableOutcome>, PCollection
   @Override
   public PCollection<TableOutcome> expand(PCollection<TableOutcome> outcomes) {
     return outcomes
-        .apply("Plan", ParDo.of(new PlanFn(lake)))
+        .apply("Plan", ParDo.of(new PlanFn(lake, outcomes.isBounded())))
         .setCoder(RunWork.coder())
         .apply("Process", RunWork.inRounds(Tidying.ROUNDS))
         .apply("End", ParDo.of(new EndFn()))
@@ -36,8 +36,10 @@ final class TidyTables extends PTransform<PCollection<TableOutcome>, PCollection
 
   static final class PlanFn extends DoFn<TableOutcome, KV<String, Work<Boolean>>> {
     private final Lake lake;
+    private final PCollection.IsBounded job;
 
-    PlanFn(Lake lake) {
+    PlanFn(Lake lake, PCollection.IsBounded job) {
+      this.job = job;
       this.lake = lake;
     }
 
@@ -48,7 +50,7 @@ final class TidyTables extends PTransform<PCollection<TableOutcome>, PCollection
       for (Location table : Tidying.tablesOf(outcome, lake)) {
         Work<Boolean> work = Tidying.of(table);
         if (work instanceof Work.Round) {
-          out.output(KV.of(table.path(), work));
+          out.output(KV.of(table.path(), StoredShuffles.in(job, work, table)));
         }
       }
     }

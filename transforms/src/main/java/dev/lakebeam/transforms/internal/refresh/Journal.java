@@ -93,7 +93,7 @@ public record Journal(Outbox outbox, long logged, long millis) implements Serial
           CommitEvents.progress(
               millis, plan.name(), flow.name(), counts, actions(opened, flow), backlog));
     }
-    Map<String, String> names = new HashMap<>(Map.of(StoredState.locate(plan).path(), plan.name()));
+    Map<String, String> names = new HashMap<>(Map.of(plan.folder().path(), plan.name()));
     if (plan.definition().isMultiplexed() && !flows.isEmpty()) {
       OpenedFlow flow = flows.get(0);
       routed.forEach(

@@ -34,7 +34,7 @@ record StoredState(@Nullable ManagedTable table, @Nullable FlowRecord record)
 
   /** Opens the state, first finishing any batch that was decided. */
   static StoredState open(TablePlan plan) throws IOException {
-    Location at = locate(plan);
+    Location at = plan.folder();
     return plan.definition().isMultiplexed()
         ? new StoredState(null, plan.rebuild() ? FlowRecord.openToRebuild(at) : FlowRecord.open(at))
         : new StoredState(
@@ -44,14 +44,8 @@ record StoredState(@Nullable ManagedTable table, @Nullable FlowRecord record)
   /** Opens the state and writes nothing. */
   static StoredState inspect(TablePlan plan) throws IOException {
     return plan.definition().isMultiplexed()
-        ? new StoredState(null, FlowRecord.inspect(locate(plan)))
-        : new StoredState(ManagedTable.inspect(locate(plan)), null);
-  }
-
-  static Location locate(TablePlan plan) {
-    return plan.definition().isMultiplexed()
-        ? plan.lake().flowRecord(plan.name())
-        : plan.lake().table(plan.name());
+        ? new StoredState(null, FlowRecord.inspect(plan.folder()))
+        : new StoredState(ManagedTable.inspect(plan.folder()), null);
   }
 
   static String flowKey(String flow) {

@@ -1,5 +1,6 @@
 package dev.lakebeam.transforms.internal.refresh;
 
+import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.sdk.internal.cdc.ChangeSpec;
 import dev.lakebeam.sdk.internal.definition.FlowDefinition;
 import dev.lakebeam.sdk.internal.definition.FlowMode;
@@ -93,6 +94,11 @@ public record TablePlan(
 
   public String name() {
     return definition.name();
+  }
+
+  /** The table's folder, or that of a multiplexed flow's record. */
+  public Location folder() {
+    return definition.isMultiplexed() ? lake.flowRecord(name()) : lake.table(name());
   }
 
   /** All that the table's queries and rules read. */

@@ -26,7 +26,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -93,9 +92,7 @@ public final class TableRefresh implements Serializable {
       TablePlan plan, boolean logged, Work.Mapping<StoredState, Map<String, Section>> sections)
       throws IOException {
     long start = System.currentTimeMillis();
-    Scratch scratch =
-        new Scratch(
-            StoredState.locate(plan).resolve(Lake.OWN_FOLDER + "/scratch/" + UUID.randomUUID()));
+    Scratch scratch = new Scratch(Lake.scratchOf(plan.folder()));
     return Work.done(plan)
         .map(StoredState::open)
         .then(

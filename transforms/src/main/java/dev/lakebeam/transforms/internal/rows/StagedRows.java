@@ -33,7 +33,6 @@ import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -97,8 +96,7 @@ public record StagedRows(String name, StructType schema, AppliedRows refresh, Lo
 
   @Override
   public Writer<Part> newWriter() {
-    Scratch scratch =
-        new Scratch(home.resolve(Lake.OWN_FOLDER + "/scratch/" + UUID.randomUUID()), true);
+    Scratch scratch = new Scratch(Lake.scratchOf(home), true);
     ScratchWriter writer = scratch.writer();
     return new Writer<>() {
       @Override

@@ -87,6 +87,11 @@ public record Lake(Location root, Set<String> declared, Map<String, Location> el
     return own("scratch").resolve(UUID.randomUUID().toString());
   }
 
+  /** A fresh scratch folder of a table or flow, whose clean-up takes what a killed run leaves. */
+  public static Location scratchOf(Location owner) {
+    return owner.resolve(OWN_FOLDER + "/scratch/" + UUID.randomUUID());
+  }
+
   private static Location privateFolder(Location root) {
     return root.resolve(OWN_FOLDER).resolve("private");
   }
