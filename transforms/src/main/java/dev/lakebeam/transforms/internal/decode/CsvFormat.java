@@ -184,9 +184,9 @@ public final class CsvFormat extends TextFormat {
       if (end == CsvScanner.BROKEN) {
         end = window.lineBreak();
         sink.malformed(window.data, window.position, end, line);
-      } else if (repeatsHeader(window, end)) {
+      } else if (scanner.isBare(end - window.position) || repeatsHeader(window, end)) {
         window.line += scanner.innerLines;
-      } else if (scanner.size >= required && end > window.position && fill(window, end)) {
+      } else if (scanner.size >= required && fill(window, end)) {
         window.line += scanner.innerLines;
         sink.record(tokens, window.data, window.position, end, line);
       } else if (!isBlank(window.data, window.position, end)) {

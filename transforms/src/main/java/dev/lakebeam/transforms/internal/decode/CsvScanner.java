@@ -47,6 +47,13 @@ final class CsvScanner {
     return new String(data, starts[field], ends[field] - starts[field], UTF_8);
   }
 
+  /**
+   * Whether the record, of this length, is separators alone, as a spreadsheet saves a blank row.
+   */
+  boolean isBare(int length) {
+    return length == (size - 1) * separator.length;
+  }
+
   /** Scans the record at the window's position, and returns where its line break is. */
   int scan(TextWindow window) throws IOException {
     while (true) {

@@ -44,6 +44,7 @@ class CsvFilesTest {
         "sep=;\nid;name\n1;a, \"b\"\n2;\n",
         "\"id\",\"name\"\n\"1\",\"a, \\\"b\\\"\"\n\"2\",\n",
         "\uFEFFid,name\r\n1,\"a, \"\"b\"\"\"\r\n\uFEFFid,name\r\n2,\r\nid,name\r\n",
+        "id;name\n;\n1;a, \"b\"\n;;;\n2;\n;",
         "id,name,,\n1,\"a, \"\"b\"\"\",,\n2,\n"
       })
   void everyDialectGivesTheSameRows(String csv) throws IOException {
