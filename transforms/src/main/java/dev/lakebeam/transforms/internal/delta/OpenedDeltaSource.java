@@ -10,12 +10,16 @@ import org.jspecify.annotations.Nullable;
 
 /** What one refresh reads of a table. */
 record OpenedDeltaSource(
-    @Nullable Source source, boolean hasNews, Progress save, List<String> losses)
+    @Nullable Source source,
+    boolean hasNews,
+    Progress save,
+    List<String> losses,
+    List<String> lostHistory)
     implements OpenedSource {
   /** A table that does not exist yet. */
   static OpenedDeltaSource waiting(SourceContext context) {
-    Progress none = new TablePosition("", -1, -1, false).toProgress();
+    Progress none = new TablePosition("", -1, -1, false, false).toProgress();
     return new OpenedDeltaSource(
-        null, false, Objects.requireNonNullElse(context.stored(), none), List.of());
+        null, false, Objects.requireNonNullElse(context.stored(), none), List.of(), List.of());
   }
 }

@@ -14,13 +14,19 @@ import org.jspecify.annotations.Nullable;
  * @param version the last version that was read
  * @param start the first version of a stream that did not start with the whole table, else -1
  * @param hadFeed whether the table recorded its changes as of that version
+ * @param updated whether its change feed has given an update since the stream started
  */
-record TablePosition(String tableId, long version, long start, boolean hadFeed) {
+record TablePosition(String tableId, long version, long start, boolean hadFeed, boolean updated) {
   private static final long FORMAT = 1;
 
   static TablePosition at(Snapshot snapshot, long start) {
     Metadata metadata = snapshot.metadata();
-    return new TablePosition(metadata.id(), snapshot.version(), start, metadata.hasChangeFeed());
+    return new TablePosition(
+        metadata.id(), snapshot.version(), start, metadata.hasChangeFeed(), false);
+  }
+
+  TablePosition withUpdated(boolean value) {
+    return new TablePosition(tableId, version, start, hadFeed, value);
   }
 
   static @Nullable TablePosition of(@Nullable Progress progress) {
@@ -38,7 +44,8 @@ record TablePosition(String tableId, long version, long start, boolean hadFeed) 
         json.string("tableId"),
         json.number("version"),
         json.number("start"),
-        json.flag("hadFeed", false));
+        json.flag("hadFeed", false),
+        json.flag("updated", false));
   }
 
   boolean isIn(Snapshot snapshot) {
@@ -52,7 +59,8 @@ record TablePosition(String tableId, long version, long start, boolean hadFeed) 
             .put("tableId", tableId)
             .put("version", version)
             .put("start", start)
-            .put("hadFeed", hadFeed);
+            .put("hadFeed", hadFeed)
+            .put("updated", updated ? true : null);
     return new Progress(json.toString(), List.of());
   }
 }

@@ -60,8 +60,22 @@ record TableStream(SourceTable table, Changes changes, @Nullable Long startingVe
     }
     List<FileRows> rows = read(stored.version() + 1, stored.hadFeed(), latest, null);
     boolean moves = !rows.isEmpty() || nearsCleanUp(stored.version() + 1, latest, context);
-    return opened(
-        latest, rows, moves ? TablePosition.at(latest, stored.start()) : stored, List.of());
+    TablePosition next =
+        TablePosition.at(latest, stored.start()).withUpdated(givesUpdate(stored, latest));
+    return opened(latest, rows, moves ? next : stored, List.of(), List.of());
+  }
+
+  /** A deleted row is no loss, but an updated one has values that only the feed has given. */
+  private boolean givesUpdate(TablePosition stored, Snapshot latest) throws IOException {
+    boolean updated = stored.updated();
+    for (long version = stored.version() + 1;
+        changes == Changes.READ && !updated && version <= latest.version();
+        version++) {
+      Commit commit = table.log().commit(version);
+      updated =
+          commit != null && commit.removesRows() && !commit.info().operation().equals("DELETE");
+    }
+    return updated;
   }
 
   private void checkFeed(Snapshot latest) {
@@ -90,7 +104,11 @@ record TableStream(SourceTable table, Changes changes, @Nullable Long startingVe
           changes == Changes.READ
               ? ChangeFeed.of(latest)
               : latest.files().stream().map(FileRows::of).toList();
-      return opened(latest, rows, TablePosition.at(latest, -1), List.of());
+      List<String> history =
+          earlier != null && earlier.updated()
+              ? List.of("the change feed of " + table.name() + " would start from today's rows")
+              : List.of();
+      return opened(latest, rows, TablePosition.at(latest, -1), List.of(), history);
     }
     long start = startingVersion;
     if (start == AFTER_LATEST) {
@@ -111,7 +129,7 @@ record TableStream(SourceTable table, Changes changes, @Nullable Long startingVe
             : List.of(
                 "versions %d to %d of %s"
                     .formatted(missing.get(0), missing.get(missing.size() - 1), table.name()));
-    return opened(latest, rows, TablePosition.at(latest, start), losses);
+    return opened(latest, rows, TablePosition.at(latest, start), losses, List.of());
   }
 
   /**
@@ -195,12 +213,17 @@ record TableStream(SourceTable table, Changes changes, @Nullable Long startingVe
   }
 
   private OpenedSource opened(
-      Snapshot latest, List<FileRows> rows, TablePosition position, List<String> losses) {
+      Snapshot latest,
+      List<FileRows> rows,
+      TablePosition position,
+      List<String> losses,
+      List<String> lostHistory) {
     StructType extra = changes == Changes.READ ? ChangeFeed.COLUMNS : StructType.EMPTY;
     return new OpenedDeltaSource(
         TableScan.of(TableFiles.of(latest), extra, rows),
         !rows.isEmpty(),
         position.toProgress(),
-        losses);
+        losses,
+        lostHistory);
   }
 }

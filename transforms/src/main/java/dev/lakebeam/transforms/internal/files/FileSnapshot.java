@@ -58,7 +58,7 @@ record FileSnapshot(ReadFilesCall input, String path, String optionText) impleme
     return new OpenedFiles(
         set,
         !same,
-        columns -> new StoredProgress(columns, fingerprint, List.of(), count).toProgress(),
+        columns -> new StoredProgress(columns, fingerprint, List.of(), count, "").toProgress(),
         count < stored.fileCount()
             ? List.of("%s had %d files and now has %d".formatted(folder, stored.fileCount(), count))
             : List.of(),

@@ -48,6 +48,7 @@ record FileStream(ReadFilesCall input) implements SourceSpec {
         new ArrayList<>(relocated && !context.fromStart() ? remembered.values() : List.of());
     List<InputFile> waiting = new ArrayList<>();
     List<InputFile> changed = new ArrayList<>();
+    String overwritten = stored.overwritten();
     for (InputFile file : admitted) {
       Entry entry = remembered.get(file.path());
       boolean differs = entry != null && !entry.file().equals(file);
@@ -55,6 +56,7 @@ record FileStream(ReadFilesCall input) implements SourceSpec {
         added.add(new Entry(file, false));
       } else if (entry == null || (differs && intake.allowsOverwrites())) {
         waiting.add(file);
+        overwritten = entry != null && entry.read() ? file.path() : overwritten;
       } else if (context.fromStart() && (entry.read() || !passesOver)) {
         waiting.add(file);
       } else if (context.fromStart()) {
@@ -88,18 +90,22 @@ record FileStream(ReadFilesCall input) implements SourceSpec {
     String nowFolder = relocated ? folder.path() : knownFolder;
     FileMemory base =
         context.fromStart() || relocated ? new FileMemory(memory.folder(), List.of()) : memory;
+    String nowOverwritten = context.fromStart() ? "" : overwritten;
     return new OpenedFiles(
         files,
         !taken.isEmpty(),
-        columns -> new StoredProgress(columns, nowFolder, base.plus(added), 0).toProgress(),
-        context.fromStart() ? losses(folder, remembered, taken) : List.of(),
+        columns ->
+            new StoredProgress(columns, nowFolder, base.plus(added), 0, nowOverwritten)
+                .toProgress(),
+        context.fromStart() ? losses(folder, remembered, taken, overwritten) : List.of(),
         notices,
         waiting.size() - taken.size());
   }
 
   /** A file that is still there was left out on purpose, by a changed glob or filter. */
   private static List<String> losses(
-      Location folder, Map<String, Entry> remembered, List<InputFile> taken) throws IOException {
+      Location folder, Map<String, Entry> remembered, List<InputFile> taken, String overwritten)
+      throws IOException {
     Set<String> present = taken.stream().map(InputFile::path).collect(Collectors.toSet());
     List<String> losses = new ArrayList<>();
     for (Entry entry : remembered.values()) {
@@ -109,6 +115,9 @@ record FileStream(ReadFilesCall input) implements SourceSpec {
           && (!file.exists() || file.describe().size() == 0)) {
         losses.add("the file " + file + " is gone");
       }
+    }
+    if (!overwritten.isEmpty()) {
+      losses.add("the file " + folder.resolve(overwritten) + " was overwritten after it was read");
     }
     losses.sort(null);
     return losses;

@@ -4,6 +4,7 @@ import dev.lakebeam.delta.internal.log.JsonObject;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.transforms.internal.source.Progress;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,14 +14,19 @@ import org.jspecify.annotations.Nullable;
  *     stream, the folder from which its memory counts paths
  * @param segments for a stream, the state files of its {@link FileMemory}, oldest first
  * @param fileCount for a read that does not stream, how many files it took
+ * @param overwritten for a stream, a file that it has read again with other content, or empty
  */
 record StoredProgress(
-    KnownColumns columns, String fingerprint, List<String> segments, long fileCount) {
+    KnownColumns columns,
+    String fingerprint,
+    List<String> segments,
+    long fileCount,
+    String overwritten) {
   private static final long VERSION = 1;
 
   static StoredProgress parse(@Nullable Progress progress) {
     if (progress == null) {
-      return new StoredProgress(KnownColumns.NONE, "", List.of(), 0);
+      return new StoredProgress(KnownColumns.NONE, "", List.of(), 0, "");
     }
     JsonObject json = JsonObject.parse(progress.json());
     if (json.number("version") != VERSION) {
@@ -32,7 +38,8 @@ record StoredProgress(
         KnownColumns.parse(json.object("columns")),
         json.string("fingerprint"),
         json.list("segments", String.class),
-        json.number("fileCount", 0));
+        json.number("fileCount", 0),
+        Objects.requireNonNullElse(json.stringOrNull("overwritten"), ""));
   }
 
   Progress toProgress() {
@@ -42,7 +49,8 @@ record StoredProgress(
             .put("columns", columns.toJson())
             .put("fingerprint", fingerprint)
             .put("segments", segments)
-            .put("fileCount", fileCount == 0 ? null : fileCount);
+            .put("fileCount", fileCount == 0 ? null : fileCount)
+            .put("overwritten", overwritten.isEmpty() ? null : overwritten);
     return new Progress(json.toString(), segments);
   }
 }

@@ -1,16 +1,25 @@
 package dev.lakebeam.transforms.internal.refresh;
 
+import dev.lakebeam.delta.internal.data.TableScan;
 import dev.lakebeam.delta.internal.log.JsonObject;
+import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.managed.ForeignChange;
 import dev.lakebeam.delta.internal.managed.ManagedTable;
 import dev.lakebeam.delta.internal.managed.Section;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.internal.cdc.ChangeRules;
+import dev.lakebeam.sdk.internal.cdc.ChangeSpec;
 import dev.lakebeam.sdk.internal.definition.FlowDefinition;
+import dev.lakebeam.sdk.internal.definition.FlowMode;
 import dev.lakebeam.sdk.internal.definition.TableDefinition;
+import dev.lakebeam.sdk.internal.source.Scan;
+import dev.lakebeam.sdk.internal.source.SkipHint;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Refuses a refresh that would lose rows, or build on rows that are not what it left. */
 final class Safeguards {
@@ -26,7 +35,7 @@ final class Safeguards {
     return Section.of(new JsonObject().put(KIND, plan.definition().kind().name()).toString());
   }
 
-  static void check(OpenedTable opened) {
+  static void check(OpenedTable opened) throws IOException {
     TablePlan plan = opened.plan();
     ManagedTable table = opened.state().table();
     String kind = opened.state().json(TABLE).stringOrNull(KIND);
@@ -67,9 +76,16 @@ final class Safeguards {
     }
   }
 
-  private static List<String> lossesOfRebuild(OpenedTable opened) {
+  private static List<String> lossesOfRebuild(OpenedTable opened) throws IOException {
     List<String> losses = new ArrayList<>();
     for (OpenedFlow flow : opened.flows()) {
+      FlowMode mode = flow.definition().mode();
+      if (mode instanceof FlowMode.Snapshot && hasEndedVersions(opened.state().snapshot())) {
+        losses.add("it holds the history of earlier snapshots");
+      } else if (!ChangeSpec.isKeyed(mode)
+          || ChangeSpec.of(mode).mode() == ChangeRules.Mode.SCD_2) {
+        flow.sources().forEach(source -> losses.addAll(source.lostHistory()));
+      }
       if (flow.definition().once()) {
         // A backfill's rows stay in the table, although it reads its input whole.
         flow.sources().forEach(source -> losses.addAll(source.losses()));
@@ -90,6 +106,16 @@ final class Safeguards {
       losses.add("it holds rows that another writer added");
     }
     return losses;
+  }
+
+  /** Goes by statistics, and so says yes where a file has none. */
+  private static boolean hasEndedVersions(@Nullable Snapshot table) throws IOException {
+    if (table == null || !table.schema().has(ChangeRules.END_AT)) {
+      return false;
+    }
+    String end = table.schema().field(table.schema().indexOf(ChangeRules.END_AT)).name();
+    Scan ended = new Scan(List.of(), new SkipHint.Range(end, null, null));
+    return !TableScan.of(table).slices(ended).isEmpty();
   }
 
   /**

@@ -51,6 +51,11 @@ public interface OpenedSource extends Serializable {
     return List.of();
   }
 
+  /** As {@link #losses}, for what only a table that keeps rows' earlier values would miss. */
+  default List<String> lostHistory() {
+    return List.of();
+  }
+
   /** Sentences for the run's summary, such as that a file changed after it was read. */
   default List<String> notices() {
     return List.of();

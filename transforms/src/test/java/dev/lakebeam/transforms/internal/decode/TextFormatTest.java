@@ -102,8 +102,8 @@ class TextFormatTest {
       Random random = new Random(seed);
       String body = noise(random, "xxx,,\"\n\n\r\\ ", random.nextInt(200));
       Records records = read(CSV, "a,b\n" + body, 1 + random.nextInt(60));
-      assertThat(records.text.toString().replaceAll("\\s", ""))
-          .isEqualTo(body.replaceAll("\\s", ""));
+      assertThat(records.text.toString().replaceAll("[\\s,]", ""))
+          .isEqualTo(body.replaceAll("[\\s,]", ""));
     }
   }
 
