@@ -245,4 +245,16 @@ class RunCommandTest {
         .containsExactly("current", "overdue", "current");
     assertThat(shell.rows("SELECT count(*) FROM bronze_changes_quarantine")).containsExactly("2");
   }
+
+  @Test
+  void aStorageInsideTheInputIsNotRead() throws IOException {
+    String sql =
+        shell.write(
+            "p.sql",
+            "CREATE STREAMING TABLE t AS SELECT value FROM STREAM read_files('in', format => 'text')");
+    shell.write("in/lake/landing/1.txt", "a\n");
+    String[] run = {"run", sql, "--storage", shell.path("in/lake")};
+    assertThat(Shell.lakebeam(run).ok()).containsPattern("\nt +refreshed +1 ");
+    assertThat(Shell.lakebeam(run).ok()).containsPattern("\nt +up to date");
+  }
 }

@@ -3,6 +3,7 @@ package dev.lakebeam.transforms.internal.files;
 import dev.lakebeam.delta.internal.storage.Location;
 import dev.lakebeam.delta.internal.storage.Storage.Entry;
 import dev.lakebeam.sdk.DataException;
+import dev.lakebeam.transforms.internal.target.Lake;
 import java.io.IOException;
 import java.io.Serializable;
 import java.nio.file.NoSuchFileException;
@@ -59,12 +60,13 @@ record FilePattern(Location root, List<List<Glob>> alternatives) implements Seri
       }
       return new Listing(root.parent(), files);
     }
-    collect("", 0, alternatives, files);
+    collect("", 0, false, alternatives, files);
     files.sort(InputFile.ORDER);
     return new Listing(root, files);
   }
 
-  private void collect(String folder, int depth, List<List<Glob>> open, List<InputFile> files)
+  private void collect(
+      String folder, int depth, boolean belowStorage, List<List<Glob>> open, List<InputFile> files)
       throws IOException {
     Location location = folder.isEmpty() ? root : root.resolve(folder);
     if (depth > MAX_DEPTH) {
@@ -72,7 +74,13 @@ record FilePattern(Location root, List<List<Glob>> alternatives) implements Seri
           "%s is more than %d folders deep. Remove the link that loops, or read a deeper path."
               .formatted(location, MAX_DEPTH));
     }
-    for (Entry entry : location.list()) {
+    List<Entry> entries = location.list();
+    // A storage folder inside the input would otherwise feed its own tables back to them.
+    if (belowStorage && holds(entries, "_delta_log")) {
+      return;
+    }
+    boolean inStorage = belowStorage || holds(entries, Lake.OWN_FOLDER);
+    for (Entry entry : entries) {
       String name = entry.name();
       if (name.startsWith("_") || name.startsWith(".") || name.endsWith("._COPYING_")) {
         continue;
@@ -81,10 +89,14 @@ record FilePattern(Location root, List<List<Glob>> alternatives) implements Seri
           open.stream().filter(g -> depth >= g.size() || g.get(depth).matches(name)).toList();
       String path = folder.isEmpty() ? name : folder + "/" + name;
       if (entry.folder() && !matching.isEmpty()) {
-        collect(path, depth + 1, matching, files);
+        collect(path, depth + 1, inStorage, matching, files);
       } else if (matching.stream().anyMatch(globs -> globs.size() <= depth + 1)) {
         files.add(new InputFile(path, entry.size(), entry.modifiedMillis()));
       }
     }
+  }
+
+  private static boolean holds(List<Entry> entries, String name) {
+    return entries.stream().anyMatch(entry -> entry.name().equals(name));
   }
 }

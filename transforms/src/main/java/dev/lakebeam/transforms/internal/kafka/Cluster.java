@@ -18,6 +18,7 @@ import java.util.TreeMap;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Predicate;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsResult.ListOffsetsResultInfo;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -28,8 +29,11 @@ import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How to reach a Kafka cluster.
@@ -145,6 +149,27 @@ public record Cluster(Map<String, String> settings) implements Serializable {
     } catch (KafkaException failure) {
       throw problem(failure);
     }
+  }
+
+  /** Those of the topics that are compacted, as far as the cluster lets this client know. */
+  List<String> compacted(Set<String> topics) {
+    try (Admin admin = Admin.create(withDefaults())) {
+      List<ConfigResource> asked =
+          topics.stream().map(name -> new ConfigResource(ConfigResource.Type.TOPIC, name)).toList();
+      return await(admin.describeConfigs(asked).all()).entrySet().stream()
+          .filter(topic -> isCompacted(topic.getValue().get(TopicConfig.CLEANUP_POLICY_CONFIG)))
+          .map(topic -> topic.getKey().name())
+          .sorted()
+          .toList();
+    } catch (KafkaException notAllowed) {
+      // Reading a topic takes no right to describe its settings.
+      return List.of();
+    }
+  }
+
+  private static boolean isCompacted(@Nullable ConfigEntry policy) {
+    return policy != null
+        && String.valueOf(policy.value()).contains(TopicConfig.CLEANUP_POLICY_COMPACT);
   }
 
   /** Says what went wrong, with no secret in it. The cause is left out because it may hold one. */

@@ -11,8 +11,10 @@ import dev.lakebeam.transforms.internal.source.SourceContext;
 import dev.lakebeam.transforms.internal.source.SourceSpec;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +46,7 @@ public final class KafkaSources {
       boolean hasNews,
       Progress save,
       List<String> losses,
+      List<String> lostHistory,
       List<String> notices,
       long backlog)
       implements OpenedSource {}
@@ -60,6 +63,7 @@ public final class KafkaSources {
     private final Map<TopicPartition, Span> spans = new HashMap<>();
     private final List<OffsetRange> ranges = new ArrayList<>();
     private final List<String> lost = new ArrayList<>();
+    private final Set<String> topicsRead = new HashSet<>();
 
     Planner(KafkaOptions options, boolean stream, SourceContext context) {
       this.options = options;
@@ -96,6 +100,7 @@ public final class KafkaSources {
       } else if (read != null) {
         first = read.first();
         from = fromStart ? first : read.next();
+        topicsRead.add(partition.topic());
       }
       if (from < extent.earliest()) {
         lost.add(OffsetRange.describe(partition, from, extent.earliest()) + ", which expired");
@@ -151,8 +156,18 @@ public final class KafkaSources {
           stream ? !taken.isEmpty() || !lost.isEmpty() : !progress.equals(stored),
           progress,
           lost,
+          lostHistory(),
           notices,
           available - taken.stream().mapToLong(OffsetRange::size).sum());
+    }
+
+    private List<String> lostHistory() {
+      if (!fromStart || topicsRead.isEmpty()) {
+        return List.of();
+      }
+      return options.cluster().compacted(topicsRead).stream()
+          .map(topic -> "the topic " + topic + " is compacted, and may have lost earlier values")
+          .toList();
     }
 
     /**

@@ -15,6 +15,7 @@ import dev.lakebeam.sdk.internal.definition.FlowMode;
 import dev.lakebeam.sdk.internal.definition.TableDefinition;
 import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.SkipHint;
+import dev.lakebeam.transforms.internal.debezium.DebeziumTarget;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -82,8 +83,7 @@ final class Safeguards {
       FlowMode mode = flow.definition().mode();
       if (mode instanceof FlowMode.Snapshot && hasEndedVersions(opened.state().snapshot())) {
         losses.add("it holds the history of earlier snapshots");
-      } else if (!ChangeSpec.isKeyed(mode)
-          || ChangeSpec.of(mode).mode() == ChangeRules.Mode.SCD_2) {
+      } else if (keepsEarlierValues(opened.plan(), mode)) {
         flow.sources().forEach(source -> losses.addAll(source.lostHistory()));
       }
       if (flow.definition().once()) {
@@ -106,6 +106,12 @@ final class Safeguards {
       losses.add("it holds rows that another writer added");
     }
     return losses;
+  }
+
+  private static boolean keepsEarlierValues(TablePlan plan, FlowMode mode) {
+    return ChangeSpec.isKeyed(mode)
+        ? ChangeSpec.of(mode).mode() == ChangeRules.Mode.SCD_2
+        : !(plan.target() instanceof DebeziumTarget);
   }
 
   /** Goes by statistics, and so says yes where a file has none. */

@@ -157,6 +157,8 @@ class ReadKafkaTest {
     declareValuesOf("subscribe => 'compact'");
     lake.refresh();
     assertThat(lake.rows("t")).containsExactly("a3", "b1", "c1");
+    assertThat(lake.rebuild(false).get("t").message())
+        .contains("topic compact is compacted", "--allow-data-loss");
   }
 
   @Test
