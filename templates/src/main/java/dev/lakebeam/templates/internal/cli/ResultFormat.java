@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -62,6 +63,10 @@ enum ResultFormat {
 
   private static final int ROWS_ALIGNED_TOGETHER = 1_000;
 
+  /** What a spreadsheet would evaluate. A signed number is no formula. */
+  private static final Pattern FORMULA =
+      Pattern.compile("[\\t\\r]*(?:[=@]|[+-](?!(?:[0-9.]*(?:[eE][+-]?[0-9]+)?|Infinity)\\z))");
+
   /** Prints one result. */
   interface Printer {
     void row(List<@Nullable Object> values);
@@ -91,8 +96,9 @@ enum ResultFormat {
     return value instanceof List ? JsonText.of(type, value, true) : ValueText.of(type, value);
   }
 
-  /** An empty string is quoted, which tells it from NULL. */
-  private static String csvField(String text) {
+  /** An empty string is quoted, which tells it from NULL. An apostrophe keeps a formula text. */
+  private static String csvField(String value) {
+    String text = FORMULA.matcher(value).lookingAt() ? "'" + value : value;
     boolean plain =
         !text.isEmpty()
             && text.chars().noneMatch(c -> c == ',' || c == '"' || c == '\n' || c == '\r');

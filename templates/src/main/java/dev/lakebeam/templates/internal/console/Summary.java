@@ -94,8 +94,10 @@ public final class Summary {
 
   static List<String> remarks(TableOutcome outcome) {
     List<String> remarks = new ArrayList<>();
-    if (outcome.status() == Status.SKIPPED || outcome.status() == Status.WAITING) {
-      remarks.add(word(outcome.status()) + ": " + outcome.message());
+    if (outcome.status() == Status.SKIPPED) {
+      remarks.add("skipped: " + outcome.message());
+    } else if (outcome.status() == Status.WAITING) {
+      remarks.add(outcome.message());
     }
     outcome.counts().values().stream()
         .flatMap(flow -> flow.keySet().stream())

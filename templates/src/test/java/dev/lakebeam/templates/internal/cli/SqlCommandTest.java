@@ -42,6 +42,12 @@ class SqlCommandTest {
   }
 
   @Test
+  void csvKeepsFormulasText() {
+    assertThat(shell.rows("SELECT '=1+1', '@x', '-2+3', '+cmd|x', '-', '+4930', -1, -1e-9, 'a=b'"))
+        .containsExactly("'=1+1,'@x,'-2+3,'+cmd|x,-,+4930,-1,-1.0E-9,a=b");
+  }
+
+  @Test
   void printsJsonARowToALine() {
     assertThat(shell.onLake("sql", ROWS, "--format", "json").ok().lines())
         .hasSize(2)
