@@ -74,7 +74,6 @@ final class CommitActions {
 
     List<Action> actions = new ArrayList<>();
     for (AddFile file : new LinkedHashSet<>(files.removes())) {
-
       actions.add(file.removal(now, dataChange));
     }
     try (DeletionVectorFile vectors = new DeletionVectorFile(change.table())) {

@@ -47,7 +47,6 @@ final class StateMerge implements Closeable {
     for (Cursor cursor = queue.poll(); cursor != null; cursor = queue.poll()) {
       if (cursor.rows != null) {
         if (lastKeys == null || lastKeys.compare(lastRow, cursor.keys, cursor.row) != 0) {
-
           lastKeys = cursor.keys;
           lastRow = cursor.row;
           generation = cursor.file.generation();

@@ -26,7 +26,6 @@ final class CsvHead {
 
     /** Whether the first line is narrow and most others equally wide, as under a title. */
     boolean widens() {
-
       return first() == 1
           && widths.stream().anyMatch(w -> w > 1 && Collections.frequency(widths, w) > agreeing());
     }

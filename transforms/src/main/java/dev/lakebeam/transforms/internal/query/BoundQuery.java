@@ -146,7 +146,6 @@ public final class BoundQuery implements Serializable {
   }
 
   private static List<Slice> slices(QueryRows rows, List<ColumnRef> columns) {
-
     return Columns.concat(
         rows.as(columns).pieces(), Slices.pack(rows.notes(), Partition.TARGET_BYTES));
   }

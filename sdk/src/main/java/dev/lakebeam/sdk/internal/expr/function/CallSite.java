@@ -30,7 +30,6 @@ record CallSite(
     boolean ignoreNulls,
     Call.Mode mode,
     Place place) {
-
   Session session() {
     return requireNonNull(optionalSession);
   }
