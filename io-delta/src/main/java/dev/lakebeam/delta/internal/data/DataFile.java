@@ -50,38 +50,20 @@ public final class DataFile implements Closeable {
     return parquet.groups();
   }
 
+  /** Roughly what these columns of all the file's rows occupy once they are read. */
+  long bytes(StructType wanted) throws IOException {
+    return parquet.reader(physical(Selection.of(wanted), new HashMap<>())).bytes();
+  }
+
   /**
    * Gives the sink the selected rows that are not deleted, in order and in batches that are never
    * empty. The selection has the table's own names and types, and may take partition columns.
    */
   public void read(Selection selection, PositionedSink sink) throws IOException {
     StructType wanted = selection.schema();
-    List<Field> stored = new ArrayList<>();
-    List<FieldIds> ids = new ArrayList<>();
     Map<Integer, RepeatedValue> partitions = new HashMap<>();
-    for (int i = 0; i < wanted.size(); i++) {
-      int column = layout.schema().indexOf(wanted.field(i).name());
-      Field field = column < 0 ? wanted.field(i) : layout.physical().field(column);
-      if (layout.partitions().contains(column)) {
-        partitions.put(i, new RepeatedValue(field.type(), PartitionValues.of(file, field)));
-      } else {
-        stored.add(field);
-        ids.add(column >= 0 && layout.findsById() ? layout.ids().child(column) : FieldIds.NONE);
-      }
-    }
-    Selection physical =
-        new Selection(
-            new StructType(stored),
-            new FieldIds(null, ids),
-            selection.fromGroup(),
-            selection.toGroup(),
-            physical(selection.hint()),
-            selection.keys().stream()
-                .map(keys -> new Selection.Keys(physicalName(keys.column()), keys.sorted()))
-                .toList(),
-            selection.positions());
     parquet.read(
-        physical,
+        physical(selection, partitions),
         (batch, positions) -> {
           Batch live = deleted == null && only == null ? batch : dropDeleted(batch, positions);
           if (live.size() == 0) {
@@ -102,6 +84,33 @@ public final class DataFile implements Closeable {
   @Override
   public void close() throws IOException {
     parquet.close();
+  }
+
+  /** The selection in the file's terms. Its partition columns go to the map, by position. */
+  private Selection physical(Selection selection, Map<Integer, RepeatedValue> partitions) {
+    StructType wanted = selection.schema();
+    List<Field> stored = new ArrayList<>();
+    List<FieldIds> ids = new ArrayList<>();
+    for (int i = 0; i < wanted.size(); i++) {
+      int column = layout.schema().indexOf(wanted.field(i).name());
+      Field field = column < 0 ? wanted.field(i) : layout.physical().field(column);
+      if (layout.partitions().contains(column)) {
+        partitions.put(i, new RepeatedValue(field.type(), PartitionValues.of(file, field)));
+      } else {
+        stored.add(field);
+        ids.add(column >= 0 && layout.findsById() ? layout.ids().child(column) : FieldIds.NONE);
+      }
+    }
+    return new Selection(
+        new StructType(stored),
+        new FieldIds(null, ids),
+        selection.fromGroup(),
+        selection.toGroup(),
+        physical(selection.hint()),
+        selection.keys().stream()
+            .map(keys -> new Selection.Keys(physicalName(keys.column()), keys.sorted()))
+            .toList(),
+        selection.positions());
   }
 
   private SkipHint physical(SkipHint hint) {

@@ -12,6 +12,8 @@ import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -61,7 +63,6 @@ public final class TableScan implements Source {
         snapshot == null ? chosen : snapshot.files().stream().map(FileRows::of).toList();
     StructType wanted = schema.select(scan.columnArray());
     List<ScanSlice.Piece> kept = new ArrayList<>();
-
     for (int rank = 0; rank < files.size(); rank++) {
       FileRows rows = files.get(rank);
       FileStats stats = table.stats(rows.file());
@@ -71,8 +72,7 @@ public final class TableScan implements Source {
                 withoutStats(rows), rank, 0, 1, batchBytes(rows.file(), stats, wanted)));
       }
     }
-
-    return pack(kept).stream()
+    return pack(measured(kept, wanted)).stream()
         .<Slice>map(pieces -> new ScanSlice(table, wanted, scan.hint(), pieces))
         .toList();
   }
@@ -96,6 +96,29 @@ public final class TableScan implements Source {
       }
     }
     return FilePacking.pack(pieces, ScanSlice.Piece::fileBytes, target);
+  }
+
+  /**
+   * Long, repetitive text shrinks far more than any guess, so the largest file's footer decides.
+   */
+  private List<ScanSlice.Piece> measured(List<ScanSlice.Piece> files, StructType wanted)
+      throws IOException {
+    if (files.isEmpty() || rowBytes(wanted) <= 8L * wanted.size() + 1) {
+      return files;
+    }
+    AddFile largest =
+        Collections.max(files, Comparator.comparingLong(ScanSlice.Piece::fileBytes)).rows().file();
+    double expansion;
+    try (DataFile open = table.open(largest)) {
+      expansion = (double) open.bytes(wanted) / Math.max(1, largest.size());
+    }
+    return files.stream()
+        .map(
+            file -> {
+              long bytes = Math.max(file.bytes(), (long) (expansion * file.fileBytes()));
+              return new ScanSlice.Piece(file.rows(), file.rank(), 0, 1, bytes);
+            })
+        .toList();
   }
 
   /** Guesses from the number of rows and from the file's size, and takes the greater. */

@@ -79,6 +79,11 @@ final class ByteValues extends PageValues {
     return plain.size + 8 * count;
   }
 
+  /** The bytes of the page's strings, without their lengths. */
+  int textBytes() {
+    return plain.size - Integer.BYTES * count;
+  }
+
   @Override
   void writePlain(ByteSink out) {
     out.write(plain.data, 0, plain.size);

@@ -18,6 +18,7 @@ import org.apache.parquet.format.OffsetIndex;
 import org.apache.parquet.format.PageHeader;
 import org.apache.parquet.format.PageLocation;
 import org.apache.parquet.format.PageType;
+import org.apache.parquet.format.SizeStatistics;
 import org.apache.parquet.format.Statistics;
 import org.apache.parquet.format.Type;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +52,7 @@ final class LeafWriter {
   private int dictionarySize;
   private long chunkRows;
   private long chunkEntries;
+  private long textBytes;
   private long compressedBytes;
   private long uncompressedBytes;
 
@@ -159,6 +161,9 @@ final class LeafWriter {
         values.count, entries - values.count, values.count == 0 ? null : values.extremes(indexes));
     chunkRows += pageRows;
     chunkEntries += entries;
+    if (leaf.physical() == Type.BYTE_ARRAY && values instanceof ByteValues text) {
+      textBytes += text.textBytes();
+    }
     pageRows = 0;
     entries = 0;
     values.clear();
@@ -235,6 +240,9 @@ final class LeafWriter {
         .setTotal_compressed_size(compressedBytes)
         .setData_page_offset(firstPage)
         .setStatistics(statistics.summary());
+    if (leaf.physical() == Type.BYTE_ARRAY) {
+      meta.setSize_statistics(new SizeStatistics().setUnencoded_byte_array_data_bytes(textBytes));
+    }
     Chunk chunk =
         new Chunk(
             new ColumnChunk(0).setMeta_data(meta), statistics.index(), new OffsetIndex(locations));
@@ -252,6 +260,7 @@ final class LeafWriter {
     dictionarySize = 0;
     chunkRows = 0;
     chunkEntries = 0;
+    textBytes = 0;
     compressedBytes = 0;
     uncompressedBytes = 0;
   }

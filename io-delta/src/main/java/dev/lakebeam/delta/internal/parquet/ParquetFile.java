@@ -10,6 +10,7 @@ import java.io.ByteArrayInputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import org.apache.parquet.format.ColumnChunk;
@@ -96,7 +97,13 @@ public final class ParquetFile implements Closeable {
   public void read(Selection selection, PositionedSink sink) throws IOException {
     ParquetReader reader = reader(selection);
     for (Batch batch = reader.next(); batch != null; batch = reader.next()) {
-      sink.accept(batch, reader.positions());
+      long[] all = reader.positions();
+      int from = 0;
+      for (Batch part : batch.parts()) {
+        int to = from + part.size();
+        sink.accept(part, part.size() == batch.size() ? all : Arrays.copyOfRange(all, from, to));
+        from = to;
+      }
     }
   }
 
@@ -111,8 +118,12 @@ public final class ParquetFile implements Closeable {
       throw encrypted();
     }
     ColumnMetaData meta = chunk.meta_data;
-    boolean text = meta.type == Type.BYTE_ARRAY;
-    return 8 * meta.num_values + (text ? meta.total_uncompressed_size : 0);
+    // Only recent writers say what a dictionary's indexes stand for.
+    long text =
+        meta.isSetSize_statistics() && meta.size_statistics.isSetUnencoded_byte_array_data_bytes()
+            ? meta.size_statistics.unencoded_byte_array_data_bytes
+            : meta.total_uncompressed_size;
+    return 8 * meta.num_values + (meta.type == Type.BYTE_ARRAY ? text : 0);
   }
 
   private static FileMetaData readFooter(FileBytes input) throws IOException {

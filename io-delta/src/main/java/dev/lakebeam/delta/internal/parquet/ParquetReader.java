@@ -13,9 +13,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Gives the selected rows of a file in order. It holds one page of each column at a time. */
 public final class ParquetReader {
-  /** Wide rows come in smaller batches. */
-  private static final long BATCH_BYTES = 16 << 20;
-
   private final FileBytes file;
   private final List<RowGroup> stored;
   private final List<ParquetFile.Group> groups;
@@ -61,6 +58,21 @@ public final class ParquetReader {
   /** Where the last batch's rows are in the file, counted from 0. The caller may keep the array. */
   public long[] positions() {
     return positions;
+  }
+
+  /** Roughly what the selected columns of the whole file occupy once they are read. */
+  public long bytes() {
+    long bytes = 0;
+    for (RowGroup group : stored) {
+      bytes += bytesOf(group);
+    }
+    return bytes;
+  }
+
+  private long bytesOf(RowGroup group) {
+    return leaves.stream()
+        .mapToLong(leaf -> ParquetFile.batchBytes(group.columns.get(leaf.leaf.index())))
+        .sum();
   }
 
   private LeafReader openLeaf(FileColumn column) {
@@ -123,14 +135,15 @@ public final class ParquetReader {
     if (ranges.count() == 0) {
       return;
     }
-    long bytes = 1;
     for (LeafReader leaf : leaves) {
       leaf.startGroup(group);
-      bytes += ParquetFile.batchBytes(group.columns.get(leaf.leaf.index()));
     }
+    long bytes = 1 + bytesOf(group);
     batchRows =
         (int)
-            Math.max(1, Math.min(Batch.TARGET_ROWS, (double) BATCH_BYTES * group.num_rows / bytes));
+            Math.max(
+                1,
+                Math.min(Batch.TARGET_ROWS, (double) Batch.TARGET_BYTES * group.num_rows / bytes));
     Pruner pruner = new Pruner(file, group, this::column);
     ranges = ranges.and(pruner.rows(selection.hint()));
     for (Selection.Keys keys : selection.keys()) {

@@ -5,6 +5,7 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +16,9 @@ public record Batch(StructType schema, List<Vector> columns, int size, @Nullable
     implements Serializable {
   /** How many rows a producer puts in a batch: enough to amortize calls, few enough for caches. */
   public static final int TARGET_ROWS = 8192;
+
+  /** Wide rows come in smaller batches. */
+  public static final long TARGET_BYTES = 16 << 20;
 
   public Batch {
     columns = List.copyOf(columns);
@@ -101,6 +105,20 @@ public record Batch(StructType schema, List<Vector> columns, int size, @Nullable
     int[] rows = new int[to - from];
     Arrays.setAll(rows, i -> from + i);
     return take(rows);
+  }
+
+  /**
+   * These rows in batches that are not much over {@link #TARGET_BYTES}. Strings are views, so a
+   * dictionary or a join can make a batch that is far too large to copy.
+   */
+  public List<Batch> parts() {
+    long count = Math.min(size, bytes() / TARGET_BYTES);
+    if (count < 2) {
+      return List.of(this);
+    }
+    return LongStream.range(0, count)
+        .mapToObj(part -> slice((int) (size * part / count), (int) (size * (part + 1) / count)))
+        .toList();
   }
 
   /** The rows for which the condition is true. */

@@ -19,6 +19,7 @@ import java.io.Serializable;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.zip.ZipException;
@@ -104,8 +105,9 @@ record FileReader(FileOptions options, FileFormat format, Location folder, List<
 
   List<FilePiece> cut(List<InputFile> files, long target) throws IOException {
     List<FilePiece> pieces = new ArrayList<>();
+    double expansion = format == FileFormat.PARQUET ? expansionOf(files) : COMPRESSION;
     for (InputFile file : files) {
-      FilePiece whole = whole(file, pieces.size());
+      FilePiece whole = whole(file, pieces.size(), expansion);
       if (whole.bytes() <= target * 3 / 2 || format == FileFormat.AVRO) {
         pieces.add(whole);
       } else if (format == FileFormat.PARQUET) {
@@ -117,15 +119,32 @@ record FileReader(FileOptions options, FileFormat format, Location folder, List<
     return pieces;
   }
 
-  private FilePiece whole(InputFile file, int rank) {
+  /** Long, repetitive text shrinks far more than is usual, so the largest file's footer decides. */
+  private double expansionOf(List<InputFile> files) throws IOException {
+    double[] expansion = {COMPRESSION};
+    InputFile largest = files.stream().max(Comparator.comparingLong(InputFile::size)).orElse(null);
+    if (largest != null) {
+      access(
+          largest,
+          () -> {
+            try (ParquetFile parquet = ParquetFile.open(locate(largest))) {
+              double bytes = parquet.groups().stream().mapToLong(ParquetFile.Group::bytes).sum();
+              expansion[0] = Math.max(COMPRESSION, bytes / largest.size());
+            }
+          });
+    }
+    return expansion[0];
+  }
+
+  private FilePiece whole(InputFile file, int rank, double expansion) {
     boolean compressed = format.isTyped() || file.path().endsWith(".gz");
     long to = format == FileFormat.PARQUET ? Integer.MAX_VALUE : file.size();
-    return new FilePiece(file, rank, 0, to, 1, file.size() * (compressed ? COMPRESSION : 1));
+    return new FilePiece(file, rank, 0, to, 1, (long) (file.size() * (compressed ? expansion : 1)));
   }
 
   private void cutText(InputFile file, long target, List<FilePiece> pieces) throws IOException {
     List<TextRange> ranges = textFormat().split(textFile(file), target);
-    long bytes = whole(file, 0).bytes() / ranges.size();
+    long bytes = whole(file, 0, COMPRESSION).bytes() / ranges.size();
     for (TextRange range : ranges) {
       pieces.add(
           new FilePiece(file, pieces.size(), range.from(), range.to(), range.firstLine(), bytes));
@@ -156,7 +175,7 @@ record FileReader(FileOptions options, FileFormat format, Location folder, List<
         new Survey(
             inference, !known.isEmpty(), size <= SMALL_BYTES ? 2 * SMALL_BYTES : SAMPLE_BYTES);
     for (int i = 0; i < files.size() && !survey.isFull(); i++) {
-      observe(whole(files.get(i), 0), survey);
+      observe(whole(files.get(i), 0, COMPRESSION), survey);
     }
     return survey;
   }

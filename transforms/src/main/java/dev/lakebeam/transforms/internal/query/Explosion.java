@@ -30,13 +30,13 @@ record Explosion(int[] kept, int collection, boolean outer, StructType schema)
         rows[count] = row;
         positions[count++] = (int) i;
         if (count == rows.length) {
-          output.accept(gather(batch, rows, positions, count));
+          output.acceptInParts(gather(batch, rows, positions, count));
           count = 0;
         }
       }
     }
     if (count > 0) {
-      output.accept(gather(batch, rows, positions, count));
+      output.acceptInParts(gather(batch, rows, positions, count));
     }
   }
 

@@ -129,7 +129,7 @@ final class Probe {
       }
     }
     if (total > 0 && kind.givesRight()) {
-      sink.accept(joiner.given(batch, allRows, table.rows(), allTableRows, total));
+      sink.acceptInParts(joiner.given(batch, allRows, table.rows(), allTableRows, total));
     }
   }
 

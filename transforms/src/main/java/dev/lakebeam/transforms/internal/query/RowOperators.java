@@ -2,6 +2,7 @@ package dev.lakebeam.transforms.internal.query;
 
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.Vector;
+import dev.lakebeam.sdk.internal.expr.Call;
 import dev.lakebeam.sdk.internal.expr.ColumnRef;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Expressions;
@@ -15,11 +16,18 @@ import dev.lakebeam.sdk.internal.types.StructType;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Set;
 
 /** The operators that need no rows but those of one batch. */
 final class RowOperators {
   /** How many rows a generator is expected to make of one. */
   private static final double EXPLOSION = 8;
+
+  /** The functions whose result can be any number of times as large as their arguments. */
+  private static final Set<String> AMPLIFYING =
+      Set.of("sequence", "array_repeat", "repeat", "space", "lpad", "rpad");
+
+  private static final int FIRST_ROWS = 16;
 
   private RowOperators() {}
 
@@ -73,7 +81,36 @@ final class RowOperators {
       return input;
     }
     List<ColumnRef> output = Columns.concat(input.columns(), columns);
-    return input.map(output, input.growthTo(output), extension(output, values));
+    QueryRows.Operator whole = extension(output, values);
+    return input.map(
+        output,
+        input.growthTo(output),
+        values.stream().anyMatch(RowOperators::amplifies) ? inSteps(whole) : whole);
+  }
+
+  /** A call on constants has by now become a literal, which is copied for each row. */
+  private static boolean amplifies(Expression value) {
+    return (value instanceof Call call && AMPLIFYING.contains(call.name()))
+        || (value instanceof Literal literal && literal.value() instanceof List)
+        || (value instanceof Literal text && text.value() instanceof String s && s.length() > 1000)
+        || value.children().stream().anyMatch(RowOperators::amplifies);
+  }
+
+  /** Applies an operator to a few rows, and then to as many at a time as its results allow. */
+  private static QueryRows.Operator inSteps(QueryRows.Operator operator) {
+    return (batch, sink) -> {
+      long[] rows = {FIRST_ROWS};
+      for (int from = 0, to; from < batch.size(); from = to) {
+        to = (int) Math.min(batch.size(), from + rows[0]);
+        operator.apply(
+            batch.slice(from, to),
+            sink.withRows(
+                result -> {
+                  rows[0] = 1 + Batch.TARGET_BYTES * result.size() / (1 + result.bytes());
+                  sink.accept(result);
+                }));
+      }
+    };
   }
 
   /** Computes the last columns of {@code output}, each from those before it. */

@@ -123,7 +123,7 @@ public final class TestLake {
 
   /** A query's rows in its order, each as its values' text with "|" between them. */
   public List<String> select(String query) throws IOException {
-    Source result = LocalRounds.run(stage(Sql.query(query)));
+    Source result = source(query);
     List<String> rows = new ArrayList<>();
     for (Slice slice : result.slices(Scan.all(result))) {
       slice.read(
@@ -132,6 +132,10 @@ public final class TestLake {
                   IntStream.range(0, batch.size()).forEach(row -> rows.add(text(batch, row)))));
     }
     return rows;
+  }
+
+  Source source(String query) throws IOException {
+    return LocalRounds.run(stage(Sql.query(query)));
   }
 
   /** A table's rows, sorted as text. */
