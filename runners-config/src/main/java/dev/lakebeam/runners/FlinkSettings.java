@@ -89,7 +89,8 @@ final class FlinkSettings {
     settings.put("taskmanager.memory.network.min", network);
     settings.put("taskmanager.memory.network.max", network);
     settings.put("taskmanager.memory.framework.off-heap.batch-shuffle.size", "16m");
-    settings.put("taskmanager.network.sort-shuffle.min-buffers", "64");
+    // A task reserves these for each of its outputs, and may feed dozens of tables.
+    settings.put("taskmanager.network.sort-shuffle.min-buffers", "8");
     settings.put("jobmanager.scheduler", "Default");
 
     // All parts live or die together, so a long pause for garbage collection is no failure.

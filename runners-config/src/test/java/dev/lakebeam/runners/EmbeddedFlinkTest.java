@@ -14,6 +14,9 @@ import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.rows.TestRows;
 import dev.lakebeam.transforms.AutoCdc;
 import dev.lakebeam.transforms.Expect;
+import dev.lakebeam.transforms.internal.graph.RefreshGraph;
+import dev.lakebeam.transforms.internal.refresh.RefreshRequest;
+import dev.lakebeam.transforms.internal.refresh.TestLake;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -54,6 +57,26 @@ class EmbeddedFlinkTest {
     assertThat(values(changes))
         .map(change -> change.subList(0, 2))
         .containsExactlyInAnyOrderElementsOf(expected);
+  }
+
+  @Test
+  void aDeepPipelineAndManySinksFitInTheNetworkBuffers() throws IOException {
+    StringBuilder sql = new StringBuilder("CREATE MATERIALIZED VIEW t0 AS SELECT 0 AS n;");
+    for (int i = 1; i <= 16; i++) {
+      sql.append("CREATE MATERIALIZED VIEW t%d AS SELECT n + 1 AS n FROM t%d;".formatted(i, i - 1));
+    }
+    TestLake tables = new TestLake(lake).declare(sql.toString());
+    Pipeline pipeline = pipeline();
+    pipeline.apply(RefreshGraph.once(tables.plan(RefreshRequest.EVERYTHING)));
+    PCollection<Row> events = EVENTS.bounded(pipeline, events(0, 1));
+    for (int i = 0; i < 20; i++) {
+      events.apply("Sink" + i, DeltaTables.append(table("sink" + i)));
+    }
+
+    Jobs.runToEnd(pipeline);
+
+    assertThat(tables.rows("t16")).containsExactly("16");
+    assertThat(stored("sink19")).hasSize(1);
   }
 
   @Test

@@ -29,6 +29,7 @@ import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Unmatched;
 
 @Command(name = "run", description = "Bring a pipeline's tables up to date.", sortOptions = false)
 final class RunCommand implements Callable<Integer> {
@@ -76,6 +77,7 @@ final class RunCommand implements Callable<Integer> {
   @Nullable Boolean continuous;
 
   @Mixin RunnerOptions runner = new RunnerOptions();
+  @Unmatched List<String> beamArguments = new ArrayList<>();
 
   private final Terminal terminal;
 
@@ -85,7 +87,7 @@ final class RunCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    Engine engine = runner.start();
+    Engine engine = runner.start(beamArguments);
     Project project = options.openPipeline(paths);
     Workspace workspace = options.workspaceOf(project);
     PipelineDefinition pipeline = project.define(workspace.loopRows());

@@ -2,7 +2,6 @@ package dev.lakebeam.templates.internal.cli;
 
 import dev.lakebeam.runners.RunnerProfile;
 import dev.lakebeam.templates.internal.run.Engine;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -10,9 +9,8 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
-import picocli.CommandLine.Unmatched;
 
-/** The choice of a runner. Whatever option the command does not know is Beam's. */
+/** The choice of a runner. */
 final class RunnerOptions {
   @Option(
       names = "--runner",
@@ -21,12 +19,11 @@ final class RunnerOptions {
           "direct (the default), flink, flink-cluster or dataflow. Beam's options may follow, as --name=value.")
   String runner = "direct";
 
-  @Unmatched List<String> beamArguments = new ArrayList<>();
-
   @Spec(Spec.Target.MIXEE)
   @Nullable CommandSpec command;
 
-  Engine start() {
+  /** Takes the command's unmatched arguments, which picocli does not give to a mixin. */
+  Engine start(List<String> beamArguments) {
     Set<String> ours = Objects.requireNonNull(command).optionsMap().keySet();
     return Engine.start(RunnerProfile.named(runner), beamArguments, ours);
   }

@@ -18,6 +18,7 @@ import dev.lakebeam.transforms.internal.refresh.RefreshRequest;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -28,6 +29,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Unmatched;
 
 @Command(name = "sql", description = "Query tables, and look after them.", sortOptions = false)
 final class SqlCommand implements Callable<Integer> {
@@ -50,6 +52,7 @@ final class SqlCommand implements Callable<Integer> {
 
   @Mixin ProjectOptions options = new ProjectOptions();
   @Mixin RunnerOptions runner = new RunnerOptions();
+  @Unmatched List<String> beamArguments = new ArrayList<>();
 
   private final Terminal terminal;
   private ResultFormat.@Nullable Printer printer;
@@ -60,7 +63,7 @@ final class SqlCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    Engine engine = runner.start();
+    Engine engine = runner.start(beamArguments);
     Path here = Path.of(Project.SETTINGS_FILE);
     Path file =
         settingsFile == null && options.storage == null && Files.exists(here) ? here : settingsFile;

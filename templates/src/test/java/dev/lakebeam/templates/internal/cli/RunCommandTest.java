@@ -257,4 +257,14 @@ class RunCommandTest {
     assertThat(Shell.lakebeam(run).ok()).containsPattern("\nt +refreshed +1 ");
     assertThat(Shell.lakebeam(run).ok()).containsPattern("\nt +up to date");
   }
+
+  @Test
+  void otherOptionsGoToBeam() throws IOException {
+    String sql = shell.write("p.sql", "CREATE MATERIALIZED VIEW t AS SELECT 1 AS n");
+    shell.onLake("run", sql, "--targetParallelism=1").ok();
+    shell.onLake("sql", "--targetParallelism=1", "TABLE t").ok();
+    assertThat(shell.onLake("run", sql, "--targetParallelism=many").failed(2)).contains("many");
+    assertThat(shell.onLake("run", sql, "--allow-data-los").failed(2))
+        .contains("Did you mean --allow-data-loss?");
+  }
 }

@@ -1,11 +1,13 @@
 package dev.lakebeam.transforms.internal.graph;
 
 import dev.lakebeam.sdk.TableOutcome;
+import dev.lakebeam.transforms.internal.graph.RefreshLevel.Signal;
 import dev.lakebeam.transforms.internal.refresh.RefreshPlan;
 import dev.lakebeam.transforms.internal.refresh.TablePlan;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.beam.sdk.coders.StringUtf8Coder;
+import org.apache.beam.sdk.transforms.DoFn;
 import org.apache.beam.sdk.transforms.Flatten;
 import org.apache.beam.sdk.transforms.Impulse;
 import org.apache.beam.sdk.transforms.PTransform;
@@ -13,6 +15,7 @@ import org.apache.beam.sdk.transforms.ParDo;
 import org.apache.beam.sdk.values.PBegin;
 import org.apache.beam.sdk.values.PCollection;
 import org.apache.beam.sdk.values.PCollectionList;
+import org.apache.beam.sdk.values.PCollectionTuple;
 
 /**
  * Refreshes the tables whose names come in, each after the tables that it reads, and gives their
@@ -46,9 +49,13 @@ public final class RefreshGraph extends PTransform<PCollection<String>, PCollect
   @Override
   public PCollection<TableOutcome> expand(PCollection<String> due) {
     List<PCollection<TableOutcome>> outcomes = new ArrayList<>();
+    PCollection<Signal> signals =
+        due.apply("SignalDue", ParDo.of(new SignalDueFn())).setCoder(Signal.CODER);
     for (List<TablePlan> tables : plan.levels()) {
-      String level = "Level" + (outcomes.size() + 1);
-      outcomes.add(due.apply(level, new RefreshLevel(plan, tables, outcomes)));
+      PCollectionTuple level =
+          signals.apply("Level" + (outcomes.size() + 1), new RefreshLevel(plan, tables));
+      outcomes.add(level.get(RefreshLevel.OUTCOMES));
+      signals = level.get(RefreshLevel.ONWARD);
     }
     PCollection<TableOutcome> all =
         PCollectionList.of(outcomes).apply("AllOutcomes", Flatten.pCollections());
@@ -56,5 +63,12 @@ public final class RefreshGraph extends PTransform<PCollection<String>, PCollect
         .and(all.apply("Tidy", new TidyTables(plan.lake())))
         .and(all.apply("LogEvents", new LogEvents(plan)))
         .apply("AwaitTidying", Flatten.pCollections());
+  }
+
+  static final class SignalDueFn extends DoFn<String, Signal> {
+    @ProcessElement
+    public void process(@Element String table, OutputReceiver<Signal> out) {
+      out.output(new Signal(table, null));
+    }
   }
 }

@@ -9,13 +9,19 @@ import dev.lakebeam.transforms.internal.refresh.RefreshPlan;
 import dev.lakebeam.transforms.internal.refresh.TablePlan;
 import dev.lakebeam.transforms.internal.refresh.TableRefresh;
 import java.io.IOException;
+import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.apache.beam.sdk.coders.Coder;
+import org.apache.beam.sdk.coders.KvCoder;
 import org.apache.beam.sdk.coders.SerializableCoder;
+import org.apache.beam.sdk.coders.VarIntCoder;
 import org.apache.beam.sdk.metrics.Metrics;
 import org.apache.beam.sdk.transforms.DoFn;
 import org.apache.beam.sdk.transforms.Flatten;
@@ -25,81 +31,93 @@ import org.apache.beam.sdk.transforms.ParDo;
 import org.apache.beam.sdk.values.KV;
 import org.apache.beam.sdk.values.PCollection;
 import org.apache.beam.sdk.values.PCollectionList;
+import org.apache.beam.sdk.values.PCollectionTuple;
+import org.apache.beam.sdk.values.TupleTag;
+import org.apache.beam.sdk.values.TupleTagList;
+import org.jspecify.annotations.Nullable;
 
-/** Refreshes tables that do not read each other, once the tables that they do read have ended. */
-final class RefreshLevel extends PTransform<PCollection<String>, PCollection<TableOutcome>> {
-  /** A table is signalled with the name of a failed table that it reads, or with this. */
-  private static final String DUE = "";
+/**
+ * Refreshes tables that do not read each other, once the tables that they do read have ended.
+ *
+ * <p>It takes signals for its own tables and later ones, and passes the latter on. So each level is
+ * linked to the next alone: a runner reserves memory for every link of a step.
+ */
+final class RefreshLevel extends PTransform<PCollection<RefreshLevel.Signal>, PCollectionTuple> {
+  static final TupleTag<TableOutcome> OUTCOMES = new TupleTag<>("outcomes");
+  static final TupleTag<Signal> ONWARD = new TupleTag<>("onward");
+
+  private static final TupleTag<KV<String, Work<List<TableOutcome>>>> WORK = new TupleTag<>("work");
+
+  /** Tables share keys, because the Direct runner's time grows with the square of their number. */
+  private static final int KEYS = 64;
+
+  /** Tells a table that it is due, or that a table which it reads has failed. */
+  record Signal(String table, @Nullable String failed) implements Serializable {
+    static final Coder<Signal> CODER = SerializableCoder.of(Signal.class);
+  }
 
   private final RefreshPlan plan;
   private final List<TablePlan> tables;
-  private final transient List<PCollection<TableOutcome>> earlier;
 
-  RefreshLevel(RefreshPlan plan, List<TablePlan> tables, List<PCollection<TableOutcome>> earlier) {
+  RefreshLevel(RefreshPlan plan, List<TablePlan> tables) {
     this.plan = plan;
     this.tables = tables;
-    this.earlier = List.copyOf(earlier);
   }
 
   @Override
-  public PCollection<TableOutcome> expand(PCollection<String> due) {
-    Map<String, Set<String>> upstream = new HashMap<>();
-    tables.forEach(table -> upstream.put(table.name(), plan.upstreamOf(table.name())));
-    PCollection<KV<String, String>> signals =
-        due.apply("SelectDue", ParDo.of(new SelectDueFn(upstream.keySet())));
-    PCollectionList<KV<String, String>> all = PCollectionList.of(signals);
-    for (PCollection<TableOutcome> outcomes : earlier) {
-      all =
-          all.and(
-              outcomes.apply(
-                  "SignalFailures" + all.size(), ParDo.of(new SignalFailureFn(upstream))));
-    }
-    return (earlier.isEmpty() ? signals : all.apply("AllSignals", Flatten.pCollections()))
-        .apply("AwaitUpstream", GroupByKey.create())
-        .apply("Plan", ParDo.of(new PlanFn(tables, due.isBounded())))
-        .setCoder(RunWork.coder())
-        .apply(
-            "Process",
-            RunWork.inRounds(tables.stream().mapToInt(TablePlan::rounds).max().orElse(0)))
-        .apply("Report", ParDo.of(new ReportFn()))
-        .setCoder(SerializableCoder.of(TableOutcome.class));
+  public PCollectionTuple expand(PCollection<Signal> signals) {
+    PCollectionTuple planned =
+        signals
+            .apply("KeyByTable", ParDo.of(new KeyFn()))
+            .setCoder(KvCoder.of(VarIntCoder.of(), Signal.CODER))
+            .apply("AwaitUpstream", GroupByKey.create())
+            .apply(
+                "Plan",
+                ParDo.of(new PlanFn(tables, signals.isBounded()))
+                    .withOutputTags(WORK, TupleTagList.of(ONWARD)));
+    PCollectionTuple reported =
+        planned
+            .get(WORK)
+            .setCoder(RunWork.coder())
+            .apply(
+                "Process",
+                RunWork.inRounds(tables.stream().mapToInt(TablePlan::rounds).max().orElse(0)))
+            .apply(
+                "Report",
+                ParDo.of(new ReportFn(readers()))
+                    .withOutputTags(OUTCOMES, TupleTagList.of(ONWARD)));
+    PCollection<Signal> onward =
+        PCollectionList.of(planned.get(ONWARD).setCoder(Signal.CODER))
+            .and(reported.get(ONWARD).setCoder(Signal.CODER))
+            .apply("Onward", Flatten.pCollections());
+    return PCollectionTuple.of(
+            OUTCOMES, reported.get(OUTCOMES).setCoder(SerializableCoder.of(TableOutcome.class)))
+        .and(ONWARD, onward);
   }
 
-  static final class SelectDueFn extends DoFn<String, KV<String, String>> {
-    private final Set<String> names;
-
-    SelectDueFn(Set<String> names) {
-      this.names = Set.copyOf(names);
-    }
-
-    @ProcessElement
-    public void process(@Element String table, OutputReceiver<KV<String, String>> out) {
-      if (names.contains(table)) {
-        out.output(KV.of(table, DUE));
-      }
-    }
+  private Map<String, List<String>> readers() {
+    Set<String> own = tables.stream().map(TablePlan::name).collect(Collectors.toSet());
+    Map<String, List<String>> readers = new HashMap<>();
+    plan.upstream()
+        .forEach(
+            (reader, read) ->
+                read.stream()
+                    .filter(own::contains)
+                    .forEach(
+                        table ->
+                            readers.computeIfAbsent(table, key -> new ArrayList<>()).add(reader)));
+    return readers;
   }
 
-  static final class SignalFailureFn extends DoFn<TableOutcome, KV<String, String>> {
-    private final Map<String, Set<String>> upstream;
-
-    SignalFailureFn(Map<String, Set<String>> upstream) {
-      this.upstream = upstream;
-    }
-
+  static final class KeyFn extends DoFn<Signal, KV<Integer, Signal>> {
     @ProcessElement
-    public void process(@Element TableOutcome outcome, OutputReceiver<KV<String, String>> out) {
-      upstream.forEach(
-          (table, read) -> {
-            if (outcome.status().stopsDownstream() && read.contains(outcome.table())) {
-              out.output(KV.of(table, outcome.table()));
-            }
-          });
+    public void process(@Element Signal signal, OutputReceiver<KV<Integer, Signal>> out) {
+      out.output(KV.of(Math.floorMod(signal.table.hashCode(), KEYS), signal));
     }
   }
 
   static final class PlanFn
-      extends DoFn<KV<String, Iterable<String>>, KV<String, Work<List<TableOutcome>>>> {
+      extends DoFn<KV<Integer, Iterable<Signal>>, KV<String, Work<List<TableOutcome>>>> {
     private final Packed<HashMap<String, TablePlan>> tables;
     private final PCollection.IsBounded job;
 
@@ -111,34 +129,44 @@ final class RefreshLevel extends PTransform<PCollection<String>, PCollection<Tab
     }
 
     @ProcessElement
-    public void process(
-        @Element KV<String, Iterable<String>> signals,
-        OutputReceiver<KV<String, Work<List<TableOutcome>>>> out)
+    public void process(@Element KV<Integer, Iterable<Signal>> signals, MultiOutputReceiver out)
         throws IOException {
-      String name = signals.getKey();
-      Set<String> failed = new TreeSet<>();
-      signals.getValue().forEach(failed::add);
-      if (!failed.remove(DUE)) {
-        return;
+      Set<String> due = new TreeSet<>();
+      Map<String, Set<String>> failed = new HashMap<>();
+      for (Signal signal : signals.getValue()) {
+        if (!tables.get().containsKey(signal.table)) {
+          out.get(ONWARD).output(signal);
+        } else if (signal.failed == null) {
+          due.add(signal.table);
+        } else {
+          failed.computeIfAbsent(signal.table, table -> new TreeSet<>()).add(signal.failed);
+        }
       }
-      String reason = "it reads " + String.join(" and ", failed) + ", which did not refresh";
-      out.output(
-          KV.of(
-              name,
-              failed.isEmpty()
-                  ? start(Objects.requireNonNull(tables.get().get(name)))
-                  : Work.done(List.of(TableOutcome.of(name, Status.SKIPPED, reason)))));
+      for (String name : due) {
+        out.get(WORK).output(KV.of(name, start(name, failed.getOrDefault(name, Set.of()))));
+      }
     }
 
-    private Work<List<TableOutcome>> start(TablePlan table) throws IOException {
+    private Work<List<TableOutcome>> start(String name, Set<String> failed) throws IOException {
+      if (!failed.isEmpty()) {
+        String reason = "it reads " + String.join(" and ", failed) + ", which did not refresh";
+        return Work.done(List.of(TableOutcome.of(name, Status.SKIPPED, reason)));
+      }
+      TablePlan table = Objects.requireNonNull(tables.get().get(name));
       return StoredShuffles.in(job, TableRefresh.startLogged(table), table.folder());
     }
   }
 
   static final class ReportFn extends DoFn<KV<String, Work<List<TableOutcome>>>, TableOutcome> {
+    private final Map<String, List<String>> readers;
+
+    ReportFn(Map<String, List<String>> readers) {
+      this.readers = readers;
+    }
+
     @ProcessElement
     public void process(
-        @Element KV<String, Work<List<TableOutcome>>> ended, OutputReceiver<TableOutcome> out) {
+        @Element KV<String, Work<List<TableOutcome>>> ended, MultiOutputReceiver out) {
       for (TableOutcome outcome : ended.getValue().result()) {
         outcome
             .counts()
@@ -148,7 +176,12 @@ final class RefreshLevel extends PTransform<PCollection<String>, PCollection<Tab
                     counts.forEach(
                         (name, amount) ->
                             Metrics.counter("lakebeam." + outcome.table(), name).inc(amount)));
-        out.output(outcome);
+        out.get(OUTCOMES).output(outcome);
+        if (outcome.status().stopsDownstream()) {
+          for (String reader : readers.getOrDefault(outcome.table(), List.of())) {
+            out.get(ONWARD).output(new Signal(reader, outcome.table()));
+          }
+        }
       }
     }
   }
