@@ -32,7 +32,8 @@ record BeamArguments(List<String> arguments) {
       return this;
     }
     List<String> more = new ArrayList<>(arguments);
-    more.add("--" + name + "=" + value);
+    // In front, so that a missing runner is reported before the options that only it knows.
+    more.add(0, "--" + name + "=" + value);
     return new BeamArguments(more);
   }
 
@@ -45,8 +46,11 @@ record BeamArguments(List<String> arguments) {
     } catch (IllegalArgumentException wrong) {
       String problem = String.valueOf(wrong.getMessage());
       throw new DefinitionException(
-          problem.replaceFirst(
-              "^Class interface \\S+ missing a property named", "No such option:"));
+          problem
+              .replaceFirst("^Class interface \\S+ missing a property named", "No such option:")
+              .replaceFirst(
+                  "^Unknown 'runner' specified ('[^']*').*",
+                  "The runner $1 is not installed. Add its libraries to the class path."));
     }
   }
 }

@@ -1,10 +1,7 @@
 package dev.lakebeam.runners;
 
 import dev.lakebeam.sdk.DefinitionException;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
-import java.util.stream.Collectors;
 import org.apache.beam.sdk.options.PipelineOptions;
 
 /**
@@ -20,41 +17,51 @@ import org.apache.beam.sdk.options.PipelineOptions;
  *
  * <p>Pass {@code --streaming} for a job with unbounded input, so that Flink takes checkpoints.
  */
-public enum RunnerProfile {
-  /** Beam's Direct runner, in this process. It starts fastest, and holds shuffles in memory. */
-  DIRECT("DirectRunner"),
+public final class RunnerProfile {
+  /** Beam's Direct runner, in this process. It starts fastest. */
+  public static final RunnerProfile DIRECT = new RunnerProfile("direct", "DirectRunner");
 
   /**
-   * Flink in this process, on the loopback interface only. It spills shuffles to disk. With {@code
-   * --flinkMaster} it is {@link #FLINK_CLUSTER}.
+   * Flink in this process, on the loopback interface only. With {@code --flinkMaster} it is {@link
+   * #FLINK_CLUSTER}.
    */
-  FLINK("FlinkRunner"),
+  public static final RunnerProfile FLINK = new RunnerProfile("flink", "FlinkRunner");
 
   /** The Flink cluster at {@code --flinkMaster}, or the one whose client started this program. */
-  FLINK_CLUSTER("FlinkRunner"),
+  public static final RunnerProfile FLINK_CLUSTER =
+      new RunnerProfile("flink-cluster", "FlinkRunner");
 
   /** Google Cloud Dataflow, whose runner must be on the class path. */
-  DATAFLOW("DataflowRunner");
+  public static final RunnerProfile DATAFLOW = new RunnerProfile("dataflow", "DataflowRunner");
 
+  private static final List<RunnerProfile> KNOWN = List.of(DIRECT, FLINK, FLINK_CLUSTER, DATAFLOW);
+
+  private final String name;
   private final String beamName;
 
-  RunnerProfile(String beamName) {
+  private RunnerProfile(String name, String beamName) {
+    this.name = name;
     this.beamName = beamName;
   }
 
   /**
-   * The profile with this name, or with this name of Beam's, such as {@code FlinkRunner}.
+   * The profile with this name, or with this name of Beam's, such as {@code FlinkRunner}. Any other
+   * runner on the class path goes by Beam's name for it, and gets Beam's defaults.
    *
-   * @throws DefinitionException if there is none
+   * @throws DefinitionException if the name is neither
    */
   public static RunnerProfile named(String name) {
-    for (RunnerProfile profile : values()) {
-      if (profile.toString().equalsIgnoreCase(name) || profile.beamName.equalsIgnoreCase(name)) {
+    for (RunnerProfile profile : KNOWN) {
+      if (profile.name.equalsIgnoreCase(name) || profile.beamName.equalsIgnoreCase(name)) {
         return profile;
       }
     }
-    String known = Arrays.stream(values()).map(String::valueOf).collect(Collectors.joining(", "));
-    throw new DefinitionException("There is no runner '" + name + "'. Choose one of: " + known);
+    if (!name.endsWith("Runner")) {
+      throw new DefinitionException(
+          "There is no runner '%s'. Choose one of %s, or give Beam's name for another, such as PrismRunner."
+              .formatted(name, KNOWN));
+    }
+    return new RunnerProfile(name, name);
   }
 
   /**
@@ -87,20 +94,19 @@ public enum RunnerProfile {
   }
 
   private <T extends PipelineOptions> T options(BeamArguments arguments, Class<T> type) {
-    return switch (this) {
-      case DIRECT -> DirectProfile.options(arguments, type);
-      case FLINK ->
-          arguments.has("flinkMaster")
-              ? FlinkProfile.cluster(arguments, type)
-              : FlinkProfile.embedded(arguments, type);
-      case FLINK_CLUSTER -> FlinkProfile.cluster(arguments, type);
-      case DATAFLOW -> DataflowProfile.options(arguments, type);
-    };
+    if (this == DIRECT) {
+      return DirectProfile.options(arguments, type);
+    } else if (this == FLINK && !arguments.has("flinkMaster")) {
+      return FlinkProfile.embedded(arguments, type);
+    } else if (this == FLINK || this == FLINK_CLUSTER) {
+      return FlinkProfile.cluster(arguments, type);
+    }
+    return arguments.withDefault("runner", beamName).parse(type);
   }
 
   /** The name that {@link #named} takes. */
   @Override
   public String toString() {
-    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    return name;
   }
 }

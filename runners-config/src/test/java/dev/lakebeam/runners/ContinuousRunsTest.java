@@ -20,16 +20,17 @@ import org.apache.beam.sdk.values.PBegin;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Timeout(180)
 class ContinuousRunsTest {
   private static final Duration PATIENCE = Duration.ofSeconds(80);
 
   @ParameterizedTest
-  @EnumSource(names = {"DIRECT", "FLINK"})
-  void takesNewTablesAndColumnsAndEndsWhenAsked(RunnerProfile runner, @TempDir Path folder)
+  @ValueSource(strings = {"direct", "flink"})
+  void takesNewTablesAndColumnsAndEndsWhenAsked(String name, @TempDir Path folder)
       throws Exception {
+    RunnerProfile runner = RunnerProfile.named(name);
     TestLake lake =
         new TestLake(folder)
             .declare(

@@ -91,7 +91,7 @@ class RunnerProfileTest {
     "flink, --flinkConfDir=/no/such/folder, /no/such/folder",
     "flink, --flinkMaster=[local], without --flinkMaster",
     "flink-cluster, --jobName=a, --flinkMaster=host:port",
-    "dataflow, --project=p, beam-runners-google-cloud-dataflow-java"
+    "dataflow, --project=p, is not installed"
   })
   void aWrongCallSaysWhatToDo(String runner, String argument, String advice) {
     assertThatThrownBy(() -> RunnerProfile.named(runner).options(List.of(argument)))

@@ -16,7 +16,7 @@ final class RunnerOptions {
       names = "--runner",
       paramLabel = "NAME",
       description =
-          "direct (the default), flink, flink-cluster or dataflow. Beam's options may follow, as --name=value.")
+          "direct (the default), flink, flink-cluster, dataflow, or Beam's name for another. Beam's options may follow, as --name=value.")
   String runner = "direct";
 
   @Spec(Spec.Target.MIXEE)

@@ -19,6 +19,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.options.PipelineOptions;
+import org.apache.beam.sdk.options.StreamingOptions;
 
 /** The chosen Beam runner. Beam takes a while to start, so that happens while SQL is being read. */
 public final class Engine {
@@ -95,7 +96,12 @@ public final class Engine {
   }
 
   public Pipeline newPipeline() {
-    return Pipeline.create(options.join());
+    PipelineOptions bounded = options.join();
+    if (bounded.as(StreamingOptions.class).isStreaming()) {
+      throw new DefinitionException(
+          "A job with --streaming would never end. Leave it out; --continuous keeps a pipeline running.");
+    }
+    return Pipeline.create(bounded);
   }
 
   /** A new folder that the workers can reach. Embedded ones need no write access to the storage. */

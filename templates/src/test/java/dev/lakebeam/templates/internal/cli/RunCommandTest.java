@@ -264,6 +264,10 @@ class RunCommandTest {
     shell.onLake("run", sql, "--targetParallelism=1").ok();
     shell.onLake("sql", "--targetParallelism=1", "TABLE t").ok();
     assertThat(shell.onLake("run", sql, "--targetParallelism=many").failed(2)).contains("many");
+    assertThat(shell.onLake("run", sql, "--full-refresh", "--streaming").failed(2))
+        .contains("--continuous");
+    assertThat(shell.onLake("run", sql, "--runner=SamzaRunner").failed(2))
+        .contains("'SamzaRunner' is not installed");
     assertThat(shell.onLake("run", sql, "--allow-data-los").failed(2))
         .contains("Did you mean --allow-data-loss?");
   }
