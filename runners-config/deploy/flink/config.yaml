@@ -13,6 +13,8 @@ taskmanager.memory.process.size: 4g
 taskmanager.numberOfTaskSlots: 2
 # Lakebeam works on the heap. Flink's managed memory only sorts the shuffles of batch jobs.
 taskmanager.memory.managed.fraction: 0.15
+# A continuous job has many shuffles, and each holds network buffers.
+taskmanager.memory.segment-size: 8kb
 # Each job brings its own copy of Beam's classes.
 taskmanager.memory.jvm-metaspace.size: 512m
 

@@ -55,11 +55,16 @@ final class FlinkProfile {
   static BeamArguments forPasses(BeamArguments arguments) {
     return arguments
         .withDefault("checkpointingInterval", -1)
-        .withDefault("numberOfExecutionRetries", Integer.MAX_VALUE)
-        .withDefault("executionRetryDelay", 10_000)
         .withDefault("maxBundleSize", 1)
         .withDefault("maxBundleTimeMills", 50)
         .withDefault("autoWatermarkInterval", 50);
+  }
+
+  /** For a cluster, whose console shows each failure. In this process they would go unseen. */
+  static BeamArguments restartingForEver(BeamArguments arguments) {
+    return arguments
+        .withDefault("numberOfExecutionRetries", Integer.MAX_VALUE)
+        .withDefault("executionRetryDelay", 10_000);
   }
 
   private static <T extends PipelineOptions> T parse(BeamArguments arguments, Class<T> type) {

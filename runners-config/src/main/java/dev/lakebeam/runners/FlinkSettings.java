@@ -98,6 +98,8 @@ final class FlinkSettings {
     settings.put("pekko.ask.timeout", "10 min");
 
     if (options.isStreaming()) {
+      // All shuffles hold their buffers at once, and a deep pipeline has hundreds.
+      settings.put("taskmanager.memory.segment-size", "4kb");
       settings.put("execution.checkpointing.dir", folder.resolve("checkpoints").toUri().toString());
       // Flink's default restarts for ever, which would hide a row that fails every time.
       settings.put("restart-strategy.type", "failure-rate");

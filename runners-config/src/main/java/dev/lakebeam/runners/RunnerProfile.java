@@ -81,14 +81,18 @@ public final class RunnerProfile {
 
   /**
    * Options for a job that refreshes tables continuously. It plans from what the tables hold, so on
-   * Flink it takes no checkpoints and restarts for ever.
+   * Flink it takes no checkpoints, and on a cluster it restarts for ever.
    */
   public PipelineOptions continuousOptions(List<String> beamArguments) {
     BeamArguments arguments = BeamArguments.of(beamArguments).withDefault("streaming", true);
     if (this != FLINK && this != FLINK_CLUSTER) {
       return options(arguments, PipelineOptions.class);
     }
-    PipelineOptions options = options(FlinkProfile.forPasses(arguments), PipelineOptions.class);
+    BeamArguments passes = FlinkProfile.forPasses(arguments);
+    PipelineOptions options =
+        options(
+            isEmbeddedFlink(passes) ? passes : FlinkProfile.restartingForEver(passes),
+            PipelineOptions.class);
     FlinkSettings.sendAtOnce(options);
     return options;
   }
@@ -96,12 +100,16 @@ public final class RunnerProfile {
   private <T extends PipelineOptions> T options(BeamArguments arguments, Class<T> type) {
     if (this == DIRECT) {
       return DirectProfile.options(arguments, type);
-    } else if (this == FLINK && !arguments.has("flinkMaster")) {
+    } else if (isEmbeddedFlink(arguments)) {
       return FlinkProfile.embedded(arguments, type);
     } else if (this == FLINK || this == FLINK_CLUSTER) {
       return FlinkProfile.cluster(arguments, type);
     }
     return arguments.withDefault("runner", beamName).parse(type);
+  }
+
+  private boolean isEmbeddedFlink(BeamArguments arguments) {
+    return this == FLINK && !arguments.has("flinkMaster");
   }
 
   /** The name that {@link #named} takes. */

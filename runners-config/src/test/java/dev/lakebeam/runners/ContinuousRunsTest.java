@@ -1,5 +1,6 @@
 package dev.lakebeam.runners;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -13,6 +14,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.FutureTask;
+import java.util.stream.IntStream;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.options.PipelineOptions;
 import org.apache.beam.sdk.transforms.PTransform;
@@ -26,6 +28,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ContinuousRunsTest {
   private static final Duration PATIENCE = Duration.ofSeconds(80);
 
+  /** Enough for Flink's usual network buffers to run out. */
+  private static final String LEVELS =
+      IntStream.range(0, 13).mapToObj(i -> "(" + i + "," + (i + 1) + ")").collect(joining(","));
+
   @ParameterizedTest
   @ValueSource(strings = {"direct", "flink"})
   void takesNewTablesAndColumnsAndEndsWhenAsked(String name, @TempDir Path folder)
@@ -37,8 +43,13 @@ class ContinuousRunsTest {
                 """
                 CREATE STREAMING TABLES `bronze_{kind}` SCHEDULE EVERY 1 SECOND
                 FLOW MULTIPLEX PAYLOAD payload SELECT kind, payload FROM STREAM read_files('@in', format => 'json');
-                CREATE MATERIALIZED VIEW total SCHEDULE EVERY 1 SECOND AS SELECT count(*) AS n FROM bronze_a
-                """)
+                CREATE MATERIALIZED VIEW total SCHEDULE EVERY 1 SECOND AS SELECT count(*) AS n FROM bronze_a;
+                CREATE TEMPORARY VIEW deep0 AS SELECT * FROM total;
+                FOR EACH (i, j) IN (VALUES %s) DO
+                  CREATE MATERIALIZED VIEW deep${j} AS SELECT a.n, max(b.n) AS m FROM deep${i} a JOIN total b USING (n) GROUP BY 1;
+                END FOR
+                """
+                    .formatted(LEVELS))
             .write("1.json", record("a", "x"));
     RefreshPlan plan = lake.plan(RefreshRequest.EVERYTHING);
     Passes passes = Passes.under(plan.lake());
@@ -67,6 +78,7 @@ class ContinuousRunsTest {
     assertThat(lake.select("SELECT x, y FROM bronze_a ORDER BY x"))
         .containsExactly("null|1", "1|null");
     assertThat(lake.select("SELECT z FROM bronze_b")).containsExactly("1");
+    assertThat(lake.rows("deep13")).isNotEmpty();
     assertThat(lake.snapshot("total").version()).isEqualTo(1);
   }
 
