@@ -13,13 +13,18 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Shows a continuous run, a line for each refresh that did something, and stops it on Ctrl-C. */
 final class Follow {
   /** How long a refresh may go on after Ctrl-C. One that is cut short commits nothing. */
   private static final long GRACE_SECONDS = 30;
 
+  /** The status with which shells report a Ctrl-C. */
+  private static final int CUT_SHORT = 130;
+
   private final Terminal terminal;
+  private final AtomicBoolean asked = new AtomicBoolean();
   private final CountDownLatch ended = new CountDownLatch(1);
 
   /**
@@ -35,10 +40,9 @@ final class Follow {
 
   /** Returns the exit status, which tells whether any table was still failing at the end. */
   int run(ContinuousRun run, Engine engine) throws IOException {
-    Thread onSignal = new Thread(() -> stopAndExit(run), "lakebeam-stop");
-    Runtime.getRuntime().addShutdownHook(onSignal);
-    terminal.tell("Running continuously. Ctrl-C stops.");
-    try {
+    StopSignals signals = new StopSignals(() -> stop(run));
+    try (signals) {
+      terminal.tell("Running continuously. Ctrl-C stops.");
       run.run(engine, this::show);
     } finally {
       ended.countDown();
@@ -46,16 +50,15 @@ final class Follow {
     return status();
   }
 
-  private void stopAndExit(ContinuousRun run) {
-    if (ended.getCount() == 0) {
-      return;
+  private void stop(ContinuousRun run) {
+    if (asked.getAndSet(true)) {
+      System.exit(CUT_SHORT);
     }
-    terminal.tell("Stopping once the running refreshes have ended.");
+    terminal.tell("Stopping once the running refreshes have ended. Ctrl-C again stops at once.");
     run.stop();
     try {
-      if (ended.await(GRACE_SECONDS, TimeUnit.SECONDS)) {
-        // A JVM that is ending on a signal would otherwise report that signal.
-        Runtime.getRuntime().halt(status());
+      if (!ended.await(GRACE_SECONDS, TimeUnit.SECONDS)) {
+        System.exit(CUT_SHORT);
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
