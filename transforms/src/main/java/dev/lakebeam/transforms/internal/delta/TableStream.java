@@ -36,6 +36,9 @@ record TableStream(SourceTable table, Changes changes, @Nullable Long startingVe
     READ
   }
 
+  /** The rows of some commits, and whether the change feed gave an update among them. */
+  private record Commits(List<FileRows> rows, boolean updated) {}
+
   @Override
   public String identity() {
     return "stream " + table.name();
@@ -58,24 +61,11 @@ record TableStream(SourceTable table, Changes changes, @Nullable Long startingVe
           "%s was deleted and made anew, or put back to an earlier copy, since its version %d was streamed. Read it from the start with --full-refresh."
               .formatted(table.name(), stored.version()));
     }
-    List<FileRows> rows = read(stored.version() + 1, stored.hadFeed(), latest, null);
-    boolean moves = !rows.isEmpty() || nearsCleanUp(stored.version() + 1, latest, context);
+    Commits read = read(stored.version() + 1, stored.hadFeed(), latest, null);
+    boolean moves = !read.rows.isEmpty() || nearsCleanUp(stored.version() + 1, latest, context);
     TablePosition next =
-        TablePosition.at(latest, stored.start()).withUpdated(givesUpdate(stored, latest));
-    return opened(latest, rows, moves ? next : stored, List.of(), List.of());
-  }
-
-  /** A deleted row is no loss, but an updated one has values that only the feed has given. */
-  private boolean givesUpdate(TablePosition stored, Snapshot latest) throws IOException {
-    boolean updated = stored.updated();
-    for (long version = stored.version() + 1;
-        changes == Changes.READ && !updated && version <= latest.version();
-        version++) {
-      Commit commit = table.log().commit(version);
-      updated =
-          commit != null && commit.removesRows() && !commit.info().operation().equals("DELETE");
-    }
-    return updated;
+        TablePosition.at(latest, stored.start()).withUpdated(stored.updated() || read.updated);
+    return opened(latest, read.rows, moves ? next : stored, List.of(), List.of());
   }
 
   private void checkFeed(Snapshot latest) {
@@ -122,7 +112,7 @@ record TableStream(SourceTable table, Changes changes, @Nullable Long startingVe
               .formatted(table.name(), start, latest.version()));
     }
     List<Long> missing = new ArrayList<>();
-    List<FileRows> rows = read(start, null, latest, earlier == null ? null : missing);
+    List<FileRows> rows = read(start, null, latest, earlier == null ? null : missing).rows;
     List<String> losses =
         missing.isEmpty()
             ? List.of()
@@ -138,11 +128,12 @@ record TableStream(SourceTable table, Changes changes, @Nullable Long startingVe
    * @param hadFeed whether the table recorded its changes before that commit, if known
    * @param missing takes the versions that the log has lost, where they are no error
    */
-  private List<FileRows> read(
+  private Commits read(
       long first, @Nullable Boolean hadFeed, Snapshot latest, @Nullable List<Long> missing)
       throws IOException {
     List<String> partitions = latest.metadata().physicalPartitionColumns();
     List<FileRows> rows = new ArrayList<>();
+    boolean updated = false;
     for (long version = first; version <= latest.version(); version++) {
       Commit commit = table.log().commit(version);
       if (commit == null) {
@@ -163,8 +154,13 @@ record TableStream(SourceTable table, Changes changes, @Nullable Long startingVe
         checkPartitions(added.file(), partitions, commit);
         rows.add(added);
       }
+      // A deleted row is no loss, but an updated one has values that only the feed has given.
+      updated |=
+          changes == Changes.READ
+              && commit.removesRows()
+              && !commit.info().operation().equals("DELETE");
     }
-    return rows;
+    return new Commits(rows, updated);
   }
 
   private List<FileRows> rowsOf(Commit commit, @Nullable Boolean hadFeed) throws IOException {
