@@ -100,10 +100,12 @@ class TextFormatTest {
   void noCsvTextVanishesHoweverItIsCut() throws IOException {
     for (int seed = 0; seed < 200; seed++) {
       Random random = new Random(seed);
-      String body = noise(random, "xxx,,\"\n\n\r\\ ", random.nextInt(200));
+      // A line of separators alone is blank, and so is given a value.
+      String body =
+          noise(random, "xxx,,\"\n\n\r\\ ", random.nextInt(200)).replaceAll("(?m)^,+$", "$0x");
       Records records = read(CSV, "a,b\n" + body, 1 + random.nextInt(60));
-      assertThat(records.text.toString().replaceAll("[\\s,]", ""))
-          .isEqualTo(body.replaceAll("[\\s,]", ""));
+      assertThat(records.text.toString().replaceAll("\\s", ""))
+          .isEqualTo(body.replaceAll("\\s", ""));
     }
   }
 
