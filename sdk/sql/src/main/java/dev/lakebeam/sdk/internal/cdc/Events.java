@@ -21,6 +21,15 @@ public record Events(Batch batch) {
   public static final long DELETE = 1;
   public static final long TRUNCATE = 2;
 
+  /**
+   * The part of an edit by hand, which follows every event of its sequence, those still to come
+   * included. Its NULLs are values too.
+   */
+  public static final long BY_HAND = Long.MAX_VALUE - 1;
+
+  /** The same for one that starts an SCD 2 version, even if the version before is equal to it. */
+  public static final long STARTED_BY_HAND = Long.MAX_VALUE;
+
   /** Where a flow's rank starts in an event's part, above the rank of any file or partition. */
   static final int FLOW_SHIFT = 40;
 

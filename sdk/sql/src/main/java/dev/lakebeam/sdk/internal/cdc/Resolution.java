@@ -22,6 +22,7 @@ public final class Resolution {
   private final ChangeRules rules;
   private final Events events;
   private final long[] kinds;
+  private final long[] parts;
   private final RowOrder bySequence;
   private final RowOrder byContent;
   private final RowOrder inOrder;
@@ -85,6 +86,7 @@ public final class Resolution {
     this.events = events;
     this.keyCount = keyCount;
     kinds = events.kinds();
+    parts = events.parts();
     List<Vector> columns = events.batch().columns().subList(0, events.width());
     bySequence = RowOrder.of(events.sequences(), events.sequences());
     byContent = RowOrder.of(columns, columns);
@@ -176,7 +178,7 @@ public final class Resolution {
       int event = order[next - 1];
       int version = lasts.size() - 1;
       boolean upsert = kinds[event] == Events.UPSERT;
-      if (open && upsert && continues(version, event)) {
+      if (open && upsert && parts[event] != Events.STARTED_BY_HAND && continues(version, event)) {
         lasts.set(version, event);
         for (int i = 0; i < current.length; i++) {
           suppliers[i].set(version, current[i]);
@@ -212,7 +214,7 @@ public final class Resolution {
 
   /**
    * Applies events of which only the combined effect shows. Keeps the last, and before it those
-   * that give a column its value, back to the delete that blocks the rest.
+   * that give a column its value, back to the delete or the edit by hand that blocks the rest.
    */
   private void apply(int key, int[] order, int from, int to) {
     int firstKept = kept.size();
@@ -220,10 +222,13 @@ public final class Resolution {
     int missing = supplied.length;
     for (int i = to - 1; i >= from; i--) {
       int event = order[i];
-      if (kinds[event] == Events.DELETE) {
+      if (kinds[event] == Events.DELETE || parts[event] >= Events.BY_HAND) {
         keep(key, event);
         for (int column = 0; column < supplied.length; column++) {
-          current[column] = supplied[column] ? current[column] : -1;
+          if (!supplied[column]) {
+            current[column] =
+                kinds[event] == Events.DELETE || sparseColumns[column].isNull(event) ? -1 : event;
+          }
         }
         break;
       }

@@ -13,6 +13,7 @@ import dev.lakebeam.delta.internal.upkeep.RowEdit;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.definition.TableNames;
+import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.json.JsonObject;
 import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.sdk.internal.types.StructType;
@@ -33,6 +34,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -123,7 +125,7 @@ record Erasing(Unfinished unfinished) {
                           .runner()
                           .finish(
                               erase(folder, order, keeper.isMultiplexed()),
-                              RowEdit.ROUNDS + order.columns().size() * HandEdits.ROUNDS)),
+                              RowEdit.ROUNDS + HandEdits.ROUNDS)),
               Long::sum);
           Unfinished.untilItWins(() -> unfinished.runner().finish(purge(folder), Optimize.ROUNDS));
         }
@@ -199,37 +201,19 @@ record Erasing(Unfinished unfinished) {
                       .havingReadWholeTable()
                       .withOperation(Undone.ERASE, keptOut ? Map.of("keptOut", "true") : Map.of())
                       .withMetrics(Map.of("numDeletedRows", rows.rows()));
-              List<String> columns = order.columns().stream().filter(before.schema()::has).toList();
+              StructType schema = before.schema();
+              Map<String, Expression> byColumn = new TreeMap<>();
+              order.columns().stream()
+                  .filter(schema::has)
+                  .forEach(
+                      name -> byColumn.put(name, order.over(schema.select(schema.indexOf(name)))));
               // Only a quarantine, which has no state, is searched without having such a column.
               Work<Snapshot> committed =
-                  columns.isEmpty()
+                  byColumn.isEmpty()
                       ? Work.done(edit.commit())
-                      : commit(table, edit, columns, order);
+                      : HandEdits.erase(table, edit, byColumn, table.sections());
               long count = rows.rows();
               return committed.map(after -> count);
-            });
-  }
-
-  /** Commits the edit, and takes the values out of a keyed table's state a column at a time. */
-  private static Work<Snapshot> commit(
-      ManagedTable table, TableChange edit, List<String> columns, Erasure order)
-      throws IOException {
-    StructType schema = edit.metadata().schema();
-    String column = columns.get(0);
-    List<String> rest = List.copyOf(columns.subList(1, columns.size()));
-    return HandEdits.erase(
-            table,
-            edit,
-            column,
-            order.over(schema.select(schema.indexOf(column))),
-            table.sections())
-        .then(
-            after -> {
-              if (rest.isEmpty()) {
-                return Work.done(after);
-              }
-              ManagedTable again = ManagedTable.open(after.table());
-              return commit(again, again.change(), rest, order);
             });
   }
 

@@ -73,10 +73,14 @@ final class ChangeResolver implements Resolver {
     plan.refuseRepeats(new Events(arrived.batch()));
     Memory memory = plan.memory();
     Keyed entries = chunk.entries();
-    if (rules.mode() == ChangeRules.Mode.REPLACE_USING && entries.batch().size() > 0) {
-      arrived = notErased(arrived, entries, chunk.size());
-      entries = entries.take(new int[0]);
-    }
+    boolean groups = rules.mode() == ChangeRules.Mode.REPLACE_USING;
+    boolean guarded =
+        entries.batch().size() > 0
+            && rules.mode() != ChangeRules.Mode.SCD_2
+            && plan.truncate() == null;
+    int arrivals = arrived.keys().size();
+    arrived = guarded ? afterEdits(arrived, entries, chunk.size()) : arrived;
+    entries = groups ? entries.take(new int[0]) : entries;
     StoredKeys.Rows old =
         decidingColumns == null || output.needsWholeRows()
             ? null
@@ -84,7 +88,20 @@ final class ChangeResolver implements Resolver {
     if (old == null || mayBeEqual(arrived, old.keyed(), chunk.size())) {
       old = memory.fitted(chunk.rows(plan.valueColumns()));
     }
-    resolve(chunk.keys(), arrived, old, entries, output);
+    Keyed rows = old.keyed();
+    if (arrived.keys().size() < arrivals) {
+      KeyGroups left = arrived.groups(chunk.size());
+      rows = ofKeysIn(left, rows);
+      entries = ofKeysIn(left, entries);
+    }
+    resolve(chunk.keys(), arrived, old, memory.visible(rows, chunk.size()), entries, output);
+  }
+
+  /** Rows of a key that has no event left get none, and so stay as they are, however many. */
+  private static Keyed ofKeysIn(KeyGroups events, Keyed stored) {
+    int[] keys = stored.keys().toArray();
+    Arrays.setAll(keys, i -> events.from(keys[i]) < events.to(keys[i]) ? keys[i] : -1);
+    return new Keyed(stored.batch(), Ints.of(keys));
   }
 
   @Override
@@ -108,7 +125,7 @@ final class ChangeResolver implements Resolver {
       Replay later =
           sink ->
               arrivals.into(
-                  events -> sink.accept(notErased(Keyed.ofOneKey(events), entries, 1).batch()));
+                  events -> sink.accept(afterEdits(Keyed.ofOneKey(events), entries, 1).batch()));
       LongGroup.merge(plan, key, later, output);
     }
   }
@@ -144,25 +161,28 @@ final class ChangeResolver implements Resolver {
     return lone;
   }
 
-  /** REPLACE USING has entries only for groups that were deleted by hand, one for each. */
-  private Keyed notErased(Keyed arrived, Keyed entries, int keyCount) {
+  /** Without the events that come no later than an edit by hand which is their key's last entry. */
+  private Keyed afterEdits(Keyed arrived, Keyed entries, int keyCount) {
     KeyGroups entriesOfKey = entries.groups(keyCount);
-    Entries erased = new Entries(entries.batch(), rules.keys().size());
-    RowOrder order = RowOrder.of(new Events(arrived.batch()).sequences(), erased.sequences());
+    Entries stored = new Entries(entries.batch(), rules.keys().size());
+    RowOrder order = RowOrder.of(new Events(arrived.batch()).sequences(), stored.sequences());
     Ints kept = new Ints();
     for (int event = 0; event < arrived.keys().size(); event++) {
       int key = arrived.keys().get(event);
       int entry =
           entriesOfKey.from(key) < entriesOfKey.to(key)
-              ? entriesOfKey.row(entriesOfKey.from(key))
+              ? entriesOfKey.row(entriesOfKey.to(key) - 1)
               : -1;
       if (entry < 0
-          || erased.isExpired(entry, plan.memory().expiredBefore())
+          || !(stored.kind(entry) == Entries.EDITED
+              || (stored.kind(entry) == Entries.ERASED
+                  && rules.mode() == ChangeRules.Mode.REPLACE_USING))
+          || stored.isExpired(entry, plan.memory().expiredBefore())
           || order.compare(event, entry) > 0) {
         kept.add(event);
       }
     }
-    return arrived.take(kept.toArray());
+    return kept.size() == arrived.keys().size() ? arrived : arrived.take(kept.toArray());
   }
 
   /** Whether the deciding columns leave it open if some event differs from its key's row. */
@@ -197,12 +217,13 @@ final class ChangeResolver implements Resolver {
       Batch keyColumns,
       Keyed arrived,
       StoredKeys.Rows rows,
+      VisibleRows before,
       Keyed storedEntries,
       MergeOutput output)
       throws IOException {
     int keyCount = keyColumns.size();
     Memory memory = plan.memory();
-    VisibleRows before = memory.visible(rows.keyed(), keyCount);
+
     Entries entries = new Entries(storedEntries.batch(), rules.keys().size());
     KeyGroups entriesOfKey = storedEntries.groups(keyCount);
     Keyed remembered = Recall.events(memory, keyColumns, before, entries, entriesOfKey);

@@ -1,5 +1,7 @@
 package dev.lakebeam.transforms.internal.target.cdc;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.lakebeam.delta.internal.data.ChangeFeed;
 import dev.lakebeam.delta.internal.data.ChangeWriter;
 import dev.lakebeam.delta.internal.data.TableFiles;
@@ -29,16 +31,19 @@ import dev.lakebeam.transforms.internal.target.Fitting;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Notes in a keyed table's state the rows that an edit by hand takes away or updates. Its arrivals
- * are the keys and sequences of the rows that go and come, and last the kind of change.
+ * Notes in a keyed table's state the rows that an edit by hand takes away, updates or adds. Its
+ * arrivals are the keys and sequences of the rows that go and come, and last the kind of change.
  *
  * @param forgetting given if a key that loses its last row is to leave no trace. It applies here
  *     too, as a file that no commit names outlasts the retention.
@@ -102,7 +107,10 @@ record EditResolver(Memory memory, StructType arriving, @Nullable Forgetting for
     private final KeyGroups entriesOfKey;
     private final Entries stored;
 
-    /** The entries' sequences, the changed rows' starts and ends, and the stored rows' starts. */
+    /**
+     * The entries' sequences, the changed rows' starts and ends, the stored rows' starts, and the
+     * mark.
+     */
     private final Vector sequences;
 
     private final RowOrder order;
@@ -131,7 +139,13 @@ record EditResolver(Memory memory, StructType arriving, @Nullable Forgetting for
       Vector ends = isHistory() ? changed.column(changed.schema().size() - 1) : starts;
       sequences =
           Recall.concat(
-              List.of(stored.sequences(), starts, ends, memory.sequencesOf(rows.batch())));
+              List.of(
+                  stored.sequences(),
+                  starts,
+                  ends,
+                  memory.sequencesOf(rows.batch()),
+                  requireNonNullElse(
+                      memory.mark(), Vector.constant(rules.sequenceType(), null, 1))));
       order = RowOrder.of(sequences, sequences);
       firstStart = entries.batch().size();
       firstEnd = firstStart + changed.size();
@@ -154,8 +168,8 @@ record EditResolver(Memory memory, StructType arriving, @Nullable Forgetting for
           addVersions(key);
         } else if (left == 0) {
           addLatest(key, Entries.ERASED);
-        } else if (left == 1 && rules.mode() == ChangeRules.Mode.SCD_1) {
-          addUpdated(key);
+        } else if (forgetting == null) {
+          addEdited(key, left);
         }
       }
       return stored.changed(
@@ -166,80 +180,97 @@ record EditResolver(Memory memory, StructType arriving, @Nullable Forgetting for
           memory.now());
     }
 
-    /** A row that holds its sequence is taken at its word, so that an update can lower it. */
-    private void addUpdated(int key) {
-      int[] changes = changesOfKey.of(key);
-      int[] coming = Arrays.stream(changes).filter(change -> !goes(change)).toArray();
-      if (coming.length == 0 || coming.length == changes.length) {
-        return;
-      } else if (memory.sequenceColumns().isEmpty()) {
-        addLatest(key, Entries.EDITED);
+    /**
+     * An update of all of a key's rows to another sequence is taken at its word, so that it can
+     * lower it.
+     */
+    private void addEdited(int key, int left) {
+      int before = -1;
+      int after = -1;
+      int coming = 0;
+      for (int change : changesOfKey.of(key)) {
+        if (goes(change)) {
+          before = higher(before, firstStart + change);
+        } else {
+          after = higher(after, firstStart + change);
+          coming++;
+        }
+      }
+      if (coming == left
+          && before >= 0
+          && !sequences.isNull(after)
+          && order.compare(before, after) != 0) {
+        add(key, higher(after, mark()), Entries.EDITED, -1);
       } else {
-        add(key, firstStart + coming[0], Entries.EDITED, -1);
+        addLatest(key, Entries.EDITED);
       }
     }
 
     /** Gives a key one entry, at the highest sequence that it has seen. */
     private void addLatest(int key, long kind) {
-      int highest = -1;
+      int highest = mark();
       for (int change : changesOfKey.of(key)) {
         highest = higher(highest, firstStart + change);
       }
       for (int entry : entriesOfKey.of(key)) {
         highest = higher(highest, entry);
       }
+      for (int row : rowsOfKey.of(key)) {
+        highest = higher(highest, firstRow + row);
+      }
       if (!sequences.isNull(highest)) {
         add(key, highest, kind, -1);
       }
     }
 
+    private int mark() {
+      return sequences.size() - 1;
+    }
+
     /**
-     * The events of each version that goes become erased ones, and its end stays an event. Those of
-     * one that is updated become edited ones.
+     * The events within a version that comes become edited ones, and so does the start of the next,
+     * which is neither to join it nor to inherit from it. The others of a version that goes become
+     * erased ones, and its end stays an event.
      */
     private void addVersions(int key) {
       TreeMap<Integer, Integer> gone = new TreeMap<>(order::compare);
-      int[] changes = changesOfKey.of(key);
-      Arrays.stream(changes)
-          .filter(this::goes)
-          .forEach(c -> gone.put(firstStart + c, firstEnd + c));
-      TreeMap<Integer, Integer> updated = new TreeMap<>(order::compare);
-      for (int change : changes) {
-        if (!goes(change) && gone.remove(firstStart + change) != null) {
-          updated.put(firstStart + change, firstEnd + change);
-        }
+      TreeMap<Integer, Integer> come = new TreeMap<>(order::compare);
+      for (int change : changesOfKey.of(key)) {
+        (goes(change) ? gone : come).put(firstStart + change, firstEnd + change);
       }
-      if (gone.isEmpty() && updated.isEmpty()) {
-        return;
-      }
-      // By sequence, the kinds of the entries to add.
-      TreeMap<Integer, Long> added = new TreeMap<>(order::compare);
-      gone.values().stream()
-          .filter(end -> !sequences.isNull(end))
-          .forEach(end -> added.put(end, Events.DELETE));
-      Arrays.stream(rowsOfKey.of(key)).forEach(row -> added.remove(firstRow + row));
-      Arrays.stream(entriesOfKey.of(key)).forEach(added::remove);
-      updated.keySet().forEach(start -> added.put(start, Entries.EDITED));
-      Arrays.stream(entriesOfKey.of(key)).filter(stored::isUpsert).forEach(added::remove);
-      gone.keySet().forEach(start -> added.put(start, Entries.ERASED));
+      Set<Integer> staying = new TreeSet<>(order::compare);
+      Arrays.stream(rowsOfKey.of(key)).forEach(row -> staying.add(firstRow + row));
+      gone.keySet().forEach(staying::remove);
+      Set<Integer> following = new TreeSet<>(order::compare);
+      come.values().stream().filter(staying::contains).forEach(following::add);
+
+      // By sequence, the stored entries; none where only rows have told of an event.
+      TreeMap<Integer, List<Integer>> events = new TreeMap<>(order::compare);
+      Stream.of(gone.keySet(), gone.values(), come.keySet(), following)
+          .flatMap(Collection::stream)
+          .filter(sequence -> !sequences.isNull(sequence))
+          .forEach(sequence -> events.put(sequence, new ArrayList<>()));
       for (int entry : entriesOfKey.of(key)) {
-        while (!added.isEmpty() && order.compare(added.firstKey(), entry) <= 0) {
-          Map.Entry<Integer, Long> next = added.pollFirstEntry();
-          add(key, next.getKey(), next.getValue(), -1);
-        }
-        if (stored.kind(entry) == Entries.NONE) {
-          continue;
-        }
-        if (isWithin(gone, entry)) {
-          add(key, entry, Entries.ERASED, -1);
-        } else if (stored.isUpsert(entry) && isWithin(updated, entry)) {
-          // An event's NULL would take the value that the update replaced.
-          add(key, entry, Entries.EDITED, rules.ignoreNulls().isEmpty() ? entry : -1);
-        } else {
-          add(key, entry, stored.kind(entry), entry);
+        if (stored.kind(entry) != Entries.NONE) {
+          events.computeIfAbsent(entry, first -> new ArrayList<>()).add(entry);
         }
       }
-      added.forEach((sequence, kind) -> add(key, sequence, kind, -1));
+      events.forEach(
+          (sequence, entries) -> {
+            if (isWithin(come, sequence) || following.contains(sequence)) {
+              int last = entries.isEmpty() ? -1 : entries.get(entries.size() - 1);
+              // An event's NULL stood for a value of the version, which the row has.
+              boolean ownValues =
+                  last >= 0 && stored.isUpsert(last) && rules.ignoreNulls().isEmpty();
+              add(key, sequence, Entries.EDITED, ownValues ? last : -1);
+            } else if (isWithin(gone, sequence)) {
+              add(key, sequence, Entries.ERASED, -1);
+            } else if (entries.isEmpty() && !staying.contains(sequence)) {
+              add(key, sequence, Events.DELETE, -1);
+            } else {
+              entries.forEach(entry -> add(key, entry, stored.kind(entry), entry));
+            }
+          });
     }
 
     private boolean isWithin(TreeMap<Integer, Integer> endsByStart, int sequence) {

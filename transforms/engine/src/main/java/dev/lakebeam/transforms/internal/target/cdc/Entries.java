@@ -32,7 +32,7 @@ record Entries(Batch batch, int keyWidth) {
   /** The kind of a delete by hand, which also blocks the events of its own sequence. */
   static final long ERASED = 4;
 
-  /** The kind of an upsert whose row was updated by hand, which blocks them too. */
+  /** The kind of an upsert whose row was written by hand, which blocks them too. */
   static final long EDITED = 5;
 
   private static final int SEQUENCE = 0;

@@ -140,7 +140,7 @@ final class EventsToKeep {
   }
 
   private boolean isByHand(int i) {
-    return events.parts()[kept[i]] == Memory.BY_HAND_PART;
+    return events.parts()[kept[i]] >= Events.BY_HAND;
   }
 
   private boolean differs(int i, int column) {

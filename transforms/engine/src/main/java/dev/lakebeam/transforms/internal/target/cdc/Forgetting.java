@@ -9,15 +9,23 @@ import dev.lakebeam.sdk.internal.expr.Expressions;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 
 /**
- * Takes a column's erased values out of state entries: the entry if it is a key, or else the value.
+ * Takes erased values out of state entries: the entry if it is a key, or else the value.
  *
- * @param isErased a condition on rows that have only that column
+ * @param isErased by column, a condition on rows that have only that column
  */
-record Forgetting(ChangeRules rules, String name, Expression isErased) implements Serializable {
-  Batch apply(Batch batch) {
-    int column = rules.columns().indexOf(name);
+record Forgetting(ChangeRules rules, Map<String, Expression> isErased) implements Serializable {
+  Batch apply(Batch entries) {
+    Batch left = entries;
+    for (Map.Entry<String, Expression> column : isErased.entrySet()) {
+      left = without(left, rules.columns().indexOf(column.getKey()), column.getValue());
+    }
+    return left;
+  }
+
+  private Batch without(Batch batch, int column, Expression condition) {
     int key = rules.keys().indexOf(column);
     int untracked = rules.untracked().indexOf(column);
     if (key < 0 && untracked < 0) {
@@ -27,7 +35,7 @@ record Forgetting(ChangeRules rules, String name, Expression isErased) implement
     Vector held = key >= 0 ? batch.column(key) : entries.values(untracked);
     BooleanVector found =
         Expressions.test(
-            isErased, new Batch(rules.columns().select(column), List.of(held), batch.size()));
+            condition, new Batch(rules.columns().select(column), List.of(held), batch.size()));
     int[] kept = new int[batch.size()];
     Arrays.setAll(kept, entry -> found.isTrue(entry) ? -1 : entry);
     return key >= 0

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Commits what a statement did to a table's rows. A keyed table's state changes in the same commit,
- * so that no repeated or late event brings a deleted row back and no deleted value stays in it.
+ * so that no repeated or late event undoes the edit and no deleted value stays in it.
  */
 public final class HandEdits {
   /** The most rounds that any of these takes. */
@@ -35,24 +35,23 @@ public final class HandEdits {
    * @param edit planned against the managed table's snapshot
    */
   public static Work<Snapshot> commit(ManagedTable managed, TableChange edit) throws IOException {
-    return commit(managed, edit.withMark(Snapshot.EDITED_MARK, 1), Map.of(), null, null);
+    return commit(managed, edit.withMark(Snapshot.EDITED_MARK, 1), Map.of(), null);
   }
 
   /**
-   * Commits an edit that a full refresh would repeat, and takes values of a column out of the
-   * state, keys included. A key that loses its last row leaves no tombstone.
+   * Commits an edit that a full refresh would repeat, and takes erased values out of the state,
+   * keys included. A key that loses its last row leaves no tombstone.
    *
-   * @param isErased a condition on rows that have only that column
+   * @param isErased by column, a condition on rows that have only that column
    * @param sections to store with the table's others
    */
   public static Work<Snapshot> erase(
       ManagedTable managed,
       TableChange edit,
-      String column,
-      Expression isErased,
+      Map<String, Expression> isErased,
       Map<String, Section> sections)
       throws IOException {
-    return commit(managed, edit, sections, column, isErased);
+    return commit(managed, edit, sections, isErased);
   }
 
   /** Rewrites a keyed table's state without the values that only superseded entries hold. */
@@ -68,36 +67,46 @@ public final class HandEdits {
       ManagedTable managed,
       TableChange edit,
       Map<String, Section> sections,
-      @Nullable String column,
-      @Nullable Expression isErased)
+      @Nullable Map<String, Expression> isErased)
       throws IOException {
     StoredTable stored = StoredTable.of(managed);
     if (stored == null) {
       return Work.done(commit(managed, edit, sections));
     }
     boolean deletes = !edit.files().removes().isEmpty() || !edit.files().deletions().isEmpty();
-    Forgetting forgetting =
-        column == null || isErased == null
-            ? null
-            : new Forgetting(stored.rules(), column, isErased);
-    Work<List<StateFile>> state =
-        deletes
+    Forgetting forgetting = isErased == null ? null : new Forgetting(stored.rules(), isErased);
+    Work<List<StateFile>> noted =
+        deletes || !edit.files().adds().isEmpty()
             ? EditResolver.add(stored, edit.files(), forgetting)
             : Work.done(stored.state().files());
-    if (forgetting != null || (deletes && holdsValues(stored))) {
-      state =
-          state.then(
-              files ->
-                  Work.of(
-                      shuffle ->
-                          stored.entries().with(files).rewritten(erasing(stored, forgetting))));
+    if (forgetting == null && !(deletes && holdsValues(stored))) {
+      return noted.map(files -> commit(stored, edit, sections, files));
     }
-    return state.map(
-        files -> {
-          Map<String, Section> all = new HashMap<>(sections);
-          all.putAll(stored.sectionWith(files));
-          return commit(managed, edit, all);
-        });
+    return noted.then(
+        passing ->
+            Work.of(
+                    shuffle ->
+                        stored.entries().with(passing).rewritten(erasing(stored, forgetting)))
+                .map(
+                    files -> {
+                      Snapshot committed = commit(stored, edit, sections, files);
+                      // No version names these, and they hold what the rewrite has left out.
+                      for (StateFile file : passing) {
+                        if (stored.state().files().stream()
+                            .noneMatch(old -> old.name().equals(file.name()))) {
+                          managed.stateFolder().resolve(file.name()).delete();
+                        }
+                      }
+                      return committed;
+                    }));
+  }
+
+  private static Snapshot commit(
+      StoredTable stored, TableChange edit, Map<String, Section> sections, List<StateFile> files)
+      throws IOException {
+    Map<String, Section> all = new HashMap<>(sections);
+    all.putAll(stored.sectionWith(files));
+    return commit(stored.managed(), edit, all);
   }
 
   private static Snapshot commit(

@@ -23,7 +23,12 @@ final class LongGroup {
   static void merge(MergePlan plan, StoredKeys stored, Replay arrived, MergeOutput output)
       throws IOException {
     ChangeRules rules = plan.rules();
-    Vector highest = highest(plan, stored, arrived);
+    Vector[] latest = {Vector.constant(rules.sequenceType(), null, 1)};
+    arrived.into(events -> latest[0] = higher(latest[0], new Events(events).sequences()));
+    if (latest[0].isNull(0)) {
+      return; // An edit by hand has blocked them all.
+    }
+    Vector highest = highest(plan, stored, latest[0]);
     int step = plan.limits().chunkRows();
 
     VisibleRows none = rowsWhere(plan, Batch.concat(rules.rowSchema(), List.of()), highest, true);
@@ -43,18 +48,17 @@ final class LongGroup {
         });
   }
 
-  private static Vector highest(MergePlan plan, StoredKeys stored, Replay arrived)
+  private static Vector highest(MergePlan plan, StoredKeys stored, Vector arrived)
       throws IOException {
-    Vector[] best = {Vector.constant(plan.rules().sequenceType(), null, 1)};
-    arrived.into(events -> best[0] = higher(best[0], new Events(events).sequences()));
+    Vector best = arrived;
     int step = plan.limits().chunkRows();
     for (int from = 0; from < stored.rowCount(); from += step) {
       int[] slice = Vectors.range(from, Math.min(from + step, stored.rowCount()));
       Batch rows =
           plan.memory().fitted(stored.rowsAt(slice, plan.memory().orderingColumns())).batch();
-      best[0] = higher(best[0], plan.memory().sequencesOf(rows));
+      best = higher(best, plan.memory().sequencesOf(rows));
     }
-    return best[0];
+    return best;
   }
 
   private static Vector higher(Vector known, Vector sequences) {

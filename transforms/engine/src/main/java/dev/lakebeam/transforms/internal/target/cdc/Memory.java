@@ -40,9 +40,6 @@ record Memory(
   /** A snapshot removes the rows of earlier refreshes, and then brings its own. */
   static final long SNAPSHOT_PART = -1;
 
-  /** An edit by hand follows every event of its sequence, those still to come included. */
-  static final long BY_HAND_PART = Long.MAX_VALUE;
-
   Memory withMark(@Nullable Vector newMark) {
     return new Memory(rules, sequenceColumns, newMark, keepsState, expiredBefore, now);
   }

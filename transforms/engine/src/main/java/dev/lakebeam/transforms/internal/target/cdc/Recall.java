@@ -169,11 +169,19 @@ final class Recall {
       kinds[event] = rows[event] < 0 ? Events.DELETE : Events.UPSERT;
       int entry = entryOf.get(event);
       boolean byHand = erased.get(event) || (entry >= 0 && entries.kind(entry) == Entries.EDITED);
-      parts[event] = byHand ? Memory.BY_HAND_PART : Memory.REMEMBERED_PART;
+      parts[event] =
+          !byHand
+              ? Memory.REMEMBERED_PART
+              : startsRow(event) ? Events.STARTED_BY_HAND : Events.BY_HAND;
       positions[event] = event;
     }
     Batch values = new Batch(rules.columns(), columns, size);
     return Events.of(values, sequences.take(sequenceOf.toArray(), size), kinds, parts, positions);
+  }
+
+  private boolean startsRow(int event) {
+    int row = rowOf.get(event);
+    return row >= 0 && bySequence.compare(sequenceOf.get(event), firstStart + row) == 0;
   }
 
   private Vector valuesOf(int column) {

@@ -6,6 +6,7 @@ import dev.lakebeam.transforms.internal.refresh.TestLake;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -29,5 +30,27 @@ class ErasedKeysTest {
     assertThat(lake.filesHolding(ANN))
         .filteredOn(file -> file.toString().contains("state"))
         .allMatch(before::contains);
+  }
+
+  @Test
+  void anErasureBySeveralColumnsOrByAnotherLeavesNoNewFileWithTheKey(@TempDir Path folder)
+      throws IOException {
+    TestLake lake = new TestLake(folder);
+    lake.declare(
+        """
+        CREATE STREAMING TABLE raw AS SELECT * FROM STREAM read_files('@in', format => 'csv');
+        CREATE TEMPORARY VIEW twice AS SELECT email AS address, email, seq FROM STREAM raw;
+        CREATE STREAMING TABLE t FLOW AUTO CDC FROM STREAM twice KEYS (email) SEQUENCE BY seq COLUMNS address, email;
+        CREATE STREAMING TABLE u FLOW AUTO CDC FROM STREAM raw KEYS (email) SEQUENCE BY seq COLUMNS id, email
+        """);
+    // Enough generations of state for the erasure's own merge to fold them.
+    for (int seq = 0; seq < 4; seq++) {
+      lake.write(seq + ".csv", "id,email,seq", "1," + ANN + "," + seq).refresh();
+    }
+    List<?> before = lake.filesHolding(ANN);
+
+    lake.execute("ERASE FROM u WHERE id = 1; ERASE FROM raw WHERE email = '" + ANN + "'");
+    assertThat(lake.rows("t")).isEmpty();
+    assertThat(lake.filesHolding(ANN)).allMatch(before::contains);
   }
 }
