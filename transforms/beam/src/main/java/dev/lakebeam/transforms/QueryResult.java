@@ -8,6 +8,7 @@ import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.text.JsonText;
 import dev.lakebeam.sdk.internal.text.ValueText;
 import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.transforms.internal.launch.ResultReader;
 import java.io.IOException;
 import java.util.Base64;
@@ -91,7 +92,7 @@ public final class QueryResult {
     public @Nullable String text(int column) {
       DataType type = rows.schema().field(column).type();
       Object value = batch.column(column).get(row);
-      if (value instanceof byte[] bytes) {
+      if (value instanceof byte[] bytes && type != Primitive.VARIANT) {
         return Base64.getEncoder().encodeToString(bytes);
       } else if (value instanceof List) {
         return JsonText.of(type, value, true);

@@ -57,6 +57,9 @@ public record CopyView(
     } else if (type instanceof MapType map) {
       return new MapType(plain(map.key()), plain(map.value()));
     }
+    if (type == Primitive.VARIANT) {
+      return Primitive.STRING;
+    }
     return type == Primitive.TIMESTAMP_NTZ ? Primitive.TIMESTAMP : type;
   }
 

@@ -86,7 +86,10 @@ public final class FileStats {
   }
 
   private static @Nullable Object value(DataType type, @Nullable Object json) {
-    if (json == null || type == Primitive.BINARY || !TableLayout.members(type).isEmpty()) {
+    if (json == null
+        || type == Primitive.BINARY
+        || type == Primitive.VARIANT
+        || !TableLayout.members(type).isEmpty()) {
       return null;
     } else if (json instanceof Long
         && type instanceof Primitive primitive

@@ -123,7 +123,7 @@ final class StatsWriter {
       return value;
     }
     return switch (primitive) {
-      case VOID, BOOLEAN, BINARY -> null;
+      case VOID, BOOLEAN, BINARY, VARIANT -> null;
       case TINYINT, SMALLINT, INT, BIGINT -> value;
       // Parquet widens a bound of zero to its other sign, which Spark would give as min().
       case FLOAT, DOUBLE ->

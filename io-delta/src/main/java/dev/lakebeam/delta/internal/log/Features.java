@@ -19,6 +19,7 @@ final class Features {
   private static final String COLUMN_MAPPING = "columnMapping";
   static final String DELETION_VECTORS = "deletionVectors";
   private static final String TIMESTAMP_NTZ = "timestampNtz";
+  private static final String VARIANT_TYPE = "variantType";
   private static final String DOMAIN_METADATA = "domainMetadata";
   private static final String CLUSTERING = "clustering";
   static final String ROW_TRACKING = "rowTracking";
@@ -34,7 +35,6 @@ final class Features {
           "columnMapping", 5,
           "identityColumns", 6);
 
-  /** A VARIANT column is refused when the schema is read, so its features alone are harmless. */
   private static final Set<String> READABLE =
       Set.of(
           COLUMN_MAPPING,
@@ -44,7 +44,7 @@ final class Features {
           "typeWidening-preview",
           "v2Checkpoint",
           "vacuumProtocolCheck",
-          "variantType",
+          VARIANT_TYPE,
           "variantType-preview",
           "variantShredding",
           "variantShredding-preview");
@@ -111,6 +111,9 @@ final class Features {
   /** The lowest protocol that keeps all of {@code current} and serves the metadata. */
   static Protocol needed(Protocol current, Metadata metadata, Map<String, String> requests) {
     Set<String> wanted = used(metadata);
+    if (current.writerFeatures().contains(VARIANT_TYPE + "-preview")) {
+      wanted.remove(VARIANT_TYPE);
+    }
     for (String feature : List.of(DELETION_VECTORS, TIMESTAMP_NTZ)) {
       if (requests.containsKey(TableProperties.FEATURE_PREFIX + feature)) {
         wanted.add(feature);
@@ -198,6 +201,7 @@ final class Features {
             Map.entry("changeDataFeed", metadata.hasChangeFeed()),
             Map.entry(COLUMN_MAPPING, metadata.columnMapping() != Metadata.ColumnMapping.NONE),
             Map.entry(DELETION_VECTORS, metadata.usesDeletionVectors()),
+            Map.entry(VARIANT_TYPE, holds(metadata.schema(), Primitive.VARIANT)),
             Map.entry(TIMESTAMP_NTZ, holds(metadata.schema(), Primitive.TIMESTAMP_NTZ)));
     Set<String> used = new TreeSet<>(uses.keySet());
     used.removeIf(feature -> !uses.getOrDefault(feature, false));

@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.internal.Problems;
+import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.json.JsonObject;
 import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
-import dev.lakebeam.sdk.internal.types.DecimalType;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.MapType;
 import dev.lakebeam.sdk.internal.types.Primitive;
@@ -131,7 +131,7 @@ final class MetadataEvolution {
     }
     for (String column : wanted) {
       DataType type = schema.field(schema.indexOf(column)).type();
-      if (!(type instanceof Primitive || type instanceof DecimalType)) {
+      if (!TypeRules.isAtomic(type)) {
         throw refusal("it cannot be partitioned by " + column + ", whose type is " + type);
       }
     }

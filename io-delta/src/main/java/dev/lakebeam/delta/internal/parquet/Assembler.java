@@ -5,11 +5,14 @@ import static java.util.Objects.requireNonNull;
 import dev.lakebeam.sdk.internal.batch.ArrayVector;
 import dev.lakebeam.sdk.internal.batch.StructVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
+import dev.lakebeam.sdk.internal.batch.VectorBuilder;
 import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.MapType;
+import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
+import dev.lakebeam.sdk.internal.variant.VariantWriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -60,6 +63,11 @@ final class Assembler {
                     child,
                     enclosed,
                     leaves));
+      }
+    } else if (wanted == Primitive.VARIANT && column.find("metadata", null) != null) {
+      // Many writers leave out the group's annotation.
+      for (FileColumn part : column.children()) {
+        children.add(new Assembler(path, part.type(), FieldIds.NONE, part, enclosed, leaves));
       }
     } else if (wanted instanceof ArrayType array && stored instanceof ArrayType) {
       FileColumn item = column.children().get(0);
@@ -112,6 +120,8 @@ final class Assembler {
       return Widening.apply(path, vector, wanted);
     } else if (wanted instanceof StructType struct) {
       return struct(struct, size, nulls);
+    } else if (wanted == Primitive.VARIANT) {
+      return variants(size, nulls);
     }
     int[] offsets = offsets(size);
     Vector elements =
@@ -119,6 +129,19 @@ final class Assembler {
             ? struct(map.entry(), offsets[size], null)
             : requireNonNull(children.get(0)).build(offsets[size]);
     return new ArrayVector(wanted, size, offsets, elements, nulls);
+  }
+
+  private Vector variants(int size, boolean @Nullable [] nulls) {
+    StructType group =
+        new StructType(
+            column.children().stream().map(part -> new Field(part.name(), part.type())).toList());
+    Vector stored = struct(group, size, nulls);
+    VectorBuilder out = VectorBuilder.of(wanted, size);
+    for (int row = 0; row < size; row++) {
+      out.append(
+          stored.get(row) instanceof List<?> parts ? VariantWriter.ofStored(group, parts) : null);
+    }
+    return out.build();
   }
 
   private StructVector struct(StructType type, int size, boolean @Nullable [] nulls) {

@@ -4,6 +4,7 @@ import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.MapType;
+import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -21,9 +22,11 @@ final class FileSchema {
 
   private final Iterator<SchemaElement> elements;
   private final JulianDates julian;
+  private final boolean ours;
   private int leaves;
 
-  private record Node(SchemaElement element, List<Node> children, @Nullable LeafType leaf) {
+  private record Node(
+      SchemaElement element, List<Node> children, @Nullable LeafType leaf, boolean isVariant) {
     boolean isRepeated() {
       return element.repetition_type == FieldRepetitionType.REPEATED;
     }
@@ -32,6 +35,7 @@ final class FileSchema {
   private FileSchema(FileMetaData footer) {
     elements = footer.schema.iterator();
     julian = JulianDates.of(footer);
+    ours = ParquetWriter.CREATED_BY.equals(footer.created_by);
   }
 
   static FileColumn parse(FileMetaData footer) {
@@ -46,7 +50,20 @@ final class FileSchema {
       children.add(node(depth + 1));
     }
     boolean leaf = depth > 0 && children.isEmpty() && element.isSetType();
-    return new Node(element, children, leaf ? LeafType.of(element, leaves++, julian) : null);
+    // In our own files, only the parts of a variant and a map's keys are required.
+    boolean variant =
+        (element.isSetLogicalType() && element.logicalType.isSetVARIANT())
+            || (ours
+                && children.size() == 2
+                && children.stream()
+                    .allMatch(
+                        child -> child.element.repetition_type == FieldRepetitionType.REQUIRED)
+                && children.get(1).element.name.equals("metadata"));
+    return new Node(
+        element,
+        children,
+        leaf ? LeafType.of(element, leaves++, julian) : null,
+        variant && depth > 0);
   }
 
   /** A node below one that has the given levels. */
@@ -114,7 +131,12 @@ final class FileSchema {
         fields.add(new Field(column.name(), column.type()));
       }
     }
-    return column(node, new StructType(fields), defined, repeated, children);
+    return column(
+        node,
+        node.isVariant ? Primitive.VARIANT : new StructType(fields),
+        defined,
+        repeated,
+        children);
   }
 
   private static FileColumn column(

@@ -1,10 +1,13 @@
 package dev.lakebeam.delta.internal.parquet;
 
 import dev.lakebeam.sdk.internal.batch.ArrayVector;
+import dev.lakebeam.sdk.internal.batch.BytesVector;
 import dev.lakebeam.sdk.internal.batch.StructVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.MapType;
+import dev.lakebeam.sdk.internal.types.Primitive;
+import dev.lakebeam.sdk.internal.variant.Variant;
 import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +41,8 @@ final class Shredder {
 
   /**
    * @param repetition the number of arrays and maps around the column
-   * @param children a struct's fields, an array's element, or a map's key and value
+   * @param children a struct's fields, an array's element, a map's key and value, or a variant's
+   *     value and metadata
    */
   Shredder(DataType type, int repetition, List<Shredder> children, @Nullable LeafWriter leaf) {
     this.type = type;
@@ -53,6 +57,8 @@ final class Shredder {
   void write(Vector vector, Entries entries, boolean optional, int tableRows) throws IOException {
     if (leaf != null) {
       leaf.write(vector, entries, tableRows);
+    } else if (vector instanceof BytesVector variants) {
+      writeVariants(variants, enter(variants, entries, optional ? 1 : 0), tableRows);
     } else if (vector instanceof StructVector struct) {
       Entries inner = enter(struct, entries, optional ? 1 : 0);
       for (int i = 0; i < children.size(); i++) {
@@ -69,6 +75,23 @@ final class Shredder {
         children.get(0).write(array.elements(), elements, true, tableRows);
       }
     }
+  }
+
+  private void writeVariants(BytesVector variants, Entries entries, int tableRows)
+      throws IOException {
+    int size = variants.size();
+    byte[] data = variants.data();
+    int[] cuts = variants.starts().clone();
+    for (int i = 0; i < entries.count; i++) {
+      int row = entries.rows[i];
+      if (row >= 0) {
+        cuts[row] = Variant.endOfMetadata(data, variants.starts()[row]);
+      }
+    }
+    Vector values = new BytesVector(Primitive.BINARY, size, data, cuts, variants.ends(), null);
+    Vector metadata = new BytesVector(Primitive.BINARY, size, data, variants.starts(), cuts, null);
+    children.get(0).write(values, entries, false, tableRows);
+    children.get(1).write(metadata, entries, false, tableRows);
   }
 
   private static Entries enter(Vector vector, Entries outer, int step) {

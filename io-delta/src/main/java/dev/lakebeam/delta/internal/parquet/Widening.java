@@ -27,7 +27,7 @@ public final class Widening {
     }
     return switch (from) {
       case VOID -> true;
-      case BOOLEAN, DOUBLE -> wanted == from;
+      case BOOLEAN, DOUBLE, VARIANT -> wanted == from;
       case TINYINT, SMALLINT, INT, BIGINT ->
           wanted instanceof DecimalType
               || wanted == Primitive.DOUBLE

@@ -70,6 +70,13 @@ final class WriteSchema {
                 defined,
                 repeated));
       }
+    } else if (type == Primitive.VARIANT) {
+      // Like Delta Lake, this leaves out the annotation, which older readers do not know.
+      element.setNum_children(2);
+      for (String part : List.of("value", "metadata")) {
+        children.add(
+            add(below(path, part), Primitive.BINARY, FieldIds.NONE, false, defined, repeated));
+      }
     } else if (type instanceof ArrayType array) {
       element
           .setNum_children(1)
@@ -162,7 +169,7 @@ final class WriteSchema {
           case BIGINT, TIMESTAMP, TIMESTAMP_NTZ -> Type.INT64;
           case FLOAT -> Type.FLOAT;
           case DOUBLE -> Type.DOUBLE;
-          case STRING, BINARY -> Type.BYTE_ARRAY;
+          case STRING, BINARY, VARIANT -> Type.BYTE_ARRAY;
         });
     element.setConverted_type(
         switch (type) {

@@ -47,7 +47,7 @@ class DataWriterTest {
 
   @Test
   void kernelAndWeReadAnyRowsAndNoStatisticHidesOne() throws IOException {
-    for (int seed = 0; seed < 25; seed++) {
+    for (int seed = 0, readByKernel = 0; readByKernel < 25; seed++) {
       Random random = new Random(seed);
       StructType schema = Batches.randomSchema(random);
       Batch batch = Batches.randomBatch(random, schema, seed % 2 == 0 ? 3 : 40);
@@ -62,9 +62,13 @@ class DataWriterTest {
       assertThat(Batches.rows(TableScan.of(snapshot)))
           .as("seed %d", seed)
           .isEqualTo(Batches.rows(batch));
-      assertThat(Batches.rows(Batch.of(schema, KernelTables.rows(table))))
-          .as("seed %d", seed)
-          .isEqualTo(Batches.rows(batch));
+      // Kernel's own engine reads no VARIANT, so that is left to the tests with Spark.
+      if (!schema.toString().contains("VARIANT")) {
+        readByKernel++;
+        assertThat(Batches.rows(Batch.of(schema, KernelTables.rows(table))))
+            .as("seed %d", seed)
+            .isEqualTo(Batches.rows(batch));
+      }
       FileStats stats = TableFiles.of(snapshot).stats(snapshot.files().get(0));
       for (int column = 0; column < schema.size(); column++) {
         String name = schema.field(column).name();

@@ -101,7 +101,7 @@ final class BatchDecoder {
     return switch ((Primitive) type) {
       case VOID, BOOLEAN -> new BooleanVector(type, size, booleans(size), nulls);
       case FLOAT, DOUBLE -> new DoubleVector(type, size, doubles(size), nulls);
-      case STRING, BINARY ->
+      case STRING, BINARY, VARIANT ->
           version > 1 && flag()
               ? new BytesVector(size, codes(type, size), nulls)
               : bytes(type, size, nulls);

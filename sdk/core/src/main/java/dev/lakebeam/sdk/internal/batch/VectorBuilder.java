@@ -44,7 +44,7 @@ public abstract sealed class VectorBuilder {
     return switch ((Primitive) type) {
       case VOID, BOOLEAN -> new Booleans(type);
       case FLOAT, DOUBLE -> new Doubles(type);
-      case STRING, BINARY -> new Bytes(type);
+      case STRING, BINARY, VARIANT -> new Bytes(type);
       default -> new Longs(type);
     };
   }

@@ -68,7 +68,7 @@ final class ContainerReaders {
   /** Also takes NULL, and what stands for nothing where a column has no type yet. */
   private ValueReader orNull(VectorBuilder builder, ValueReader reader) {
     return (record, token) -> {
-      if (record.kinds[token] != Tokens.NULL) {
+      if (record.kinds[token] != Tokens.NULL || builder.type() == Primitive.VARIANT) {
         if (reader.read(record, token)) {
           return true;
         }
@@ -195,7 +195,8 @@ final class ContainerReaders {
             leftovers.add(at);
             leftovers.otherField = record.names[at];
           }
-        } else if (record.kinds[at] != Tokens.NULL) {
+        } else if (record.kinds[at] != Tokens.NULL
+            || type.field(index).type() == Primitive.VARIANT) {
           readField(record, at, index, row);
         }
       }

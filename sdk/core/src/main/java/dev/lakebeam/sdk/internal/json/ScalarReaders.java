@@ -6,16 +6,21 @@ import dev.lakebeam.sdk.internal.text.TextParser;
 import dev.lakebeam.sdk.internal.text.Times;
 import dev.lakebeam.sdk.internal.types.DecimalType;
 import dev.lakebeam.sdk.internal.types.Primitive;
+import dev.lakebeam.sdk.internal.variant.VariantWriter;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Makes the readers of columns that hold no others. */
 final class ScalarReaders {
   /** A larger number is more likely milliseconds than a time after the year 9999. */
   private static final long MAX_EPOCH_SECONDS = 253_402_300_799L;
+
+  private static final Pattern JSON_SCALAR =
+      Pattern.compile("true|false|-?(0|[1-9]\\d*)(\\.\\d+)?([eE][+-]?\\d+)?");
 
   private final TimeReader times;
   private final Numeral number = new Numeral();
@@ -48,6 +53,7 @@ final class ScalarReaders {
     return switch (type) {
       case STRING -> strings((VectorBuilder.Bytes) builder, column.fit() == Fit.INFERRED);
       case BINARY -> binaries((VectorBuilder.Bytes) builder);
+      case VARIANT -> variants((VectorBuilder.Bytes) builder);
       case BOOLEAN -> booleans((VectorBuilder.Booleans) builder);
       case FLOAT, DOUBLE -> doubles((VectorBuilder.Doubles) builder, column);
       case DATE, TIMESTAMP, TIMESTAMP_NTZ -> times((VectorBuilder.Longs) builder, type, column);
@@ -87,6 +93,31 @@ final class ScalarReaders {
       } catch (IllegalArgumentException notBase64) {
         return false;
       }
+    };
+  }
+
+  /** Text with no type of its own is a number or a truth value if JSON would spell one so. */
+  private static ValueReader variants(VectorBuilder.Bytes variants) {
+    return (record, token) -> {
+      byte kind = record.kinds[token];
+      int start = record.starts[token];
+      int end = record.ends[token];
+      if (kind == Tokens.NULL && start == end) {
+        variants.appendNull();
+        return true;
+      }
+      boolean string =
+          kind == Tokens.STRING
+              || kind == Tokens.ESCAPED
+              || (kind == Tokens.TEXT && !JSON_SCALAR.matcher(record.text(token)).matches());
+      byte[] value =
+          string
+              ? VariantWriter.of(Primitive.STRING, record.value(token))
+              : VariantWriter.parse(record.data, start, end, true);
+      if (value != null) {
+        variants.add(value);
+      }
+      return value != null;
     };
   }
 

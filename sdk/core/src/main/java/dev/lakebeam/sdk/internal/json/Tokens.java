@@ -71,6 +71,13 @@ public final class Tokens {
     following[0] = size;
   }
 
+  /** Makes a record of JSON the one field of a new record. Only its text is kept. */
+  public void wrapIn(String name) {
+    size = 1;
+    add(kinds[0], name, starts[0], ends[0]);
+    following[0] = size;
+  }
+
   /** The names of the record's own fields. */
   public List<String> fieldNames() {
     List<String> fields = new ArrayList<>();

@@ -1,5 +1,7 @@
 package dev.lakebeam.sdk.internal.rows;
 
+import static dev.lakebeam.sdk.internal.types.Primitive.VARIANT;
+
 import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.DecimalType;
@@ -21,7 +23,10 @@ public final class BeamSchemas {
     return new RowConverter(schema).type();
   }
 
-  /** A schema that holds every value of the type exactly. All its fields are nullable. */
+  /**
+   * A schema that holds every value of the type exactly. All its fields are nullable, and a VARIANT
+   * is its JSON.
+   */
   public static Schema toSchema(StructType type) {
     Schema.Builder schema = Schema.builder();
     for (Field field : type.fields()) {
@@ -48,7 +53,7 @@ public final class BeamSchemas {
       case BIGINT -> FieldType.INT64;
       case FLOAT -> FieldType.FLOAT;
       case DOUBLE -> FieldType.DOUBLE;
-      case STRING -> FieldType.STRING;
+      case STRING, VARIANT -> FieldType.STRING;
       case BINARY -> FieldType.BYTES;
       case DATE -> FieldType.logicalType(SqlTypes.DATE);
       // Beam's type for a class's Instant. Convert would take the micros of any other for nanos.

@@ -6,6 +6,7 @@ import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.StructVector;
+import dev.lakebeam.sdk.internal.text.ValueText;
 import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.DecimalType;
@@ -95,7 +96,10 @@ public final class RowUnpacker implements Serializable {
     }
     Conversion own = Conversions.of(wanted, path, false);
     DataType type = own.type();
-    if (type.equals(stored)
+    if (type == Primitive.STRING && stored == Primitive.VARIANT) {
+      return new Conversion(
+          stored, (value, column) -> {}, (column, row) -> ValueText.of(stored, column.get(row)));
+    } else if (type.equals(stored)
         || stored == Primitive.VOID
         || (type instanceof DecimalType && stored instanceof DecimalType)
         || (type == Primitive.DOUBLE && stored == Primitive.FLOAT)

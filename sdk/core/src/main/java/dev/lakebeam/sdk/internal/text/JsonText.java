@@ -4,12 +4,14 @@ import static dev.lakebeam.sdk.internal.types.Primitive.DATE;
 import static dev.lakebeam.sdk.internal.types.Primitive.STRING;
 import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP;
 import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP_NTZ;
+import static dev.lakebeam.sdk.internal.types.Primitive.VARIANT;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.MapType;
 import dev.lakebeam.sdk.internal.types.StructType;
+import dev.lakebeam.sdk.internal.variant.Variant;
 import java.util.Base64;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +36,12 @@ public final class JsonText {
     return json.out.toString();
   }
 
+  public static String of(Variant value) {
+    JsonText json = new JsonText(true);
+    json.write(value);
+    return json.out.toString();
+  }
+
   private void write(DataType type, @Nullable Object value) {
     if (value instanceof List<?> parts) {
       out.append(type instanceof ArrayType ? '[' : '{');
@@ -45,6 +53,8 @@ public final class JsonText {
         }
       }
       out.append(type instanceof ArrayType ? ']' : '}');
+    } else if (type == VARIANT && value instanceof byte[] bytes) {
+      write(Variant.of(bytes));
     } else if (value instanceof byte[] bytes) {
       quote(Base64.getEncoder().encodeToString(bytes));
     } else if (value instanceof Long micros && (type == TIMESTAMP || type == TIMESTAMP_NTZ)) {
@@ -55,6 +65,29 @@ public final class JsonText {
       quote(ValueText.of(type, value));
     } else {
       out.append(ValueText.of(type, value));
+    }
+  }
+
+  private void write(Variant value) {
+    if (value.isObject() || value.isArray()) {
+      out.append(value.isArray() ? '[' : '{');
+      for (int i = 0; i < value.size(); i++) {
+        out.append(i > 0 ? "," : "");
+        if (value.isObject()) {
+          quote(value.key(i));
+          out.append(':');
+        }
+        write(value.get(i));
+      }
+      out.append(value.isArray() ? ']' : '}');
+      return;
+    }
+    Variant.Scalar scalar = value.scalar();
+    if (scalar.type() == TIMESTAMP || scalar.type() == TIMESTAMP_NTZ) {
+      String zone = scalar.type() == TIMESTAMP ? "+00:00" : "";
+      quote(ValueText.of(TIMESTAMP_NTZ, scalar.value()) + zone);
+    } else {
+      write(scalar.type(), scalar.value());
     }
   }
 

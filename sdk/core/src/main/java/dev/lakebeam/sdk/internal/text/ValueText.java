@@ -40,6 +40,7 @@ public final class ValueText {
     }
     return switch ((Primitive) type) {
       case FLOAT -> Float.toString(((Number) value).floatValue());
+      case VARIANT -> JsonText.of(type, value, true);
       case BINARY -> new String((byte[]) value, UTF_8);
       case DATE -> LocalDate.ofEpochDay((Long) value).toString();
       case TIMESTAMP, TIMESTAMP_NTZ -> timestamp((Long) value, ' ', 0);
@@ -89,7 +90,10 @@ public final class ValueText {
     if (value == null) {
       return "NULL";
     }
-    String text = value instanceof byte[] bytes ? HexFormat.of().formatHex(bytes) : of(type, value);
+    String text =
+        type == BINARY && value instanceof byte[] bytes
+            ? HexFormat.of().formatHex(bytes)
+            : of(type, value);
     if (text.codePointCount(0, text.length()) > MAX_SHOWN_LENGTH) {
       text = text.substring(0, text.offsetByCodePoints(0, MAX_SHOWN_LENGTH)) + "...";
     }

@@ -18,7 +18,9 @@ public enum Primitive implements DataType {
   /** Microseconds since 1970-01-01T00:00Z. */
   TIMESTAMP,
   /** Microseconds since 1970-01-01T00:00 on a clock with no zone. */
-  TIMESTAMP_NTZ;
+  TIMESTAMP_NTZ,
+  /** A value of any shape, held as the bytes that {@code Variant} reads. It has no order. */
+  VARIANT;
 
   public boolean isIntegral() {
     return this == TINYINT || this == SMALLINT || this == INT || this == BIGINT;

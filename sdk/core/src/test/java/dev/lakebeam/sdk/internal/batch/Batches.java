@@ -13,6 +13,7 @@ import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.MapType;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
+import dev.lakebeam.sdk.internal.variant.VariantWriter;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -131,6 +132,7 @@ public final class Batches {
       case FLOAT -> (double) (float) number;
       case DOUBLE -> number;
       case STRING -> text;
+      case VARIANT -> VariantWriter.of(Primitive.BIGINT, random.nextLong());
       case BINARY -> new BigInteger(1 + random.nextInt(80), random).toByteArray();
       case DATE -> random.nextLong(-40_000, 40_000);
       case TIMESTAMP, TIMESTAMP_NTZ -> random.nextLong() >> 11;

@@ -145,6 +145,8 @@ public final class EventReader implements Serializable {
   private static void requireOrder(String what, DataType type, Place place) {
     if (type instanceof MapType) {
       throw new DefinitionException(place, what + " holds a map, and maps have no order");
+    } else if (type == Primitive.VARIANT) {
+      throw new DefinitionException(place, what + " holds a VARIANT, which has no order. Cast it");
     } else if (type instanceof ArrayType array) {
       requireOrder(what, array.element(), place);
     } else if (type instanceof StructType struct) {

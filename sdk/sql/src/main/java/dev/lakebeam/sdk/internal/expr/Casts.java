@@ -6,12 +6,14 @@ import static dev.lakebeam.sdk.internal.types.Primitive.DOUBLE;
 import static dev.lakebeam.sdk.internal.types.Primitive.FLOAT;
 import static dev.lakebeam.sdk.internal.types.Primitive.STRING;
 import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP;
+import static dev.lakebeam.sdk.internal.types.Primitive.VARIANT;
 import static dev.lakebeam.sdk.internal.types.Primitive.VOID;
 
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.batch.ArrayVector;
 import dev.lakebeam.sdk.internal.batch.Batch;
+import dev.lakebeam.sdk.internal.batch.BytesVector;
 import dev.lakebeam.sdk.internal.batch.StructVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.types.ArrayType;
@@ -20,6 +22,7 @@ import dev.lakebeam.sdk.internal.types.DecimalType;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.MapType;
 import dev.lakebeam.sdk.internal.types.StructType;
+import dev.lakebeam.sdk.internal.variant.Variant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -108,6 +111,8 @@ public final class Casts {
   public static boolean canCast(DataType from, DataType to) {
     if (from.equals(to) || from == VOID || to == STRING) {
       return true;
+    } else if (from == VARIANT || to == VARIANT) {
+      return VariantCasts.holds(from == VARIANT ? to : from, from == VARIANT);
     } else if (Intervals.isInterval(from)) {
       return TypeRules.isIntegral(to)
           || to instanceof DecimalType
@@ -129,6 +134,8 @@ public final class Casts {
   public static boolean canAssign(DataType from, DataType to) {
     if (from.equals(to) || from == VOID) {
       return true;
+    } else if (from == VARIANT || to == VARIANT) {
+      return to == STRING;
     } else if (TypeRules.isAtomic(from) && TypeRules.isAtomic(to)) {
       return (from == STRING && to != VOID)
           || to == STRING
@@ -151,6 +158,15 @@ public final class Casts {
       return values;
     } else if (values.type() == VOID) {
       return Vector.constant(to, null, values.size());
+    } else if (to == VARIANT) {
+      return VariantCasts.toVariants(values);
+    } else if (values.type() == VARIANT) {
+      BytesVector variants = (BytesVector) values;
+      return VariantCasts.convert(
+          row -> variants.isNull(row) ? null : Variant.of(variants, row),
+          values.size(),
+          to,
+          lenient);
     } else if (TypeRules.isAtomic(to)) {
       return AtomicCasts.convert(values, to, lenient);
     } else if (values instanceof ArrayVector arrays) {

@@ -7,6 +7,7 @@ import static dev.lakebeam.sdk.internal.types.Primitive.FLOAT;
 import static dev.lakebeam.sdk.internal.types.Primitive.STRING;
 import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP;
 import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP_NTZ;
+import static dev.lakebeam.sdk.internal.types.Primitive.VARIANT;
 import static dev.lakebeam.sdk.internal.types.Primitive.VOID;
 
 import dev.lakebeam.sdk.DefinitionException;
@@ -63,10 +64,10 @@ public final class TypeRules {
   }
 
   public static boolean isAtomic(DataType type) {
-    return type instanceof Primitive || type instanceof DecimalType;
+    return (type instanceof Primitive && type != VARIANT) || type instanceof DecimalType;
   }
 
-  /** Whether values can be compared and sorted, which maps cannot. */
+  /** Whether values can be compared and sorted, which maps and variants cannot. */
   public static boolean isOrdered(DataType type) {
     if (type instanceof StructType struct) {
       return struct.fields().stream().allMatch(field -> isOrdered(field.type()));
@@ -78,8 +79,14 @@ public final class TypeRules {
     if (!isOrdered(value.type())) {
       throw new DefinitionException(
           place,
-          "%s cannot compare %s, which is %s: maps have no order. Use map_entries."
-              .formatted(what, value, value.type()));
+          "%s cannot compare %s, which is %s: %s."
+              .formatted(
+                  what,
+                  value,
+                  value.type(),
+                  value.type().toString().contains("VARIANT")
+                      ? "a VARIANT has no order. Cast it, as in column:path::STRING"
+                      : "maps have no order. Use map_entries"));
     }
   }
 
@@ -111,7 +118,7 @@ public final class TypeRules {
       if (isNumeric(other)) {
         return isIntegral(other) ? BIGINT : DOUBLE;
       }
-      return isAtomic(other) ? other : null;
+      return isAtomic(other) || other == VARIANT ? other : null;
     } else if (Intervals.isInterval(a) || Intervals.isInterval(b)) {
       return Intervals.common(a, b);
     }

@@ -19,6 +19,8 @@ final class CallKinds {
           "posexplode_outer",
           "inline",
           "inline_outer",
+          "variant_explode",
+          "variant_explode_outer",
           "stack",
           "json_tuple");
 

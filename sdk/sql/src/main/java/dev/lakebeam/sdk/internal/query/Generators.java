@@ -21,8 +21,8 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * Analyzes {@code explode}, {@code posexplode}, {@code inline}, their outer forms, {@code stack}
- * and {@code json_tuple}.
+ * Analyzes {@code explode}, {@code posexplode}, {@code inline}, {@code variant_explode}, their
+ * outer forms, {@code stack} and {@code json_tuple}.
  */
 final class Generators {
   private static final int MOST_STACKED = 10_000;
@@ -35,13 +35,19 @@ final class Generators {
     if (!CallKinds.isGenerator(call.name())) {
       throw new DefinitionException(
           call.place(),
-          "The generator %s is not supported. Use explode, posexplode, inline, stack or json_tuple."
+          "The generator %s is not supported. Use explode, posexplode, inline, variant_explode, stack or json_tuple."
               .formatted(call.name()));
     } else if (call.name().equals("stack") || call.name().equals("json_tuple")) {
       Expression rows =
           call.name().equals("stack") ? stack(args, call.place()) : jsonTuple(args, call.place());
       return add(
           analyzer, steps, new Expr.Call("inline", List.of(), call.place()), List.of(rows), outer);
+    }
+    if (call.name().startsWith("variant_explode")) {
+      Expr.Call inline =
+          new Expr.Call(call.name().replace("variant_explode", "inline"), List.of(), call.place());
+      return add(
+          analyzer, steps, inline, List.of(call("variant_entries", args, call.place())), outer);
     }
     boolean inline = call.name().startsWith("inline");
     DataType type = args.size() == 1 ? args.get(0).type() : Primitive.VOID;

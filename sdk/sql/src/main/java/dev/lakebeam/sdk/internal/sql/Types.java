@@ -77,10 +77,7 @@ final class Types {
     }
     List<String> valid = new ArrayList<>(known.keySet());
     valid.add("DECIMAL");
-    String remedy =
-        name.equals("VARIANT")
-            ? " Keep the JSON in a STRING, and read it with column:path."
-            : NearestName.hint(name, valid);
+    String remedy = NearestName.hint(name, valid);
     throw sql.error(type, "The type " + sql.text(type) + " is not supported." + remedy);
   }
 

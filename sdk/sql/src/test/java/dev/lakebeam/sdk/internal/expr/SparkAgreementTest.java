@@ -42,9 +42,10 @@ class SparkAgreementTest {
 
   private final SoftAssertions softly = new SoftAssertions();
 
-  @Test
-  void constants() throws IOException {
-    cases("constants")
+  @ParameterizedTest
+  @ValueSource(strings = {"constants", "variants"})
+  void constants(String file) throws IOException {
+    cases(file)
         .forEach((sql, spark) -> check(sql, spark, () -> Fixture.bind(sql).evaluate(ONE_ROW)));
     softly.assertAll();
   }
@@ -62,9 +63,10 @@ class SparkAgreementTest {
   }
 
   /** Constants fold when bound, so this is what runs every kernel as a worker would. */
-  @Test
-  void constantsWithTheFirstInAColumn() throws IOException {
-    cases("constants")
+  @ParameterizedTest
+  @ValueSource(strings = {"constants", "variants"})
+  void constantsWithTheFirstInAColumn(String file) throws IOException {
+    cases(file)
         .forEach(
             (sql, spark) -> {
               FirstConstantAsColumn scope = new FirstConstantAsColumn();

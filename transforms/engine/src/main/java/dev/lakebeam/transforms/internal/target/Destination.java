@@ -21,6 +21,7 @@ import dev.lakebeam.sdk.internal.json.JsonObject;
 import dev.lakebeam.sdk.internal.payload.Registry;
 import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.sdk.internal.storage.Scratch;
+import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.Serializable;
 import java.util.HashMap;
@@ -148,6 +149,14 @@ public record Destination(
                       + NearestName.hint(name, columns.names()));
             });
     checkPartitioning(columns);
+    for (String name : definition.clusterBy()) {
+      if (columns.field(columns.indexOf(name)).type() == Primitive.VARIANT) {
+        throw new DefinitionException(
+            definition.place(),
+            "%s cannot be clustered by %s: a VARIANT has no order. Select a value from it, and cast that."
+                .formatted(definition.name(), name));
+      }
+    }
     Set<String> notNull = new HashSet<>();
     Map<String, String> comments = new HashMap<>();
     Map<String, JsonObject> duties = new HashMap<>();
@@ -193,7 +202,8 @@ public record Destination(
     String problem = null;
     if (names.stream()
         .anyMatch(name -> !TypeRules.isAtomic(columns.field(columns.indexOf(name)).type()))) {
-      problem = "a struct, an array or a map names no folder. Use a column of a simple type.";
+      problem =
+          "a struct, an array, a map or a VARIANT names no folder. Use a column of a simple type.";
     } else if (names.size() == columns.size()) {
       problem = "that leaves no column for its files. Leave one out.";
     } else if (!names.isEmpty() && !stored.toString().equalsIgnoreCase(names.toString())) {

@@ -11,9 +11,6 @@ final class UnbuiltFunctions {
       case "from_csv" -> "Use split and try_cast, or read_files for whole files.";
       case "to_csv" -> "Use concat_ws.";
 
-      case "parse_json", "try_parse_json", "variant_get", "try_variant_get" ->
-          "Keep the JSON as a STRING, and read it with column:path.";
-
       case "monotonically_increasing_id" ->
           "Use an IDENTITY column, a hash of the natural key, or uuid().";
 

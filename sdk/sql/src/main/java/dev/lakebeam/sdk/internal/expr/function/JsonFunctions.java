@@ -1,6 +1,7 @@
 package dev.lakebeam.sdk.internal.expr.function;
 
 import static dev.lakebeam.sdk.internal.types.Primitive.STRING;
+import static dev.lakebeam.sdk.internal.types.Primitive.VARIANT;
 import static dev.lakebeam.sdk.internal.types.Primitive.VOID;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -44,7 +45,7 @@ final class JsonFunctions {
         JsonFunctions::fromJson);
     table.custom(
         "to_json(value ANY, [options MAP]) STRING",
-        "A struct, an array or a map as JSON. Option: ignoreNullFields.",
+        "A struct, an array, a map or a VARIANT as JSON. Option: ignoreNullFields.",
         JsonFunctions::toJson);
     table.custom(
         "get_json_object(json STRING, path STRING) STRING",
@@ -66,6 +67,7 @@ final class JsonFunctions {
         "json_array_length(json STRING) INT",
         "The number of elements of an array.",
         r -> Optional.ofNullable(JsonPaths.elements(r.bytes(0))).map(List::size).orElse(null));
+    VariantFunctions.declare(table);
     PayloadFunctions.declare(table);
   }
 
@@ -109,6 +111,11 @@ final class JsonFunctions {
     }
     Map<String, String> options = options(call, 2, "mode", "dateFormat", "timestampFormat");
     boolean failFast = isSwitched(call, options, "mode", "PERMISSIVE", "FAILFAST");
+    if (type == VARIANT) {
+      return failFast
+          ? call.invoke("parse_json", call.argument(0))
+          : call.perRow(type, r -> VariantFunctions.parse(r.bytes(0), true));
+    }
     TimeFormats formats =
         new TimeFormats(
             pattern(call, options.get("dateFormat")),
@@ -147,19 +154,19 @@ final class JsonFunctions {
     }
     Inference inference = new Inference(StructType.EMPTY, Inference.Rules.DEFAULT);
     inference.observe(scanner.tokens());
-    return spelled(inference.schema().field(0).type());
+    return spelled(inference.schema().field(0).type(), false);
   }
 
-  private static String spelled(DataType type) {
+  static String spelled(DataType type, boolean ofVariant) {
     if (type instanceof StructType struct) {
       return struct.fields().stream()
           .sorted(Comparator.comparing(Field::name))
-          .map(field -> SqlText.name(field.name()) + ": " + spelled(field.type()))
-          .collect(Collectors.joining(", ", "STRUCT<", ">"));
+          .map(field -> SqlText.name(field.name()) + ": " + spelled(field.type(), ofVariant))
+          .collect(Collectors.joining(", ", ofVariant ? "OBJECT<" : "STRUCT<", ">"));
     } else if (type instanceof ArrayType array) {
-      return "ARRAY<" + spelled(array.element()) + ">";
+      return "ARRAY<" + spelled(array.element(), ofVariant) + ">";
     }
-    return (type == VOID ? STRING : type).toString();
+    return (type == VOID && !ofVariant ? STRING : type).toString();
   }
 
   private static Expression toJson(CallSite call) {

@@ -1,6 +1,7 @@
 package dev.lakebeam.sdk.internal.expr.function;
 
 import static dev.lakebeam.sdk.internal.types.Primitive.STRING;
+import static dev.lakebeam.sdk.internal.types.Primitive.VARIANT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -41,7 +42,7 @@ public final class JsonPaths {
           .disable(JsonFactory.Feature.CHARSET_DETECTION)
           .build();
   private static final Pattern STEP =
-      Pattern.compile("\\.([^.\\[]+)|\\['([^']*)']|\\[(\\d{1,9})]|\\[\\*]");
+      Pattern.compile("\\.([^.\\[]+)|\\[('[^']*'|\"[^\"]*\")]|\\[(\\d{1,9})]|\\[\\*]");
 
   private JsonPaths() {}
 
@@ -58,6 +59,9 @@ public final class JsonPaths {
         path.append(
             step instanceof Expr.JsonPath.Index index ? "[" + index.position() + "]" : "[*]");
       }
+    }
+    if (json.type() == VARIANT) {
+      return VariantFunctions.extract(json, steps, path.toString(), place);
     }
     Expression text = TypeRules.isAtomic(json.type()) ? Casts.cast(json, STRING, place) : json;
     RowFunction function =
@@ -78,7 +82,10 @@ public final class JsonPaths {
     Matcher step = STEP.matcher(path);
     int at = path.startsWith("$") ? 1 : -1;
     for (; at > 0 && step.region(at, path.length()).lookingAt(); at = step.end()) {
-      String key = step.group(1) != null ? step.group(1) : step.group(2);
+      String key =
+          step.group(2) == null
+              ? step.group(1)
+              : path.substring(step.start(2) + 1, step.end(2) - 1);
       if (key != null) {
         steps.add(new Expr.JsonPath.Key(key, true));
       } else {

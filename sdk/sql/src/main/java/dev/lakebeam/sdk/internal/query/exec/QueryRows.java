@@ -109,7 +109,10 @@ record QueryRows(List<ColumnRef> columns, List<Piece> pieces, List<Slice> notes)
       return struct.fields().stream().mapToLong(field -> width(field.type())).sum();
     }
     boolean fixed =
-        type instanceof Primitive && type != Primitive.STRING && type != Primitive.BINARY;
+        type instanceof Primitive
+            && type != Primitive.VARIANT
+            && type != Primitive.STRING
+            && type != Primitive.BINARY;
     return fixed ? 8 : type instanceof ArrayType || type instanceof MapType ? 96 : 32;
   }
 

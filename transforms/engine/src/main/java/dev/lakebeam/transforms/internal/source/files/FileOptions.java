@@ -50,12 +50,21 @@ record FileOptions(
     Place place)
     implements Serializable {
   private static final String RESCUED_COLUMN = "rescuedDataColumn";
+  private static final String SINGLE_VARIANT = "singleVariantColumn";
   private static final StructType LINES = StructType.of(new Field("value", Primitive.STRING));
 
   static FileOptions of(OptionValues call) {
     SourceOptions values = call.given();
     Place place = values.place();
-    StructType schema = values.get("schema", text -> Sql.columns(text, place));
+    String single = values.get(SINGLE_VARIANT, text -> text);
+    if (single != null && (single.isEmpty() || values.has("schema") || values.has("schemaHints"))) {
+      throw values.problem(
+          "singleVariantColumn names the one column that takes each record, and goes with no schema or schemaHints.");
+    }
+    StructType schema =
+        single != null
+            ? StructType.of(new Field(single, Primitive.VARIANT))
+            : values.get("schema", text -> Sql.columns(text, place));
     values.get(RESCUED_COLUMN, FileOptions::rescuedName);
     EvolutionMode evolution =
         values.get(
@@ -160,6 +169,7 @@ record FileOptions(
               || (actual == FileFormat.XML
                   ? name.equals("multiLine")
                   : OptionValues.XML_ONLY.contains(name))
+              || (actual != FileFormat.JSON && name.equals(SINGLE_VARIANT))
               || (actual.isTyped() && name.equals("encoding"))
               || (actual == FileFormat.TEXT
                   && List.of("schemaHints", RESCUED_COLUMN).contains(name))
@@ -193,6 +203,11 @@ record FileOptions(
         schema.fields().stream()
             .filter(field -> !field.name().equalsIgnoreCase(RecordDecoder.RESCUED_DATA))
             .toList());
+  }
+
+  /** The column that takes each record whole, if there is one. */
+  @Nullable String singleVariantColumn() {
+    return schema != null && given.contains(SINGLE_VARIANT) ? schema.field(0).name() : null;
   }
 
   /** Whether rows have a column of rescued data. Without one, a misfit is quarantined. */

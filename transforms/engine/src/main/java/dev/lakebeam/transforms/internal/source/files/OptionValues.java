@@ -31,6 +31,7 @@ final class OptionValues implements Serializable {
           "pathGlobFilter",
           "modifiedAfter",
           "rescuedDataColumn",
+          "singleVariantColumn",
           "encoding");
   private static final Map<String, String> ALIASES =
       Map.of(

@@ -19,6 +19,7 @@ import dev.lakebeam.transforms.internal.source.decode.RecordSink;
 import dev.lakebeam.transforms.internal.target.Misfits;
 import java.io.IOException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Turns the records of one piece of a text file into batches. */
 final class TextRows implements RecordSink {
@@ -30,6 +31,7 @@ final class TextRows implements RecordSink {
   private final GuessCheck check;
   private final PieceOutput output;
   private final String label;
+  private final @Nullable String singleColumn;
   private final int maxRows;
   private final int capacity;
 
@@ -55,6 +57,7 @@ final class TextRows implements RecordSink {
     this.check = check;
     this.output = output;
     decoding = reader.decoding();
+    singleColumn = reader.options().singleVariantColumn();
     label = reader.locate(piece.file()) + ":";
     part = piece.part();
     maxRows = RecordBatcher.rowsPerBatch(columns);
@@ -76,6 +79,9 @@ final class TextRows implements RecordSink {
 
   @Override
   public void record(Tokens record, byte[] text, int from, int to, long line) throws IOException {
+    if (singleColumn != null) {
+      record.wrapIn(singleColumn);
+    }
     if (output.rescues()) {
       decoder.appendRescuing(record);
     } else {

@@ -4,9 +4,11 @@ import dev.lakebeam.sdk.internal.batch.StructVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.json.Fields;
 import dev.lakebeam.sdk.internal.json.JsonObject;
+import dev.lakebeam.sdk.internal.text.ValueText;
 import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.MapType;
+import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.util.Base64;
 import java.util.LinkedHashMap;
@@ -49,6 +51,9 @@ record VectorFields(StructVector structs, int row) implements Fields {
   }
 
   private static @Nullable Object json(DataType type, @Nullable Object value) {
+    if (type == Primitive.VARIANT && value != null) {
+      return JsonObject.parse("{\"value\":" + ValueText.of(type, value) + "}").get("value");
+    }
     if (!(value instanceof List<?> parts)) {
       return value instanceof byte[] bytes ? Base64.getEncoder().encodeToString(bytes) : value;
     } else if (type instanceof ArrayType array) {
