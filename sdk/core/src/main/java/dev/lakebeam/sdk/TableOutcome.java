@@ -121,7 +121,7 @@ public record TableOutcome(
   /** Throws the problem of a refresh that failed, and otherwise returns this. */
   public TableOutcome orThrow() {
     if (status.stopsDownstream()) {
-      Problem named = problem.after(table + ": ");
+      Problem named = problem.after(table + ": ").about(table);
       throw status == Status.INVALID ? new DefinitionException(named) : new DataException(named);
     }
     return this;

@@ -136,7 +136,8 @@ public final class RefreshTables extends PTransform<PBegin, PCollection<TableOut
   /**
    * Goes through the run without writing, from listings and samples of the input.
    *
-   * @throws DefinitionException for the first mistake
+   * @throws DefinitionException for a mistake in the pipeline as a whole. One that lies with a
+   *     table makes that table {@link Validation.Effect#INVALID}.
    */
   public Validation validate() throws IOException {
     Planner planner = new Planner(blueprint, storage);

@@ -11,7 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * What {@link RefreshTables#validate} found in a pipeline that has no mistake of definition.
+ * What {@link RefreshTables#validate} found in a pipeline that parses.
  *
  * @param tables each after those that it reads
  * @param notices what the user should know about the pipeline as a whole
@@ -30,6 +30,8 @@ public record Validation(List<Table> tables, List<String> notices, boolean compl
     REBUILD,
     /** Fail, and leave it as it is. */
     REFUSED,
+    /** Not start at all: the table's definition is wrong, or does not suit what is stored. */
+    INVALID,
     /** That depends on input which has not been read. */
     UNCHECKED
   }
@@ -44,7 +46,8 @@ public record Validation(List<Table> tables, List<String> notices, boolean compl
       String name, List<String> plan, Effect effect, Problem reason, List<String> notices) {}
 
   static Validation of(RefreshPlan plan, List<String> unfinishedLoops) throws IOException {
-    Preflight preflight = Preflight.dry(plan);
+    Preflight preflight = Preflight.survey(plan);
+
     List<Table> tables = new ArrayList<>();
     for (TablePlan table : plan.tables()) {
       Forecast forecast = preflight.forecastOf(table.name());

@@ -2,6 +2,7 @@ package dev.lakebeam.sdk.internal;
 
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.LakebeamException;
 import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.Problem;
 import dev.lakebeam.sdk.Remedy;
@@ -43,6 +44,17 @@ public final class Problems {
   /** Sentences that hold no value from the data, and then the values. */
   public static DataException quoting(String sentences, String values, Remedy... remedies) {
     return new DataException(Problem.of(sentences, remedies).quoting(values));
+  }
+
+  /** The failure, with the table that its remedies are for. */
+  public static LakebeamException about(String table, LakebeamException failure) {
+    Problem named = failure.problem().about(table);
+    if (named.remedies().isEmpty()) {
+      return failure;
+    }
+    return failure instanceof DefinitionException
+        ? new DefinitionException(named)
+        : new DataException(named);
   }
 
   /** Something stored, such as "the position in a Delta source", that this version cannot read. */

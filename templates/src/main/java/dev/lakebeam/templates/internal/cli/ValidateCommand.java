@@ -48,7 +48,9 @@ final class ValidateCommand implements Callable<Integer> {
             .validate();
     found.notices().forEach(notice -> terminal.tell("Note: " + notice));
     found.tables().forEach(this::describe);
-    List<Validation.Table> refused = having(Validation.Effect.REFUSED, found);
+    List<Validation.Table> invalid = having(Validation.Effect.INVALID, found);
+    List<Validation.Table> refused = new ArrayList<>(invalid);
+    refused.addAll(having(Validation.Effect.REFUSED, found));
     List<Validation.Table> unchecked = having(Validation.Effect.UNCHECKED, found);
     for (Validation.Table table : refused) {
       terminal.tell(
@@ -56,7 +58,7 @@ final class ValidateCommand implements Callable<Integer> {
     }
     int count = found.tables().size();
     if (!refused.isEmpty()) {
-      return Exit.FAILED;
+      return invalid.isEmpty() ? Exit.FAILED : Exit.WRONG;
     } else if (unchecked.isEmpty() && found.complete()) {
       print("No mistakes found in " + tables(count) + ".");
     } else {
@@ -81,6 +83,7 @@ final class ValidateCommand implements Callable<Integer> {
           case WIDEN -> "widens it";
           case REBUILD -> "rebuilds it";
           case REFUSED -> "is refused";
+          case INVALID -> "does not start";
           case UNCHECKED -> "could not be checked";
         };
     print("  the run   " + effect + (reason.isEmpty() ? "" : ": " + reason));

@@ -62,7 +62,8 @@ public final class Exit {
 
   private static String describe(Throwable cause) {
     if (cause instanceof LakebeamException failure) {
-      return Remedies.message(failure.problem(), "TABLE");
+      String table = failure.problem().table();
+      return Remedies.message(failure.problem(), table.isEmpty() ? "TABLE" : table);
     } else if (cause instanceof OutOfMemoryError) {
       return "Java ran out of memory. Give it more, as in LAKEBEAM_OPTS=-Xmx4g, and run again.";
     } else if (cause instanceof IOException) {

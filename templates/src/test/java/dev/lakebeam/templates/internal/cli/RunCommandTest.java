@@ -131,6 +131,22 @@ class RunCommandTest {
   }
 
   @Test
+  void validateShowsEveryTablesOutcomeAndNamesItInTheRemedy() throws IOException {
+    String table = "CREATE STREAMING TABLE %s AS SELECT n FROM STREAM read_files('in');";
+    String view = "CREATE MATERIALIZED VIEW %s AS SELECT 1 AS n;";
+    shell.write("in/1.csv", "n\n1\n");
+    String sql =
+        shell.write("p.sql", table.formatted("a") + table.formatted("b") + table.formatted("c"));
+    shell.onLake("run", sql).ok();
+    shell.write("p.sql", view.formatted("a") + view.formatted("b") + table.formatted("c"));
+
+    Shell.Result found = shell.onLake("validate", sql);
+    assertThat(found.failed(2)).contains("--full-refresh=a", "--full-refresh=b");
+    assertThat(found.out()).contains("does not start", "carries on");
+    assertThat(shell.onLake("run", sql).failed(2)).contains("--full-refresh=a");
+  }
+
+  @Test
   void loopsOverATableOfItsOwnPipelineFromTheFirstRunOn() throws IOException {
     shell.write("names/1.csv", "name\nx\n");
     String sql =

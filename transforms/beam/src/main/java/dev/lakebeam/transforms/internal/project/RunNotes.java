@@ -2,7 +2,6 @@ package dev.lakebeam.transforms.internal.project;
 
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.NearestName;
-import dev.lakebeam.sdk.internal.Problems;
 import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
 import dev.lakebeam.sdk.internal.definition.TableDefinition;
 import dev.lakebeam.sdk.internal.definition.TableNames;
@@ -10,13 +9,12 @@ import dev.lakebeam.sdk.internal.json.JsonObject;
 import dev.lakebeam.sdk.internal.sql.Written;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
 import dev.lakebeam.sdk.internal.storage.Location;
-import dev.lakebeam.sdk.internal.storage.Storage;
+import dev.lakebeam.transforms.internal.refresh.NotedRuns;
 import dev.lakebeam.transforms.internal.target.Lake;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -33,13 +31,13 @@ import java.util.regex.Pattern;
  * definition from its name.
  */
 public final class RunNotes {
-  private static final String FORMAT = "1";
+
   private static final Pattern WITHHELD_WORD = Pattern.compile("(.*)\\$\\{([\\w.-]+)}");
 
-  private final Location folder;
+  private final Lake lake;
 
   public RunNotes(Lake lake) {
-    this.folder = lake.own("pipelines");
+    this.lake = lake;
   }
 
   /** Writes only if something differs from the last run of the same files. */
@@ -76,7 +74,7 @@ public final class RunNotes {
     List<String> tables = pipeline.tables().stream().map(TableDefinition::name).toList();
     byte[] bytes =
         new JsonObject()
-            .put("format", FORMAT)
+            .put("format", NotedRuns.FORMAT)
             .put("folder", absolute(invocation.workingFolder()))
             .put("environment", invocation.environment())
             .put("paths", paths)
@@ -86,7 +84,8 @@ public final class RunNotes {
             .put("settings", JsonObject.of(stored))
             .toBytes();
     String identity = (paths.isEmpty() ? tables : paths) + " " + invocation.environment();
-    Location file = folder.resolve(Integer.toHexString(identity.hashCode()) + ".json");
+    Location file =
+        NotedRuns.folder(lake).resolve(Integer.toHexString(identity.hashCode()) + ".json");
     if (!file.exists() || !Arrays.equals(file.readAll(), bytes)) {
       file.put(bytes);
     }
@@ -98,7 +97,7 @@ public final class RunNotes {
    * @param given settings that override the noted ones, and must include those that were withheld
    */
   public Invocation find(Relation.Table table, Map<String, String> given) throws IOException {
-    List<JsonObject> notes = newestFirst();
+    List<JsonObject> notes = NotedRuns.newestFirst(lake);
     BiPredicate<String, String> routes =
         (declared, name) -> declared.contains("{") && TableNames.matches(declared, name);
     for (BiPredicate<String, String> writes :
@@ -119,23 +118,8 @@ public final class RunNotes {
   }
 
   public boolean declares(Relation.Table table) throws IOException {
-    return newestFirst().stream()
+    return NotedRuns.newestFirst(lake).stream()
         .anyMatch(it -> it.list("tables", String.class).contains(table.name()));
-  }
-
-  private List<JsonObject> newestFirst() throws IOException {
-    List<Storage.Entry> entries = new ArrayList<>(folder.listIfAny());
-    entries.removeIf(entry -> !entry.name().endsWith(".json") || entry.name().startsWith("."));
-    entries.sort(Comparator.comparingLong(Storage.Entry::modifiedMillis).reversed());
-    List<JsonObject> notes = new ArrayList<>();
-    for (Storage.Entry entry : entries) {
-      Location file = folder.resolve(entry.name());
-      notes.add(JsonObject.parse(file.readAll()));
-      if (!FORMAT.equals(notes.get(notes.size() - 1).get("format"))) {
-        throw Problems.newerFormat(file.path());
-      }
-    }
-    return notes;
   }
 
   private static Invocation invocation(

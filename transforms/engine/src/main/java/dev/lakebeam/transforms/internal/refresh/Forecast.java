@@ -16,6 +16,7 @@ public record Forecast(Effect effect, Problem reason, List<String> notices) {
     WIDEN,
     REBUILD,
     REFUSED,
+    INVALID,
     UNCHECKED
   }
 

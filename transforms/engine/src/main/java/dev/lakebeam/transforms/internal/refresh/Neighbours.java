@@ -40,11 +40,16 @@ final class Neighbours {
   }
 
   /** Refuses to read an undeclared table that only this pipeline would keep current. */
-  static void checkNotAbandoned(Relation.Table read, Location table, Owner reader)
+  static void checkNotAbandoned(Relation.Table read, Location table, RefreshPlan plan)
       throws IOException {
+    Owner reader = plan.pipeline().owner();
     Provenance stored =
         reader.equals(Owner.NOBODY) ? null : Provenance.in(StoredTables.sectionsOf(table));
-    if (stored != null && stored.belongsTo(reader)) {
+    if (stored != null
+        && (stored.belongsTo(reader)
+            || (stored.isOfFirstFormat()
+                && !NotedRuns.anotherDeclares(read.name(), plan.lake(), reader)
+                && wasRefreshedBy(read.name(), plan.lake(), plan.pipeline().name())))) {
       throw new DefinitionException(
           read.place(),
           "%s is no longer declared, so nothing keeps it current. Declare it again, or read another table. If another pipeline has it now, or it is to stay as it is, say so with ALTER TABLE %s SET OWNER TO."
@@ -85,11 +90,11 @@ final class Neighbours {
     if (stored == null
         || rows == null
         || rows.fileCount() == 0
-        || !(stored.belongsTo(plan.owner()) || stored.definition().members().isEmpty())) {
+        || !(stored.belongsTo(plan.owner()) || stored.isOfFirstFormat())) {
       return false;
     }
     return overlaps(streams, table.sections(), table.stateFolder())
-        && (stored.belongsTo(plan.owner()) || wasRefreshedBy(name, plan));
+        && (stored.belongsTo(plan.owner()) || wasRefreshedBy(name, plan.lake(), plan.pipeline()));
   }
 
   /** PRIVATE and LOCATION decide where a table lies, and nothing moves it when they change. */
@@ -136,15 +141,16 @@ final class Neighbours {
   }
 
   /** A table of an earlier release does not name its owner, but the event log does. */
-  private static boolean wasRefreshedBy(String table, TablePlan plan) throws IOException {
+  private static boolean wasRefreshedBy(String table, Lake lake, String pipeline)
+      throws IOException {
     List<String> pipelines = new ArrayList<>();
-    EventLog.of(plan.lake())
+    EventLog.of(lake)
         .read(
             (update, event) -> {
               if (table.equals(event.dataset()) && !pipelines.contains(update.pipeline())) {
                 pipelines.add(update.pipeline());
               }
             });
-    return pipelines.equals(List.of(plan.pipeline()));
+    return pipelines.equals(List.of(pipeline));
   }
 }

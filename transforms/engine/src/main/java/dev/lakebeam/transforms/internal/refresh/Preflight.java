@@ -11,6 +11,7 @@ import dev.lakebeam.sdk.LakebeamException;
 import dev.lakebeam.sdk.Problem;
 import dev.lakebeam.sdk.TableOutcome;
 import dev.lakebeam.sdk.internal.NearestName;
+import dev.lakebeam.sdk.internal.Problems;
 import dev.lakebeam.sdk.internal.source.SliceList;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
 import dev.lakebeam.sdk.internal.storage.Location;
@@ -41,7 +42,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Preflight {
   private final RefreshPlan plan;
-  private final boolean dry;
+  private final Purpose purpose;
   private final Publisher publisher;
   private final Set<String> toPublish;
   private final Map<String, StructType> columns = new HashMap<>();
@@ -53,9 +54,15 @@ public final class Preflight {
   private final Map<String, Forecast> forecasts = new HashMap<>();
   private final Map<String, TableOutcome> idle = new LinkedHashMap<>();
 
-  private Preflight(RefreshPlan plan, boolean dry) throws IOException {
+  private enum Purpose {
+    RUN,
+    DRY_RUN,
+    SURVEY
+  }
+
+  private Preflight(RefreshPlan plan, Purpose purpose) throws IOException {
     this.plan = plan;
-    this.dry = dry;
+    this.purpose = purpose;
     publisher = Publishing.of(plan.pipeline(), plan.lake());
     toPublish = publisher.due();
   }
@@ -65,7 +72,7 @@ public final class Preflight {
    * mistake. What an earlier run decided but did not finish is finished now.
    */
   public static Preflight of(RefreshPlan plan) throws IOException {
-    Preflight checked = run(plan, false);
+    Preflight checked = run(plan, Purpose.RUN);
     StoredTables.noteLocations(
         plan.only(name -> checked.forecastOf(name).effect() != Forecast.Effect.REFUSED));
 
@@ -74,11 +81,16 @@ public final class Preflight {
 
   /** As {@link #of}, but leaves the storage exactly as it is. */
   public static Preflight dry(RefreshPlan plan) throws IOException {
-    return run(plan, true);
+    return run(plan, Purpose.DRY_RUN);
   }
 
-  private static Preflight run(RefreshPlan plan, boolean dry) throws IOException {
-    Preflight preflight = new Preflight(plan, dry);
+  /** As {@link #dry}, but a mistake is the forecast of its table, and the others go on. */
+  public static Preflight survey(RefreshPlan plan) throws IOException {
+    return run(plan, Purpose.SURVEY);
+  }
+
+  private static Preflight run(RefreshPlan plan, Purpose purpose) throws IOException {
+    Preflight preflight = new Preflight(plan, purpose);
     Scratch scratch =
         new Scratch(
             Location.of(
@@ -121,12 +133,13 @@ public final class Preflight {
   }
 
   private void check(TablePlan table, Scratch scratch, Check check) throws IOException {
-    for (Relation.Read read : table.reads()) {
-      requireTable(read);
-    }
     try {
+      for (Relation.Read read : table.reads()) {
+        requireTable(read);
+      }
       Succession from =
-          Succession.of(table, dry ? StoredState.inspect(table) : StoredState.open(table));
+          Succession.of(
+              table, purpose == Purpose.RUN ? StoredState.open(table) : StoredState.inspect(table));
       String unknown = unforeseeable(table);
       if (unknown == null) {
         check.run(OpenedTable.open(table.reading(this::foreseen), from, scratch));
@@ -141,6 +154,16 @@ public final class Preflight {
           table.name(),
           new Forecast(
               Forecast.Effect.REFUSED, Outcomes.failed(table, failure).problem(), List.of()));
+    } catch (DefinitionException mistake) {
+      // A view has no outcome of its own, so its mistake is thrown unless that would hide others.
+      boolean reported =
+          forecasts.values().stream().anyMatch(it -> it.effect() == Forecast.Effect.INVALID);
+      if (purpose != Purpose.SURVEY || !(reported || plan.tables().contains(table))) {
+        throw Problems.about(table.name(), mistake);
+      }
+      columns.remove(table.name());
+      forecasts.put(
+          table.name(), new Forecast(Forecast.Effect.INVALID, mistake.problem(), List.of()));
     }
   }
 
@@ -290,7 +313,7 @@ public final class Preflight {
                     + "."
                     + NearestName.hint(table.name(), known));
       } else if (!table.byPath()) {
-        Neighbours.checkNotAbandoned(table, location, plan.pipeline().owner());
+        Neighbours.checkNotAbandoned(table, location, plan);
       }
     }
   }

@@ -74,6 +74,11 @@ public record Provenance(TableDefinition.Kind kind, Owner owner, JsonObject defi
     return kind == TableDefinition.Kind.MATERIALIZED_VIEW;
   }
 
+  /** Whether only the release that stored no owner has written it. */
+  boolean isOfFirstFormat() {
+    return owner.equals(Owner.NOBODY) && definition.members().isEmpty();
+  }
+
   /** Whether that very pipeline, in that environment, refreshed the table last. */
   boolean belongsTo(Owner other) {
     return !owner.pipeline().isEmpty() && owner.equals(other);

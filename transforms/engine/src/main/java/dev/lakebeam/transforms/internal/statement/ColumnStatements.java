@@ -14,6 +14,7 @@ import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.LakebeamException;
 import dev.lakebeam.sdk.internal.NearestName;
+import dev.lakebeam.sdk.internal.Problems;
 import dev.lakebeam.sdk.internal.cdc.ChangeRules;
 import dev.lakebeam.sdk.internal.definition.Statement;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
@@ -126,6 +127,14 @@ record ColumnStatements(Session session) {
   }
 
   private void apply(Relation.Table name, ColumnChange change) throws IOException {
+    try {
+      rewrite(name, change);
+    } catch (LakebeamException refusal) {
+      throw Problems.about(name.name(), refusal);
+    }
+  }
+
+  private void rewrite(Relation.Table name, ColumnChange change) throws IOException {
     Location location = session.sources().locate(name);
     ManagedTable table = ManagedTable.open(location);
     Snapshot snapshot = requireNonNull(table.snapshot());

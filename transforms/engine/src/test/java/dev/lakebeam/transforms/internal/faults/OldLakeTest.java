@@ -6,14 +6,18 @@ import dev.lakebeam.sdk.internal.storage.FaultyStorage;
 import dev.lakebeam.sdk.internal.storage.FaultyStorage.Fault;
 import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.transforms.internal.refresh.TestLake;
+import java.io.DataInputStream;
 import java.io.IOException;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import java.util.zip.GZIPInputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -110,6 +114,34 @@ class OldLakeTest {
 
     assertThat(lake.execute("REPLAY QUARANTINE OF t")).containsExactly("2|0|0");
     assertThat(lake.select("SELECT count(*) FROM t")).containsExactly("13");
+  }
+
+  @Test
+  void aFileThatWasReadWithNoChecksumGetsOneAndMayThenGrow() throws Exception {
+    TestLake lake = Scenario.APPEND.after(0, folder, new FaultyStorage());
+    Path own = lake.input("").getParent();
+    try (FileSystem archive =
+        FileSystems.newFileSystem(Path.of(getClass().getResource("/lakes-0.1.zip").toURI()))) {
+      copy(archive.getPath("/" + Scenario.APPEND), own, HOME, own.toString());
+    }
+    // The archive has lost the file's time, which is remembered after its path and size.
+    Path memory =
+        own.resolve("lake/t/_lakebeam/state/files-1.1849ffc3-0cd5-477d-87a5-ec76a11e3c6a.gz");
+    try (DataInputStream in =
+        new DataInputStream(new GZIPInputStream(Files.newInputStream(memory)))) {
+      in.skipNBytes(Integer.BYTES);
+      Path file = lake.input(in.readUTF());
+      in.skipNBytes(Long.BYTES);
+      Files.setLastModifiedTime(file, FileTime.fromMillis(in.readLong()));
+    }
+    Scenario.deliver(lake, 2);
+    lake.refresh();
+    int before = lake.rows("t").size();
+
+    String first = Files.readAllLines(lake.input("0.csv")).get(1);
+    Files.writeString(lake.input("0.csv"), first + "\n", StandardOpenOption.APPEND);
+    lake.refresh();
+    assertThat(lake.rows("t")).hasSize(before + 1);
   }
 
   @ParameterizedTest

@@ -3,15 +3,21 @@ package dev.lakebeam.transforms.internal.refresh;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lakebeam.delta.internal.managed.Section;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.Problem;
 import dev.lakebeam.sdk.Remedy;
 import dev.lakebeam.sdk.TableOutcome;
 import dev.lakebeam.sdk.internal.definition.Owner;
+import dev.lakebeam.sdk.internal.json.JsonObject;
+import dev.lakebeam.transforms.internal.events.Event;
+import dev.lakebeam.transforms.internal.events.EventLog;
+import dev.lakebeam.transforms.internal.target.Lake;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -209,6 +215,29 @@ class PipelineEditsTest {
         .hasMessageContaining("a is no longer declared");
     lake.execute("ALTER TABLE a SET OWNER TO archive");
     lake.refresh();
+  }
+
+  @Test
+  void theEventLogTellsWhoseTableOfTheFirstFormatIsNoLongerDeclared() throws IOException {
+    lake.declare("CREATE MATERIALIZED VIEW a AS SELECT 1 AS x").refresh();
+    Lake stored = lake.plan(RefreshRequest.EVERYTHING).lake();
+    KeptTable.of(stored, "a", lake.table("a"))
+        .edit(
+            (sections, folder) ->
+                sections.put(Provenance.SECTION, Section.of("{\"kind\":\"MATERIALIZED_VIEW\"}")));
+    lake.declare("CREATE MATERIALIZED VIEW b AS SELECT x FROM a").refresh();
+    Event done =
+        new Event(1, Event.Level.INFO, Event.FLOW_PROGRESS, "a", "a", "", new JsonObject());
+    EventLog.of(stored)
+        .append(new Event.Update(lake.pipeline().name(), "1"), List.of(done), Map.of());
+    assertThatThrownBy(lake::refresh).hasMessageContaining("a is no longer declared");
+
+    // Another pipeline of the same name may be the one in the log.
+    NotedRuns.folder(stored)
+        .resolve("other.json")
+        .put(
+            new JsonObject().put("format", NotedRuns.FORMAT).put("tables", List.of("a")).toBytes());
+    assertThat(lake.refresh().get("b").status()).isEqualTo(TableOutcome.Status.UP_TO_DATE);
   }
 
   @Test

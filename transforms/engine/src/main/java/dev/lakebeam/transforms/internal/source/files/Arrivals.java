@@ -37,6 +37,7 @@ final class Arrivals {
   String overwritten = "";
 
   private final List<InputFile> changed = new ArrayList<>();
+  private final List<String> ofMoves = new ArrayList<>();
   private final List<InputFile> growing = new ArrayList<>();
   private final ReadFilesCall input;
   private final Location folder;
@@ -46,6 +47,20 @@ final class Arrivals {
     this.input = input;
     this.folder = folder;
     this.known = known;
+  }
+
+  /** Takes in the moves that were found before a refresh that goes on from earlier ones. */
+  void after(MovedFiles moves) {
+    noted.addAll(moves.noted);
+    if (!moves.moved.isEmpty()) {
+      ofMoves.add("Moved or renamed, and not read again: " + names(moves.moved) + ".");
+    }
+    if (!moves.alike.isEmpty()) {
+      ofMoves.add(
+          "Read as new, with the name and content of a file that was read in another folder and is gone: "
+              + names(moves.alike)
+              + ". If that was a move, its rows are there twice: run a full refresh, and move files only to a folder whose name starts with _.");
+    }
   }
 
   /** For a full refresh, which reads again all that is there but what was passed over. */
@@ -163,7 +178,7 @@ final class Arrivals {
   }
 
   List<String> notices() {
-    List<String> notices = new ArrayList<>();
+    List<String> notices = new ArrayList<>(ofMoves);
     if (!changed.isEmpty()) {
       notices.add(
           names(changed)

@@ -34,16 +34,28 @@ import java.util.zip.ZipException;
 record FileMemory(Location folder, List<String> segments) implements Serializable {
   private static final int VERSION = 2;
   private static final int GROWTH = 2;
+  private static final int READ = 1;
+  private static final int MOVED = 2;
 
   /**
    * One remembered file.
    *
    * @param read false for a file that was there before the stream started, and so was passed over
+   * @param moved whether its content has gone to a path that has an entry of its own
    */
-  record Entry(InputFile file, boolean read, Checksum checksum) implements Serializable {
+  record Entry(InputFile file, boolean read, Checksum checksum, boolean moved)
+      implements Serializable {
+    Entry(InputFile file, boolean read, Checksum checksum) {
+      this(file, read, checksum, false);
+    }
+
+    Entry movedAway() {
+      return new Entry(file, read, checksum, true);
+    }
+
     /** The same content, under another path or time. */
     Entry as(InputFile other) {
-      return new Entry(other, read, checksum);
+      return new Entry(other, read, checksum, moved);
     }
 
     /** Whether a file of this path is the one remembered, or starts with all of it. */
@@ -94,7 +106,7 @@ record FileMemory(Location folder, List<String> segments) implements Serializabl
         out.writeUTF(entry.file().path());
         out.writeLong(entry.file().size());
         out.writeLong(entry.file().modifiedMillis());
-        out.writeBoolean(entry.read());
+        out.writeByte((entry.read() ? READ : 0) | (entry.moved() ? MOVED : 0));
         byte[] checksum = entry.checksum().text().getBytes(UTF_8);
         out.writeInt(checksum.length);
         out.write(checksum);
@@ -117,9 +129,10 @@ record FileMemory(Location folder, List<String> segments) implements Serializabl
       List<Entry> entries = new ArrayList<>();
       for (int i = size(segment); i > 0; i--) {
         InputFile input = new InputFile(in.readUTF(), in.readLong(), in.readLong());
-        boolean read = in.readBoolean();
+        int flags = in.readByte();
         String checksum = version == 1 ? "" : new String(in.readNBytes(in.readInt()), UTF_8);
-        entries.add(new Entry(input, read, new Checksum(checksum)));
+        entries.add(
+            new Entry(input, (flags & READ) != 0, new Checksum(checksum), (flags & MOVED) != 0));
       }
       // Reading to the end checks the checksum.
       in.readAllBytes();

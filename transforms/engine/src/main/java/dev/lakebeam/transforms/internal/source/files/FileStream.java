@@ -22,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 /** {@code STREAM read_files}: takes each file once, remembering it by its path. */
 record FileStream(ReadFilesCall input) implements SourceSpec {
   private static final String KIND = "files ";
+  private static final int MOST_FILES_CHECKED = 100;
+  private static final long MOST_BYTES_CHECKED = 256L << 20;
 
   /** It leaves out any glob, so that a wider one does not read the same files again. */
   @Override
@@ -68,12 +70,14 @@ record FileStream(ReadFilesCall input) implements SourceSpec {
       remembered(StoredProgress.parse(other), context, listing)
           .forEach((path, entry) -> remembered.merge(path, entry, FileStream::further));
     }
+    MovedFiles moves = MovedFiles.follow(listing, input.intake(), remembered);
     Arrivals arrivals = new Arrivals(input, folder, stored.columns());
     if (context.stored() == null && !input.intake().includesExisting()) {
       arrivals.passOver(input.admitted(listing), remembered);
     } else if (context.fromStart()) {
       arrivals.fromStart(input.admitted(listing), remembered);
     } else {
+      arrivals.after(moves);
       arrivals.since(listing.files(), remembered);
     }
     // A full refresh replaces the table in one commit, so it cannot leave files for later.
@@ -93,6 +97,10 @@ record FileStream(ReadFilesCall input) implements SourceSpec {
     List<Entry> kept =
         new ArrayList<>(carried && !context.fromStart() ? remembered.values() : List.of());
     kept.addAll(arrivals.noted);
+    List<Entry> unchecked =
+        context.fromStart() || !stored.columns().isText()
+            ? List.of()
+            : withoutChecksum(listing, remembered);
     String overwritten =
         arrivals.overwritten.isEmpty() ? stored.overwritten() : arrivals.overwritten;
     Progress progress =
@@ -102,6 +110,7 @@ record FileStream(ReadFilesCall input) implements SourceSpec {
                 carried || context.fromStart() ? List.of() : stored.segments()),
             folder,
             kept,
+            unchecked,
             taken,
             arrivals.resumed,
             context.fromStart() ? "" : overwritten,
@@ -140,6 +149,7 @@ record FileStream(ReadFilesCall input) implements SourceSpec {
       FileMemory memory,
       Location folder,
       List<Entry> kept,
+      List<Entry> unchecked,
       List<InputFile> taken,
       Map<String, TextRange> resumed,
       String overwritten,
@@ -152,6 +162,14 @@ record FileStream(ReadFilesCall input) implements SourceSpec {
               ? Notes.Noted.starting(columns.findings())
               : notes.gather(columns.findings());
       List<Entry> added = new ArrayList<>(kept);
+      for (Entry entry : taken.isEmpty() ? List.<Entry>of() : unchecked) {
+        InputFile file = entry.file();
+        Location location = folder.resolve(file.path());
+        String part = Checksum.partOf(location, file.size());
+        if (location.exists() && location.describe().modifiedMillis() == file.modifiedMillis()) {
+          added.add(new Entry(file, true, Checksum.of(List.of(part), file.size())));
+        }
+      }
       for (InputFile file : taken) {
         List<String> parts = new ArrayList<>(noted.parts().getOrDefault(file.path(), List.of()));
         TextRange rest = resumed.get(file.path());
@@ -174,6 +192,27 @@ record FileStream(ReadFilesCall input) implements SourceSpec {
       return new StoredProgress(found, folder.path(), memory.plus(added), 0, overwritten)
           .toProgress();
     }
+  }
+
+  /**
+   * The latest files that the first release read and that are as they were. It kept no checksums,
+   * without which a file cannot be followed when it grows.
+   */
+  private static List<Entry> withoutChecksum(
+      FilePattern.Listing listing, Map<String, Entry> remembered) {
+    List<Entry> latest = new ArrayList<>();
+    long bytes = 0;
+    for (int i = listing.files().size() - 1; i >= 0 && latest.size() < MOST_FILES_CHECKED; i--) {
+      InputFile file = listing.files().get(i);
+      Entry entry = remembered.get(file.path());
+      if (entry != null
+          && entry.equals(new Entry(file, true, Checksum.UNKNOWN))
+          && bytes + file.size() <= MOST_BYTES_CHECKED) {
+        latest.add(entry);
+        bytes += file.size();
+      }
+    }
+    return latest;
   }
 
   private static Entry further(Entry one, Entry other) {
@@ -211,6 +250,7 @@ record FileStream(ReadFilesCall input) implements SourceSpec {
     for (Entry entry : remembered.values()) {
       Location file = folder.resolve(entry.file().path());
       if (entry.read()
+          && !entry.moved()
           && !present.contains(entry.file().path())
           && (!file.exists() || file.describe().size() == 0)) {
         losses.add("the file " + file + " is gone");

@@ -41,7 +41,7 @@ record Relocation(Map<String, Entry> remembered, Location from, FilePattern.List
       InputFile file = present.get(entry.file().path());
       boolean here = file != null && entry.starts(file, to.folder());
       // A path that leads out of the folder is of a file from before an earlier change of path.
-      if (!here && entry.read() && !entry.file().path().startsWith("../")) {
+      if (!here && entry.read() && !entry.moved() && !entry.file().path().startsWith("../")) {
         return false;
       }
       found |= here;
@@ -49,6 +49,7 @@ record Relocation(Map<String, Entry> remembered, Location from, FilePattern.List
     // Another stream may read what is left in the old folder.
     for (Entry entry : remembered.values()) {
       if (found
+          && !entry.moved()
           && !entry.file().path().startsWith("../")
           && from.resolve(entry.file().path()).exists()) {
         return false;

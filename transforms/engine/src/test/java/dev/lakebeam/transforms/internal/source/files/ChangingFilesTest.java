@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +25,9 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Files that grow, and folders that move. */
 class ChangingFilesTest {
+  private static final String IDS =
+      "CREATE STREAMING TABLE t AS SELECT id FROM STREAM read_files('@in')";
+
   @TempDir Path folder;
 
   private TestInput input;
@@ -94,6 +98,42 @@ class ChangingFilesTest {
     // A copy has other times.
     lake.write("tue/orders.csv", "id", "2", "4").refresh();
     assertThat(lake.rows("t")).containsExactly("1", "2", "4");
+  }
+
+  @Test
+  void aFileThatIsMovedWithinItsSourceIsNotReadAgain() throws IOException {
+    TestLake lake = new TestLake(folder).declare(IDS);
+    lake.write("a.csv", "id", "1").write("b.csv", "id", "2").write("c.csv", "id", "3").refresh();
+    Files.createDirectory(lake.input("done"));
+    Files.move(lake.input("a.csv"), lake.input("done/monday.csv"));
+    // An object store moves by copying, which gives another time. This one has also grown.
+    Files.delete(lake.input("b.csv"));
+    lake.write("done/b.csv", "id", "2", "4").write("a.csv", "id", "5");
+    assertThat(lake.refresh().get("t").notices())
+        .singleElement()
+        .asString()
+        .contains("Moved", "monday.csv");
+    assertThat(lake.rows("t")).containsExactly("1", "2", "3", "4", "5");
+
+    Files.move(lake.input("done/monday.csv"), lake.input("first.csv"));
+    lake.write("b.csv", "id", "2").write("copy/c.csv", "id", "3").refresh();
+    assertThat(lake.rows("t")).containsExactly("1", "2", "3", "3", "4", "5");
+    Files.delete(lake.input("b.csv"));
+    lake.rebuild(false).get("t").orThrow();
+    assertThat(lake.rows("t")).containsExactly("1", "2", "3", "3", "4", "5");
+  }
+
+  @Test
+  void aLaterDeliveryWithTheSameContentIsRead() throws IOException {
+    TestLake lake = new TestLake(folder).declare(IDS).write("mon/a.csv", "id", "1");
+    Files.setLastModifiedTime(lake.input("mon/a.csv"), FileTime.fromMillis(1000));
+    lake.refresh();
+    Files.delete(lake.input("mon/a.csv"));
+    assertThat(lake.write("tue/a.csv", "id", "1").refresh().get("t").notices())
+        .singleElement()
+        .asString()
+        .contains("Read as new", "tue/a.csv");
+    assertThat(lake.rows("t")).containsExactly("1", "1");
   }
 
   @Test

@@ -1,0 +1,147 @@
+package dev.lakebeam.transforms.internal.source.files;
+
+import dev.lakebeam.sdk.internal.storage.Location;
+import dev.lakebeam.transforms.internal.source.files.FileMemory.Entry;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/**
+ * Finds the files that were renamed or moved within a stream's folder, so that none is read twice.
+ * Equal content alone is no move, as two deliveries may be alike: the old path must be vacated, and
+ * the file must have kept its time, or its name in a folder further down.
+ */
+final class MovedFiles {
+  /** The files that are not read, as they were under another path. */
+  final List<InputFile> moved = new ArrayList<>();
+
+  /** The files that are read though they may have been moved. */
+  final List<InputFile> alike = new ArrayList<>();
+
+  /** The entries that have changed. */
+  final List<Entry> noted = new ArrayList<>();
+
+  private final Map<String, Entry> remembered;
+  private final Location folder;
+  private final Map<String, InputFile> listed = new HashMap<>();
+  private final Map<List<Long>, Deque<Entry>> bySizeAndTime = new HashMap<>();
+  private final Map<String, Entry> latestByName = new HashMap<>();
+
+  private MovedFiles(Map<String, Entry> remembered, Location folder) {
+    this.remembered = remembered;
+    this.folder = folder;
+  }
+
+  /** Brings what is remembered up to date with the moves. */
+  static MovedFiles follow(
+      FilePattern.Listing listing, Intake intake, Map<String, Entry> remembered)
+      throws IOException {
+    MovedFiles moves = new MovedFiles(remembered, listing.folder());
+    List<InputFile> arrived =
+        listing.files().stream()
+            .filter(
+                file -> !remembered.containsKey(file.path()) || remembered.get(file.path()).moved())
+            .filter(intake::admits)
+            .toList();
+    if (!arrived.isEmpty()) {
+      listing.files().forEach(file -> moves.listed.put(file.path(), file));
+      remembered.values().forEach(moves::noteIfMissing);
+      for (InputFile file : arrived) {
+        moves.follow(file);
+      }
+      // What takes the place of a file that was moved away is new, unless it is that file again.
+      for (Entry entry : List.copyOf(remembered.values())) {
+        InputFile file = entry.moved() ? moves.listed.get(entry.file().path()) : null;
+        if (file != null && !entry.starts(file, listing.folder())) {
+          remembered.remove(file.path());
+        }
+      }
+    }
+    return moves;
+  }
+
+  private void noteIfMissing(Entry entry) {
+    InputFile file = entry.file();
+    if (!entry.moved() && !file.equals(listed.get(file.path()))) {
+      bySizeAndTime.computeIfAbsent(sizeAndTime(file), none -> new ArrayDeque<>()).add(entry);
+      latestByName.merge(
+          file.name(), entry, (a, b) -> InputFile.ORDER.compare(a.file(), b.file()) > 0 ? a : b);
+    }
+  }
+
+  private void follow(InputFile file) throws IOException {
+    for (Entry old : candidates(file)) {
+      if (hasBecome(old, file)) {
+        InputFile was = old.file();
+        // One that has also grown keeps its old size, and is read from there.
+        note(
+            old.as(
+                was.size() == file.size()
+                    ? file
+                    : new InputFile(file.path(), was.size(), was.modifiedMillis())));
+        note(old.movedAway());
+        bySizeAndTime.getOrDefault(sizeAndTime(was), new ArrayDeque<>()).remove(old);
+        moved.add(file);
+        return;
+      }
+    }
+    Entry namesake = latestByName.get(file.name());
+    if (namesake != null
+        && namesake.read()
+        && namesake.file().size() == file.size()
+        && hasBecome(namesake, file)) {
+      alike.add(file);
+    }
+  }
+
+  private List<Entry> candidates(InputFile file) {
+    List<Entry> found = new ArrayList<>();
+    String path = file.path();
+    for (int slash = path.indexOf('/'); slash >= 0; slash = path.indexOf('/', slash + 1)) {
+      String above = path.substring(0, path.lastIndexOf('/', slash - 1) + 1) + file.name();
+      Stream.of(above, path.substring(slash + 1))
+          .map(remembered::get)
+          .filter(Objects::nonNull)
+          .forEach(found::add);
+    }
+    FolderColumns columns = FolderColumns.of(file.folder());
+    for (Entry old : bySizeAndTime.getOrDefault(sizeAndTime(file), new ArrayDeque<>())) {
+      if (columns.equals(FolderColumns.of(old.file().folder()))) {
+        found.add(old);
+      }
+    }
+    return found;
+  }
+
+  /** Without a checksum, a file is known by its name, size and time. */
+  private boolean hasBecome(Entry old, InputFile file) throws IOException {
+    InputFile was = old.file();
+    InputFile inItsPlace = listed.get(was.path());
+    if (old.moved() || !old.equals(remembered.get(was.path())) || was.equals(inItsPlace)) {
+      return false;
+    }
+    boolean same =
+        old.checksum().equals(Checksum.UNKNOWN)
+            ? was.name().equals(file.name()) && sizeAndTime(was).equals(sizeAndTime(file))
+            : old.starts(file, folder);
+    return same
+        && (inItsPlace == null
+            ? !folder.resolve(was.path()).exists()
+            : !old.starts(inItsPlace, folder));
+  }
+
+  private void note(Entry entry) {
+    remembered.put(entry.file().path(), entry);
+    noted.add(entry);
+  }
+
+  private static List<Long> sizeAndTime(InputFile file) {
+    return List.of(file.size(), file.modifiedMillis());
+  }
+}
