@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.beam.sdk.Pipeline;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -55,7 +56,9 @@ class KafkaToDeltaTest {
     earlier.run();
 
     runUntilACommit("--adopt=true");
-    broker.send(TOPIC, "{\"id\": \"x\"}", "{\"id\": 3}");
+    broker.send(TOPIC, "{\"id\": \"x\"}");
+    long nanoseconds = 1_800_000_000_000_000_000L;
+    broker.send(List.of(new ProducerRecord<>(TOPIC, 0, nanoseconds, null, "{\"id\": 3}")));
     runUntilACommit();
 
     assertThat(KernelTables.rows(Location.of(Path.of(table()))))

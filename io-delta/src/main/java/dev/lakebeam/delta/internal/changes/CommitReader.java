@@ -202,8 +202,12 @@ public final class CommitReader {
   /** The rows of some versions, with the table's newest columns. */
   public Source scan(SortedMap<Long, List<FileRows>> rows) throws IOException {
     for (Map.Entry<Long, List<FileRows>> commit : rows.entrySet()) {
-      for (FileRows part : commit.getValue()) {
-        checkPartitions(part.file(), commit.getKey());
+      for (Set<String> given :
+          commit.getValue().stream()
+              .map(part -> part.file().partitionValues().keySet())
+              .distinct()
+              .toList()) {
+        checkPartitions(given, commit.getKey());
       }
     }
     return ColumnHistory.scan(
@@ -211,9 +215,14 @@ public final class CommitReader {
   }
 
   /** A file from before the table was partitioned anew would give NULL for some columns. */
-  private void checkPartitions(AddFile file, long version) throws IOException {
+  private void checkPartitions(Set<String> given, long version) throws IOException {
     List<String> columns = latest.metadata().physicalPartitionColumns();
-    Set<String> given = file.partitionValues().keySet();
+    // Spark leaves the NULLs out of a removed file's values.
+    if (given.size() < columns.size()
+        && wasPartitionedBy(columns, version)
+        && wasPartitionedBy(columns, Math.max(0, version - 1))) {
+      return;
+    }
     if (given.size() != columns.size()
         || !(given.stream().allMatch(name -> columns.stream().anyMatch(name::equalsIgnoreCase))
             || ColumnHistory.convertedSince(version, latest))) {
@@ -221,5 +230,9 @@ public final class CommitReader {
           "the files of version %d are not partitioned as %s is now."
               .formatted(version, table.name()));
     }
+  }
+
+  private boolean wasPartitionedBy(List<String> columns, long version) throws IOException {
+    return table.log().at(version).metadata().physicalPartitionColumns().equals(columns);
   }
 }

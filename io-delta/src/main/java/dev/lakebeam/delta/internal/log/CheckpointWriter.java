@@ -148,7 +148,7 @@ final class CheckpointWriter implements Tombstones.Sink {
   @Override
   public void add(RemoveFile file) throws IOException {
     if (file.deletionTimestamp() > expired) {
-      append(file.withoutDataChange());
+      append(file.asTombstone());
       if (++groupTombstones == TOMBSTONES_PER_GROUP) {
         endGroup();
       }

@@ -17,8 +17,9 @@ public record RemoveFile(
     @Nullable DeletionVector deletionVector,
     @Nullable RowIds rowIds)
     implements FileAction {
-  RemoveFile withoutDataChange() {
+  /** As a checkpoint holds it. delta-rs cannot copy a NULL partition value into its next one. */
+  RemoveFile asTombstone() {
     return new RemoveFile(
-        path, partitionValues, size, deletionTimestamp, false, deletionVector, rowIds);
+        path, presentPartitionValues(), size, deletionTimestamp, false, deletionVector, rowIds);
   }
 }

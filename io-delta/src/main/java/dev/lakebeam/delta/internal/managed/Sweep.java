@@ -100,14 +100,14 @@ final class Sweep {
     Consumer<RemoveFile> note =
         file -> {
           if (file.deletionTimestamp() <= retention.retiredBefore()) {
-            removed.add(file.partitionValues());
+            removed.add(file.presentPartitionValues());
           }
         };
     snapshot.visitTombstones(note);
     if (first != null) {
       first.removes().forEach(note);
     }
-    snapshot.files().forEach(file -> removed.remove(file.partitionValues()));
+    snapshot.files().forEach(file -> removed.remove(file.presentPartitionValues()));
     return !removed.isEmpty();
   }
 

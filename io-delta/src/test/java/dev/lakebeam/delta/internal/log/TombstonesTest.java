@@ -72,4 +72,18 @@ class TombstonesTest {
     CheckpointWriter.write(later, now + Duration.ofDays(2).toMillis());
     assertThat(tombstones(later.snapshot())).containsExactlyInAnyOrder("new0", "new1", "new2");
   }
+
+  /** delta-rs cannot write a checkpoint after one whose tombstones have such an entry. */
+  @Test
+  void aCheckpointLeavesOutTheirNullPartitionValues() throws IOException {
+    TestTables.commitRaw(
+        table,
+        "{'remove':{'path':'x','deletionTimestamp':%d,'extendedFileMetadata':true,'size':1,'partitionValues':{'p':null,'q':'a'}}}"
+            .formatted(System.currentTimeMillis()));
+    List<RemoveFile> stored = new ArrayList<>();
+
+    append(table, 1).commit().visitTombstones(stored::add);
+
+    assertThat(stored).extracting(RemoveFile::partitionValues).containsExactly(Map.of("q", "a"));
+  }
 }

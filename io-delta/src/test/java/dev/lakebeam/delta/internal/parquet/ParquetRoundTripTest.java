@@ -20,6 +20,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Base64;
 import java.util.List;
 import java.util.Random;
 import java.util.UUID;
@@ -203,5 +204,26 @@ class ParquetRoundTripTest {
     List<List<Object>> rows = new ArrayList<>();
     file.read(selection, (batch, positions) -> rows.addAll(Batches.rows(batch)));
     return rows;
+  }
+
+  @Test
+  void aBrotliFileIsRefusedByItsCompressionAndNotAsDamaged() throws IOException {
+    // One row, as PyArrow writes it with compression="brotli".
+    String encoded =
+        """
+        UEFSMRUAFRwVGiwVAhUAFQYVBhwAAAAbDQAAJAECBIKXQIwLFQQZLDUAGAZzY2hlbWEVAgAVBCUCGAFrABYCGRwZ
+        HCYAHBUEGSUGABkYAWsVCBYCFkIWQCYISRwVABUAFQIAPCkGGSYAAgAAABZCFgImCBZAACggcGFycXVldC1jcHAt
+        YXJyb3cgdmVyc2lvbiAyNS4wLjAZHBwAAAB6AAAAUEFSMQ==
+        """;
+    Location file = Location.of(folder.resolve("brotli.parquet"));
+    file.put(Base64.getMimeDecoder().decode(encoded));
+
+    assertThatThrownBy(
+            () ->
+                ParquetFile.readAll(
+                    file, StructType.EMPTY.plus("k", Primitive.BIGINT), batch -> {}))
+        .isInstanceOf(DataException.class)
+        .hasMessageEndingWith(
+            "brotli.parquet: the compression BROTLI is not supported. Write the file with zstd, snappy, gzip or lz4.");
   }
 }

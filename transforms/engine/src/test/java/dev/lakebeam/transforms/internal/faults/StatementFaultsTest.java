@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -91,6 +92,24 @@ class StatementFaultsTest {
             .as("statement first: %s, write %d", statementFirst, write)
             .isEqualTo(expected);
       }
+    }
+  }
+
+  @Test
+  void aDeletedRowHasItsTombstoneWhereverTheStatementIsKilled() throws IOException {
+    boolean reached = true;
+    for (int write = 0; reached; write++) {
+      TestLake lake = Scenario.SCD1.after(2, folder, storage);
+      reached =
+          storage.run(Fault.CRASH_AFTER, write, () -> lake.execute("DELETE FROM t WHERE k = 1"));
+      List<String> left = lake.select("SELECT v FROM t WHERE k = 1");
+      assertThat(reached || left.isEmpty()).isTrue();
+
+      // It repeats the row's last event.
+      Scenario.deliver(lake, 2);
+      lake.refresh();
+
+      assertThat(lake.select("SELECT v FROM t WHERE k = 1")).as("write %d", write).isEqualTo(left);
     }
   }
 

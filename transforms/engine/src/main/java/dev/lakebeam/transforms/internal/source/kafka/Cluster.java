@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -80,10 +81,14 @@ public record Cluster(Map<String, String> settings) implements Serializable {
 
   /** The user's settings as a client takes them. Call it on the worker: it resolves secrets. */
   public Map<String, Object> resolved() {
+    return resolved(Secrets::resolve);
+  }
+
+  Map<String, Object> resolved(UnaryOperator<String> secrets) {
     Map<String, Object> resolved = new HashMap<>();
     try {
       settings.forEach(
-          (name, value) -> resolved.put(name, Secrets.resolve(value).replace("kafkashaded.", "")));
+          (name, value) -> resolved.put(name, secrets.apply(value).replace("kafkashaded.", "")));
     } catch (DefinitionException missing) {
       // Only the workers need the secret, so a launcher without it has found no mistake.
       throw new DataException(String.valueOf(missing.getMessage()));
@@ -149,7 +154,7 @@ public record Cluster(Map<String, String> settings) implements Serializable {
     return new DataException("Kafka at " + settings.get(SERVERS) + " " + reason);
   }
 
-  private Map<String, Object> withDefaults() {
+  Map<String, Object> withDefaults() {
     Map<String, Object> all = new HashMap<>(TUNED);
     all.putAll(resolved());
     boolean eventHubs = String.valueOf(all.get(SERVERS)).contains(".servicebus.");

@@ -7,7 +7,6 @@ import dev.lakebeam.delta.internal.keyed.Merged;
 import dev.lakebeam.delta.internal.keyed.OrderedLoad;
 import dev.lakebeam.delta.internal.keyed.StateFile;
 import dev.lakebeam.delta.internal.log.AddFile;
-import dev.lakebeam.delta.internal.log.FileChanges;
 import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.log.TableChange;
 import dev.lakebeam.delta.internal.log.TableShape;
@@ -247,10 +246,8 @@ final class KeyedRefresh implements Serializable {
     Map<String, Counts> counts = new LinkedHashMap<>(ofFlows);
     // Rows follow from the events of all flows together.
     counts.merge(counts.keySet().iterator().next(), merged.counts(), Counts::plus);
-    // Change files would hide from the feed the rows that an overwrite removes.
-    FileChanges files =
-        change.overwrites() ? FileChanges.adding(merged.files().adds()) : merged.files();
-    return new Written(change.with(files), sections(plan, merged), followers, counts, failures);
+    return new Written(
+        change.with(merged.files()), sections(plan, merged), followers, counts, failures);
   }
 
   /**

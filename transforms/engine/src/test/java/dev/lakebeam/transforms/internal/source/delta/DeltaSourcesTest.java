@@ -310,4 +310,20 @@ class DeltaSourcesTest {
   private Snapshot latest() throws IOException {
     return new DeltaLog(table()).latest();
   }
+
+  @Test
+  void aRemovalMayLeaveOutItsNullPartitionValuesAsSparksDo() throws IOException {
+    TestLake lake = new TestLake(folder.resolve("in"), table().parent());
+    lake.execute(
+        "CREATE TABLE t (id INT, p INT) PARTITIONED BY (p) TBLPROPERTIES (delta.enableChangeDataFeed = true);"
+            + " INSERT INTO t VALUES (1, NULL)");
+    AddFile file = latest().files().get(0);
+    TestTables.commitRaw(
+        table(),
+        "{'remove':{'path':'%s','dataChange':true,'extendedFileMetadata':true,'partitionValues':{},'size':%d}}"
+            .formatted(file.path(), file.size()));
+
+    assertThat(lake.select("SELECT id, p, _change_type FROM table_changes('t', 2)"))
+        .containsExactly("1|null|delete");
+  }
 }

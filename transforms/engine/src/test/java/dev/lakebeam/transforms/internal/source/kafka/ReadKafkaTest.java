@@ -39,6 +39,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ReadKafkaTest {
   private TestBroker broker;
@@ -350,8 +352,23 @@ class ReadKafkaTest {
   }
 
   @Test
+  void aSecretMayNameDatabricksShadedClasses() {
+    Cluster cluster = new Cluster(Map.of("sasl.jaas.config", "{{secrets/kafka/jaas}}"));
+    assertThat(cluster.resolved(reference -> "kafkashaded.org.Module required;"))
+        .containsEntry("sasl.jaas.config", "org.Module required;");
+  }
+
+  @Test
+  void eventHubsGetsTheTimeoutThatItAsksFor() {
+    assertThat(new Cluster(Map.of(Cluster.SERVERS, "hub.servicebus.invalid:9093")).withDefaults())
+        .containsEntry("request.timeout.ms", "60000")
+        .containsEntry("default.api.timeout.ms", "60000");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
   @Tag("slow")
-  void aPartitionThatWasCutIsReadOnFromTheCut() throws Exception {
+  void aPartitionThatWasCutIsReadOnFromTheCut(boolean grownAgain) throws Exception {
     broker = new TestBroker();
     broker.createTopic("cut", 1);
     broker.send("cut", "0");
@@ -361,10 +378,18 @@ class ReadKafkaTest {
     lake.refresh();
 
     broker.crash("cut", kept);
+    if (!grownAgain) {
+      assertThat(failure()).contains("cut short");
+      declareValuesOf("subscribe => 'cut', failOnDataLoss => false");
+      lake.refresh();
+      assertThat(lake.rows("t")).containsExactly("0", "1", "2");
+    }
     try (KafkaProducer<String, String> fresh = broker.producer(Map.of())) {
       List.of("3", "4", "5").forEach(value -> fresh.send(new ProducerRecord<>("cut", value)));
     }
-    assertThat(failure()).contains("offset 1 to 2", "cut short");
+    if (grownAgain) {
+      assertThat(failure()).contains("offset 1 to 2", "cut short");
+    }
     declareValuesOf("subscribe => 'cut', failOnDataLoss => false");
     lake.refresh();
     assertThat(lake.rows("t")).containsExactly("0", "1", "2", "3", "4", "5");

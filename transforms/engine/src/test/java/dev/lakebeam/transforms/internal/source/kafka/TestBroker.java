@@ -17,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
@@ -37,6 +38,9 @@ import org.awaitility.Awaitility;
 public final class TestBroker {
   /** The build gives the tests this as the secret kafka/password. */
   public static final String PASSWORD = "test-broker-password";
+
+  /** A new partition that takes a producer's second batch first refuses the first for good. */
+  private static final String IN_FLIGHT = "max.in.flight.requests.per.connection";
 
   private static TestBroker shared;
 
@@ -170,24 +174,35 @@ public final class TestBroker {
 
   /** Sends records and waits until the broker has them. */
   public void send(List<ProducerRecord<String, String>> records) {
-    records.forEach(producer::send);
+    sendAll(producer, records);
+  }
+
+  private static <T> void sendAll(
+      KafkaProducer<T, T> producer, List<ProducerRecord<T, T>> records) {
+    AtomicReference<Exception> refusal = new AtomicReference<>();
+    records.forEach(
+        record -> producer.send(record, (stored, failure) -> refusal.compareAndSet(null, failure)));
     producer.flush();
+    if (refusal.get() != null) {
+      throw new IllegalStateException("the broker did not take a record", refusal.get());
+    }
   }
 
   /** Sends bytes, and waits until the broker has them. */
   public void sendBytes(List<ProducerRecord<byte[], byte[]>> records) {
     try (KafkaProducer<byte[], byte[]> bytes =
         new KafkaProducer<>(
-            Map.of("bootstrap.servers", plain, "enable.idempotence", false),
+            Map.of("bootstrap.servers", plain, "enable.idempotence", false, IN_FLIGHT, 1),
             new ByteArraySerializer(),
             new ByteArraySerializer())) {
-      records.forEach(bytes::send);
+      sendAll(bytes, records);
     }
   }
 
   public KafkaProducer<String, String> producer(Map<String, Object> given) {
     Map<String, Object> all = new HashMap<>(given);
     all.put("bootstrap.servers", plain);
+    all.put(IN_FLIGHT, 1);
     return new KafkaProducer<>(all, new StringSerializer(), new StringSerializer());
   }
 
