@@ -1,6 +1,6 @@
 package dev.lakebeam.delta.internal.parquet;
 
-import com.github.luben.zstd.Zstd;
+import com.github.luben.zstd.ZstdDecompressCtx;
 import dev.lakebeam.sdk.DataException;
 import io.airlift.compress.lz4.Lz4Decompressor;
 import java.io.ByteArrayInputStream;
@@ -13,6 +13,10 @@ import org.xerial.snappy.Snappy;
 
 /** Decompresses pages. */
 final class Codecs {
+  /** Making a context asks the processor for its features, which is slow in a virtual machine. */
+  private static final ThreadLocal<ZstdDecompressCtx> ZSTD_CONTEXT =
+      ThreadLocal.withInitial(ZstdDecompressCtx::new);
+
   private Codecs() {}
 
   /** Decompresses into exactly {@code size} bytes of {@code out}, from {@code at}. */
@@ -28,7 +32,7 @@ final class Codecs {
             System.arraycopy(in, start, out, at, length);
             yield length;
           }
-          case ZSTD -> Zstd.decompressByteArray(out, at, size, in, start, length);
+          case ZSTD -> ZSTD_CONTEXT.get().decompressByteArray(out, at, size, in, start, length);
           // Snappy writes as much as its input says, whatever the room.
           case SNAPPY ->
               Snappy.uncompressedLength(in, start, length) == size

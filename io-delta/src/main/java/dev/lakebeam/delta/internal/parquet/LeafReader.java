@@ -207,11 +207,11 @@ final class LeafReader {
 
   private int countPresent(int[] levels, int from, int to) {
     int highest = column.defined();
-    int present = 0;
+    int absent = 0;
     for (int i = from; i < to; i++) {
-      present += levels[i] >= highest ? 1 : 0;
+      absent += levels[i] - highest >>> Integer.SIZE - 1;
     }
-    return present;
+    return to - from - absent;
   }
 
   private void reserve(int count) {

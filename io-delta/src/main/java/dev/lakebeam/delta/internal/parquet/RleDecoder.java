@@ -61,7 +61,15 @@ final class RleDecoder {
   private void unpack(int[] into, int from, int to) {
     long mask = (1L << width) - 1;
     long position = bit;
-    for (int i = from; i < to; i++, position += width) {
+    int i = from;
+    // Levels and the codes of small dictionaries: one word holds eight, at any offset in a byte.
+    for (; width < Byte.SIZE && i + 8 <= to; i += 8, position += 8L * width) {
+      long word = Bytes.getLong(data, (int) (position >>> 3)) >>> (position & 7);
+      for (int k = 0; k < 8; k++) {
+        into[i + k] = (int) ((word >>> k * width) & mask);
+      }
+    }
+    for (; i < to; i++, position += width) {
       into[i] = (int) ((Bytes.getLong(data, (int) (position >>> 3)) >>> (position & 7)) & mask);
     }
     Malformed.unless(position <= 8L * end, "a page has too few values");

@@ -92,19 +92,28 @@ final class Values {
       return this;
     }
     reserve(nulls.length);
-    int from = size;
-    for (int i = nulls.length - 1; i >= from; i--) {
-      if (dictionary != null) {
-        codes[i] = nulls[i] ? -1 : codes[--from];
-      } else if (holdsBytes) {
-        starts[i] = nulls[i] ? 0 : starts[--from];
-        ends[i] = nulls[i] ? 0 : ends[from];
-      } else {
-        numbers[i] = nulls[i] ? 0 : numbers[--from];
-      }
+    if (dictionary != null) {
+      spread(codes, nulls, -1);
+    } else if (holdsBytes) {
+      spread(starts, nulls, 0);
+      spread(ends, nulls, 0);
+    } else {
+      spread(numbers, nulls);
     }
     size = nulls.length;
     return this;
+  }
+
+  private void spread(int[] values, boolean[] nulls, int filler) {
+    for (int i = nulls.length - 1, from = size; i >= from; i--) {
+      values[i] = nulls[i] ? filler : values[--from];
+    }
+  }
+
+  private void spread(long[] values, boolean[] nulls) {
+    for (int i = nulls.length - 1, from = size; i >= from; i--) {
+      values[i] = nulls[i] ? 0 : values[--from];
+    }
   }
 
   private void reserve(int count) {

@@ -149,6 +149,16 @@ public final class BytesVector extends Vector {
     return new BytesVector(count, new Codes(this, taken), takenNulls);
   }
 
+  @Override
+  BytesVector repeated(int count) {
+    if (codes != null || count <= 2) {
+      return take(new int[count], count);
+    }
+    int[] ofRow = new int[count];
+    Arrays.fill(ofRow, isNull(0) ? -1 : 0);
+    return new BytesVector(count, new Codes(this, ofRow), repeatedNulls(count));
+  }
+
   private BytesVector ranges(int[] rows, int count, boolean @Nullable [] takenNulls) {
     int[] ownStarts = starts();
     int[] ownEnds = ends();

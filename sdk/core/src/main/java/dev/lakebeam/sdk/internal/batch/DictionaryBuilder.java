@@ -33,27 +33,43 @@ final class DictionaryBuilder {
     }
     BytesVector.Codes given = source.codes();
     if (given == null) {
-      for (int row = from; row < to; row++) {
-        boolean repeated =
-            row > from && codes[size - 1] >= 0 && source.compare(row, source, row - 1) == 0;
-        codes[size] = source.isNull(row) ? -1 : repeated ? codes[size - 1] : numberOf(source, row);
-        size++;
-      }
-      return;
+      appendValues(source, from, to);
+    } else {
+      appendCodes(given, from, to);
     }
+    size += to - from;
+  }
+
+  private void appendValues(BytesVector source, int from, int to) {
+    for (int row = from, at = size; row < to; row++, at++) {
+      boolean repeated =
+          row > from && codes[at - 1] >= 0 && source.compare(row, source, row - 1) == 0;
+      codes[at] = source.isNull(row) ? -1 : repeated ? codes[at - 1] : numberOf(source, row);
+    }
+  }
+
+  private void appendCodes(BytesVector.Codes given, int from, int to) {
     if (!given.dictionary().equals(lastDictionary)) {
       lastDictionary = given.dictionary();
       known = new int[lastDictionary.size()];
     }
     int[] ofRow = given.ofRow();
+    int shift = size - from;
+    for (int row = from; (row = copyKnown(ofRow, row, to, shift)) < to; ) {
+      known[ofRow[row]] = numberOf(given.dictionary(), ofRow[row]) + 1;
+    }
+  }
+
+  /** Stops at the first row whose entry has no number yet. A loop with no call compiles quickly. */
+  private int copyKnown(int[] ofRow, int from, int to, int shift) {
     for (int row = from; row < to; row++) {
       int code = ofRow[row];
       if (code >= 0 && known[code] == 0) {
-        known[code] = numberOf(given.dictionary(), code) + 1;
+        return row;
       }
-      codes[size + row - from] = code < 0 ? -1 : known[code] - 1;
+      codes[row + shift] = code < 0 ? -1 : known[code] - 1;
     }
-    size += to - from;
+    return to;
   }
 
   private int numberOf(BytesVector source, int row) {

@@ -1,6 +1,7 @@
 package dev.lakebeam.sdk.internal.batch;
 
 import dev.lakebeam.sdk.internal.types.DataType;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Integers of every width, dates and timestamps. */
@@ -34,6 +35,13 @@ public final class LongVector extends Vector {
       }
     }
     return taken;
+  }
+
+  @Override
+  LongVector repeated(int count) {
+    long[] all = new long[count];
+    Arrays.fill(all, values[0]);
+    return new LongVector(type, count, all, repeatedNulls(count));
   }
 
   @Override

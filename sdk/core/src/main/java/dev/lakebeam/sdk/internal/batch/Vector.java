@@ -2,6 +2,7 @@ package dev.lakebeam.sdk.internal.batch;
 
 import dev.lakebeam.sdk.internal.types.DataType;
 import java.io.Serializable;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -43,7 +44,7 @@ public abstract sealed class Vector implements Serializable
   public static Vector constant(DataType type, @Nullable Object value, int size) {
     VectorBuilder builder = VectorBuilder.of(type, 1);
     builder.append(value);
-    return builder.build().take(new int[size], size);
+    return builder.build().repeated(size);
   }
 
   public final DataType type() {
@@ -73,6 +74,20 @@ public abstract sealed class Vector implements Serializable
   /** The first {@code count} of {@code rows}, in that order. A row of -1 gives NULL. */
   public abstract Vector take(int[] rows, int count);
 
+  /** The first row, so many times. */
+  Vector repeated(int count) {
+    return take(new int[count], count);
+  }
+
+  final boolean @Nullable [] repeatedNulls(int count) {
+    if (!isNull(0)) {
+      return null;
+    }
+    boolean[] all = new boolean[count];
+    Arrays.fill(all, true);
+    return all;
+  }
+
   /** The first rows. Vectors of single values share their arrays with the result. */
   public Vector first(int count) {
     return take(IntStream.range(0, count).toArray(), count);
@@ -86,13 +101,22 @@ public abstract sealed class Vector implements Serializable
     for (int i = 0; i < count; i++) {
       signs |= rows[i];
     }
-    if (signs >= 0 && nulls == null) {
-      return null;
+    boolean[] own = nulls;
+    if (signs >= 0) {
+      return own == null ? null : gather(own, rows, count);
     }
+    boolean[] taken = new boolean[count];
+    for (int i = 0; i < count; i++) {
+      taken[i] = rows[i] < 0 || isNull(rows[i]);
+    }
+    return taken;
+  }
+
+  private static boolean @Nullable [] gather(boolean[] nulls, int[] rows, int count) {
     boolean[] taken = new boolean[count];
     boolean any = false;
     for (int i = 0; i < count; i++) {
-      taken[i] = rows[i] < 0 || isNull(rows[i]);
+      taken[i] = nulls[rows[i]];
       any |= taken[i];
     }
     return any ? taken : null;
