@@ -24,6 +24,11 @@ public final class Undone {
    */
   public static final String ERASE = "ERASE";
 
+  /**
+   * In a table that keeps no order to erase rows again, the last version that may hold erased ones.
+   */
+  public static final String ERASED_MARK = "lakebeam.erased";
+
   private Undone() {}
 
   /** The versions after one that a stream which stands there passes over. */

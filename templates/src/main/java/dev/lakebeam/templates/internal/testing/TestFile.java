@@ -1,7 +1,10 @@
 package dev.lakebeam.templates.internal.testing;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.lakebeam.sdk.JobRunner;
 import dev.lakebeam.sdk.LakebeamException;
+import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.TableOutcome;
 import dev.lakebeam.transforms.Lakehouse;
 import dev.lakebeam.transforms.RefreshTables;
@@ -19,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -119,7 +123,7 @@ public final class TestFile {
       for (Node rows : under(step, "expect").values()) {
         String differences = differences(rows, new ExpectedRows(lake, runner), scratch);
         if (!differences.isEmpty()) {
-          return rows.place().prefix(differences);
+          return differences;
         }
       }
     }
@@ -141,10 +145,24 @@ public final class TestFile {
     Path csv = scratch.resolve("expected.csv");
     write(rows, csv);
     try {
-      return expected.differences(rows.name(), csv);
+      return expected.differences(rows.name(), csv, placesOf(rows));
     } catch (LakebeamException problem) {
-      return problem.problem().message();
+      return rows.place().prefix(problem.problem().message());
     }
+  }
+
+  /** Only a file of their own, or a block, has the rows line for line. */
+  private IntFunction<Place> placesOf(Node rows) throws IOException {
+    Place key = rows.place();
+    if (rows.map() != null) {
+      String source = file.resolveSibling(rows.get("from").text()).toString();
+      return line -> line == 0 ? key : new Place(source, line);
+    }
+    boolean block =
+        Files.readAllLines(file, ISO_8859_1)
+            .get(key.line() - 1)
+            .matches(".*:\\s+\\|[-+\\d]*\\s*(#.*)?");
+    return line -> new Place(key.file(), key.line() + (block ? line : 0));
   }
 
   /** The content is the text itself, or a file or folder that {@code from} names. */

@@ -93,6 +93,26 @@ class TestCommandTest {
     Shell.lakebeam("test", shell.path("p"), "--tests", test).failed(1);
   }
 
+  @Test
+  void anExpectedValueThatDoesNotFitItsColumnIsNamedWithItsPlace() throws IOException {
+    String steps = "steps:\n  - input: {input: {from: ../input}}\n    expect:\n      ";
+    shell.write(
+        "p/tests/block.yaml",
+        steps
+            + "orders: |\n        customer,amount\n        \"A,\n        da\",25\n\n        Ben,lots\n");
+    shell.write("p/tests/file.yaml", steps + "orders: {from: rows.csv}");
+    shell.write("p/tests/rows.csv", "id\n1\n1.5\n");
+    shell.write("p/tests/nested.yaml", steps + "order_changes_quarantine: \"_violations\\n[oops\"");
+    Shell.Result result = Shell.lakebeam("test", shell.path("p"));
+    result.failed(1);
+    assertThat(result.out())
+        .contains(
+            "block.yaml:9: The column amount of orders is DECIMAL(10,2), which cannot hold 'lots'.",
+            "rows.csv:3: The column id of orders is BIGINT, which cannot hold '1.5'.",
+            "nested.yaml:4: The column _violations")
+        .doesNotContain("CAST");
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

@@ -125,6 +125,12 @@ public record Erasure(
         values);
   }
 
+  /** Whether the values are called so elsewhere, and a column of that name is not searched. */
+  public boolean knowsOnlyByName(String column) {
+    return names.stream().anyMatch(column::equalsIgnoreCase)
+        && columns.stream().noneMatch(column::equalsIgnoreCase);
+  }
+
   /** The same order once a column has another name. */
   public Erasure renaming(String from, String to) {
     Set<String> renamed =

@@ -128,6 +128,8 @@ record Erasing(Unfinished unfinished) {
                               RowEdit.ROUNDS + HandEdits.ROUNDS)),
               Long::sum);
           Unfinished.untilItWins(() -> unfinished.runner().finish(purge(folder), Optimize.ROUNDS));
+        } else {
+          Unfinished.untilItWins(() -> markHoldingErased(folder));
         }
         changed.add(folder);
       }
@@ -194,9 +196,11 @@ record Erasing(Unfinished unfinished) {
     return RowEdit.delete(before, before.metadata(), order.over(before.schema()))
         .then(
             rows -> {
+              TableChange change = table.change();
               TableChange edit =
-                  table
-                      .change()
+                  (table.sections().containsKey(Erasure.SECTION)
+                          ? change
+                          : change.withMark(Undone.ERASED_MARK, before.version()))
                       .with(rows.files())
                       .havingReadWholeTable()
                       .withOperation(Undone.ERASE, keptOut ? Map.of("keptOut", "true") : Map.of())
@@ -215,6 +219,15 @@ record Erasing(Unfinished unfinished) {
               long count = rows.rows();
               return committed.map(after -> count);
             });
+  }
+
+  /** A view holds the rows until its next refresh, and so in this commit too. */
+  private static Snapshot markHoldingErased(Location folder) throws IOException {
+    Snapshot latest = requireNonNull(new DeltaLog(folder).latest());
+    return TableChange.to(latest)
+        .withOperation(Undone.ERASE, Map.of())
+        .withMark(Undone.ERASED_MARK, latest.version() + 1)
+        .commit();
   }
 
   /** A deletion vector only hides a row. */

@@ -2,10 +2,12 @@ package dev.lakebeam.transforms.internal.statement;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lakebeam.delta.internal.log.Commit;
 import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.definition.Statement;
+import dev.lakebeam.sdk.internal.definition.TableNames;
 import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
@@ -17,6 +19,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** {@code RESTORE TABLE t TO ... [CASCADE]}. */
@@ -45,21 +48,48 @@ record RestoreStatement(Session session) {
           "%s cannot go back to version %d alone, as these tables hold rows that came with its later versions: %s. Add CASCADE to put them back too."
               .formatted(table.name(), old.version(), String.join(", ", others)));
     }
+    for (Rollback rollback : planned) {
+      for (WayBack way : rollback.ways()) {
+        // A quarantine only gets back what was deleted from it.
+        if (!way.name().equals(table.name())
+            && !way.name().equals(Lake.quarantineOf(rollback.keeper().name()))) {
+          requireNoEdits(way, table);
+        }
+      }
+    }
     List<List<@Nullable Object>> rows = new ArrayList<>();
     for (WayBack way :
         restoring.carryOut(planned).stream()
             .flatMap(rollback -> rollback.ways().stream())
             .toList()) {
       new Sharing(session).update(way.latest().table());
-      List<String> edits = way.name().equals(table.name()) ? List.of() : way.edits();
+      List<Commit> edits = way.name().equals(table.name()) ? List.of() : way.edits();
       if (!edits.isEmpty()) {
         session.notice(
             "In %s this also undid %s. No run repeats a change by hand."
-                .formatted(way.name(), String.join(" and ", edits)));
+                .formatted(way.name(), describe(edits)));
       }
       rows.add(Arrays.asList(way.name(), way.to() == null ? null : way.to().version()));
     }
     StatementExecutor.show(Batch.of(RESULT, rows), session);
+  }
+
+  private static void requireNoEdits(WayBack way, NamedTable table) throws IOException {
+    List<Commit> edits = way.edits();
+    if (!edits.isEmpty()) {
+      throw new DataException(
+          "%s cannot go back, as %s would lose changes that no run repeats: %s. Copy the rows that you need, undo the changes with RESTORE TABLE %s TO VERSION AS OF %d CASCADE, and give this statement again."
+              .formatted(
+                  table.name(),
+                  way.name(),
+                  describe(edits),
+                  TableNames.sql(way.name()),
+                  edits.get(edits.size() - 1).version() - 1));
+    }
+  }
+
+  private static String describe(List<Commit> edits) {
+    return edits.stream().map(Commit::describe).collect(Collectors.joining(" and "));
   }
 
   /** The version that a query would read with the statement's AS OF. */

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * How a table, or a multiplexed flow, is put back in one commit: its state and progress, its rows,
  * and the tables that follow it.
  *
- * @param own null for a multiplexed flow, which has no table of its own
+ * @param own for a multiplexed flow, the table that the statement names, if it names one
  * @param batch the one whose sections it gets
  */
 record Rollback(
@@ -50,9 +50,12 @@ record Rollback(
   /** Back to where a table stood at one of its versions. */
   static Rollback to(Snapshot old, NamedTable table, Lake lake) throws IOException {
     KeptTable keeper = table.keeper(lake);
-    return keeper.isMultiplexed()
-        ? ofFlow(keeper, old.mark(FlowRecord.inspect(keeper.folder()).followerMark()), lake)
-        : ofTable(keeper, old, lake);
+    if (!keeper.isMultiplexed()) {
+      return ofTable(keeper, old, lake);
+    }
+    // The version may lie between two batches, before or after an edit by hand.
+    WayBack own = WayBack.to(table.name(), table.snapshot(), old);
+    return ofFlow(keeper, own, old.mark(FlowRecord.inspect(keeper.folder()).followerMark()), lake);
   }
 
   /** Back to the last commit that is not stranded, from where it would otherwise stand. */
@@ -64,7 +67,7 @@ record Rollback(
       while (batch > 0 && stranded.test(flow.sectionsAt(batch))) {
         batch--;
       }
-      return ofFlow(keeper, batch, lake);
+      return ofFlow(keeper, null, batch, lake);
     }
     ManagedTable table = ManagedTable.inspect(keeper.folder());
     DeltaLog log = new DeltaLog(keeper.folder());
@@ -114,24 +117,27 @@ record Rollback(
         latest == null ? null : WayBack.to(keeper.name(), latest, old),
         batch,
         old == null ? Map.of() : table.sectionsAt(old),
-        followers(keeper, table.followerMark(), batch, lake));
+        followers(keeper, null, table.followerMark(), batch, lake));
   }
 
-  private static Rollback ofFlow(KeptTable keeper, long batch, Lake lake) throws IOException {
+  private static Rollback ofFlow(KeptTable keeper, @Nullable WayBack own, long batch, Lake lake)
+      throws IOException {
     FlowRecord flow = FlowRecord.inspect(keeper.folder());
     return new Rollback(
         keeper,
-        null,
+        own,
         batch,
         batch <= 0 ? Map.of() : flow.sectionsAt(batch),
-        followers(keeper, flow.followerMark(), batch, lake));
+        followers(keeper, own, flow.followerMark(), batch, lake));
   }
 
-  private static List<WayBack> followers(KeptTable keeper, String mark, long batch, Lake lake)
+  private static List<WayBack> followers(
+      KeptTable keeper, @Nullable WayBack own, String mark, long batch, Lake lake)
       throws IOException {
     List<WayBack> ways = new ArrayList<>();
     for (Map.Entry<String, Snapshot> table : keeper.tables(lake).entrySet()) {
-      if (table.getValue().mark(mark) > batch) {
+      if (table.getValue().mark(mark) > batch
+          && (own == null || !own.latest().table().equals(table.getValue().table()))) {
         ways.add(WayBack.toBatch(table.getKey(), table.getValue(), mark, batch));
       }
     }
@@ -144,7 +150,15 @@ record Rollback(
 
   /** Throws whatever committing would, short of a conflict. */
   void check() throws IOException {
+    if (own != null && !keeper.isMultiplexed()) {
+      own.requireAfterErasure();
+    }
+    List<Erasure> orders = keeper.erasures();
     for (WayBack way : ways()) {
+      way.requireErasable(
+          orders.stream()
+              .filter(order -> order.route() == null || order.route().table().equals(way.name()))
+              .toList());
       way.change().metadata();
     }
   }
@@ -153,7 +167,11 @@ record Rollback(
   boolean commit(Lake lake) throws IOException {
     if (keeper.isMultiplexed()) {
       FlowRecord flow = FlowRecord.open(keeper.folder());
-      flow.commit(sectionsOver(flow.sections()), changes(flow.followerMark(), lake));
+      List<TableChange> changes = changes(flow.followerMark(), lake);
+      if (own != null) {
+        changes.add(own.change());
+      }
+      flow.commit(sectionsOver(flow.sections()), changes);
       return true;
     }
     ManagedTable table = ManagedTable.open(keeper.folder());
@@ -176,7 +194,7 @@ record Rollback(
 
   private List<TableChange> changes(String mark, Lake lake) throws IOException {
     List<TableChange> changes = new ArrayList<>();
-    for (WayBack way : followers(keeper, mark, batch, lake)) {
+    for (WayBack way : followers(keeper, own, mark, batch, lake)) {
       changes.add(way.change());
     }
     return changes;

@@ -8,6 +8,7 @@ import dev.lakebeam.delta.internal.log.Mark;
 import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.log.TableChange;
 import dev.lakebeam.sdk.DataException;
+import dev.lakebeam.transforms.internal.refresh.Erasure;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -65,21 +66,55 @@ record WayBack(String name, Snapshot latest, @Nullable Snapshot to, long keeps) 
     return Undone.covers(version, latest.log(), keeps);
   }
 
-  /** The changes by hand that it undoes. */
-  List<String> edits() throws IOException {
-    List<String> edits = new ArrayList<>();
+  /** The changes that it undoes and no run repeats, the latest first. */
+  List<Commit> edits() throws IOException {
+    List<Commit> edits = new ArrayList<>();
     for (long version = latest.version();
         version > keeps;
         version = Undone.previous(latest.log(), version)) {
       Commit commit = latest.log().commit(version);
       if (commit != null
           && !commit.info().parameters().containsKey(Undone.KEEPS)
-          && commit.all(Mark.class).stream()
-              .anyMatch(mark -> mark.name().equals(Snapshot.EDITED_MARK) && mark.value() > 0)) {
-        edits.add(commit.describe());
+          && isEdit(commit)) {
+        edits.add(commit);
       }
     }
     return edits;
+  }
+
+  private static boolean isEdit(Commit commit) {
+    return commit.info().isOwn()
+        ? commit.all(Mark.class).stream()
+            .anyMatch(mark -> mark.name().equals(Snapshot.EDITED_MARK) && mark.value() > 0)
+        : commit.addsRows() || commit.removesRows();
+  }
+
+  /** Throws if the old version has erased rows that none of the table's orders would find. */
+  void requireErasable(List<Erasure> orders) {
+    if (to == null) {
+      return;
+    }
+    List<String> gone =
+        to.schema().names().stream().filter(column -> !latest.schema().has(column)).toList();
+    for (Erasure order : gone.isEmpty() ? List.<Erasure>of() : orders) {
+      if (order.columns().stream()
+              .anyMatch(column -> latest.schema().has(column) && !to.schema().has(column))
+          || gone.stream().anyMatch(order::knowsOnlyByName)) {
+        throw new DataException(
+            "%s cannot go back to version %d, where values that were erased may be in %s, which it has since renamed or dropped. Give a renamed column its old name first, or choose a later version."
+                .formatted(name, to.version(), String.join(" or ", gone)));
+      }
+    }
+  }
+
+  /** Throws if the old version has erased rows, for a table that keeps no order. */
+  void requireAfterErasure() {
+    long erased = latest.mark(Undone.ERASED_MARK);
+    if (to != null && erased != Snapshot.NO_MARK && to.version() <= erased) {
+      throw new DataException(
+          "%s cannot go back to version %d, which may hold rows that were erased. Choose a version after %d."
+              .formatted(name, to.version(), erased));
+    }
   }
 
   /** The commit without its files. */

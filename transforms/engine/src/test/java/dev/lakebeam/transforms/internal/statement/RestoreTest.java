@@ -9,6 +9,7 @@ import dev.lakebeam.transforms.internal.refresh.TestLake;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -63,14 +64,18 @@ class RestoreTest {
   }
 
   @Test
-  void aRestoreNamesTheEditsThatItUndoesAndCanBeUndone() throws IOException {
+  void aRestoreUndoesNoEditDownstreamUnaskedAndCanBeUndone() throws IOException {
     lake.declare(CHAIN);
     load("1.csv", "1,10,1");
     load("2.csv", "2,20,1");
-    assertThat(
-            lake.execute(
-                "UPDATE t SET v = 11 WHERE id = 1; RESTORE TABLE bronze TO VERSION AS OF 0 CASCADE"))
-        .anyMatch(line -> line.startsWith("In t this also undid UPDATE"));
+    String restore = "RESTORE TABLE bronze TO VERSION AS OF 0 CASCADE";
+    lake.execute("INSERT INTO t VALUES (5, 50); UPDATE t SET v = 11 WHERE id = 1");
+    assertThatThrownBy(() -> lake.execute(restore))
+        .isInstanceOf(DataException.class)
+        .hasMessageContainingAll("WRITE", "UPDATE", "RESTORE TABLE t TO VERSION AS OF 1 CASCADE");
+    assertThat(lake.rows("bronze")).hasSize(2);
+    assertThat(lake.rows("t")).containsExactly("1|11", "2|20", "5|50");
+    lake.execute("RESTORE TABLE t TO VERSION AS OF 1 CASCADE; " + restore);
     Files.delete(lake.input("2.csv"));
     load("3.csv", "3,30,1");
     lake.execute("RESTORE TABLE bronze TO VERSION AS OF 1 CASCADE");
@@ -130,5 +135,61 @@ class RestoreTest {
     assertThat(lake.rows("bronze")).containsExactly("1|10|1", "2|20|1");
     lake.rebuild(false).get("bronze").orThrow();
     assertThat(lake.rows("bronze")).containsExactly("1|10|1", "2|20|1");
+  }
+
+  @Test
+  void anEditOfARoutedTableStopsItsSiblingsRestoreAndIsUndoneByItsOwn() throws IOException {
+    lake.declare(
+        "CREATE STREAMING TABLES `t_{id}` FLOW MULTIPLEX PAYLOAD body SELECT id, to_json(struct(v)) AS body FROM STREAM read_files('@in', format => 'csv')");
+    load("1.csv", "1,10,1", "2,10,1");
+    load("2.csv", "1,20,1", "2,20,1");
+    lake.execute("DELETE FROM t_2 WHERE v = 10");
+
+    assertThatThrownBy(() -> lake.execute("RESTORE TABLE t_1 TO VERSION AS OF 0 CASCADE"))
+        .hasMessageContaining("RESTORE TABLE t_2 TO VERSION AS OF 1");
+    lake.execute("RESTORE TABLE t_2 TO VERSION AS OF 1");
+    assertThat(lake.select("SELECT v FROM t_2 ORDER BY v")).containsExactly("10", "20");
+    lake.execute("RESTORE TABLE t_1 TO VERSION AS OF 0 CASCADE");
+    lake.refresh();
+    assertThat(lake.select("SELECT v FROM t_2 ORDER BY v")).containsExactly("10", "20");
+  }
+
+  @Test
+  void erasedRowsComeBackInNoTableOfACascade() throws IOException {
+    lake.declare(CHAIN);
+    load("1.csv", "1,10,1", "4711,10,1", "4711,0,2");
+    load("2.csv", "2,20,1", "4711,20,3");
+    lake.execute(
+        "ERASE FROM bronze WHERE id = 4711; RESTORE TABLE bronze TO VERSION AS OF 0 CASCADE");
+
+    for (int refreshes = 0; refreshes < 2; refreshes++) {
+      for (String table : List.of("bronze", "bronze_quarantine", "t", "log", "late")) {
+        assertThat(lake.select("SELECT id FROM " + table)).as(table).doesNotContain("4711");
+      }
+      lake.refresh();
+    }
+    assertThat(lake.rows("total")).containsExactly("30");
+  }
+
+  @Test
+  void aVersionInWhichErasedRowsCouldNotBeToldIsRefused() throws IOException {
+    lake.declare(
+        CHAIN.substring(0, CHAIN.indexOf(';'))
+            + "; CREATE MATERIALIZED VIEW ids AS SELECT id FROM bronze");
+    load("1.csv", "1,10,1", "2,20,1");
+    lake.execute(
+        "CREATE TABLE plain AS SELECT id FROM bronze; ERASE FROM plain WHERE id = 2; ERASE FROM bronze WHERE id = 2");
+    long erased = lake.snapshot("plain").version();
+    lake.execute("DELETE FROM plain; ALTER TABLE bronze RENAME COLUMN id TO person");
+
+    for (String table : List.of("plain", "ids", "bronze")) {
+      assertThatThrownBy(() -> lake.execute("RESTORE TABLE " + table + " TO VERSION AS OF 0"))
+          .hasMessageContaining("erased");
+    }
+    lake.execute("RESTORE TABLE plain TO VERSION AS OF " + erased);
+    lake.execute(
+        "ALTER TABLE bronze RENAME COLUMN person TO id; RESTORE TABLE bronze TO VERSION AS OF 0");
+    assertThat(lake.rows("plain")).containsExactly("1");
+    assertThat(lake.rows("bronze")).containsExactly("1|10|1");
   }
 }
