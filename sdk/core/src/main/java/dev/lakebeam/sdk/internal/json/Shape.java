@@ -133,20 +133,15 @@ final class Shape implements Serializable {
     if (spelling.has(Spelling.COMMA_OR_THOUSANDS)) {
       all.addThousandsOrFraction(mark != Spelling.POINT);
     }
-    if (known == null && hasOpenOrder()) {
+    if (known == null && spelling.hasOpenDates()) {
       all.add(Scalars.TEXT);
     }
     return known != null && all.type() == Primitive.STRING ? Scalars.of(known) : all;
   }
 
-  /** Whether it is text only because nothing shows whether day or month comes first. */
+  /** Whether it is text only because nothing shows how its dates are to be read. */
   boolean hasUndecidedDates() {
-    return given() == null && hasOpenOrder() && scalars.type() != Primitive.STRING;
-  }
-
-  /** Whether the values show no one order of day and month, though they need one. */
-  boolean hasOpenOrder() {
-    return spelling.has(Spelling.EITHER_ORDER | Spelling.ORDERS) && spelling.order() == 0;
+    return given() == null && spelling.hasOpenDates() && scalars.type() != Primitive.STRING;
   }
 
   private DataType widened(DataType type) {

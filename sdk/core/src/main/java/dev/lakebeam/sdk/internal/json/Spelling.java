@@ -26,6 +26,15 @@ record Spelling(int signs) implements Serializable {
   /** A point is a decimal mark unless something says otherwise. */
   static final int LIKELY_POINT = 1 << 8;
 
+  /** A date such as 31/01/26, whose first number is the day unless it is the year. */
+  static final int DAY_OR_YEAR_FIRST = 1 << 9;
+
+  /** A date whose first number cannot be its year. */
+  static final int YEAR_LAST = 1 << 10;
+
+  /** A date that no other value can settle. */
+  static final int UNCLEAR = 1 << 11;
+
   static final int MARKS = POINT | COMMA;
   static final int ORDERS = DAY_FIRST | MONTH_FIRST;
 
@@ -44,7 +53,13 @@ record Spelling(int signs) implements Serializable {
 
   /** {@link #DAY_FIRST}, {@link #MONTH_FIRST}, or 0 if the values show neither or both. */
   int order() {
-    return only(ORDERS);
+    boolean dayFirst = has(DAY_OR_YEAR_FIRST) && has(YEAR_LAST);
+    return plus(dayFirst ? DAY_FIRST : 0).only(ORDERS);
+  }
+
+  /** Whether some dates cannot be read for want of their order or their century. */
+  boolean hasOpenDates() {
+    return has(UNCLEAR) || (has(EITHER_ORDER | ORDERS) && order() == 0);
   }
 
   private int only(int pair) {

@@ -7,10 +7,10 @@ import dev.lakebeam.sdk.internal.definition.FlowDefinition;
 import dev.lakebeam.sdk.internal.definition.Rule;
 import dev.lakebeam.sdk.internal.expect.Expectations;
 import dev.lakebeam.sdk.internal.expr.bind.Environment;
+import dev.lakebeam.sdk.internal.json.InferredSource;
 import dev.lakebeam.sdk.internal.query.ViewRules;
 import dev.lakebeam.sdk.internal.query.exec.BoundQuery;
 import dev.lakebeam.sdk.internal.query.plan.RowCheck;
-import dev.lakebeam.sdk.internal.query.plan.TextUses;
 import dev.lakebeam.sdk.internal.source.Changes;
 import dev.lakebeam.sdk.internal.source.SliceList;
 import dev.lakebeam.sdk.internal.source.Source;
@@ -29,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -135,13 +136,30 @@ record OpenedFlow(
     return Work.all(results).map(this::feed);
   }
 
-  /** What some flows read. */
-  static List<Source> rowsOf(List<OpenedFlow> flows) {
-    return flows.stream()
-        .flatMap(OpenedFlow::sources)
-        .map(OpenedSource::source)
-        .filter(Objects::nonNull)
-        .toList();
+  /**
+   * For each name that some flows read or give, whether it is one of the {@link RespelledColumns}.
+   */
+  static Map<String, Boolean> respelled(List<OpenedFlow> flows, Environment environment) {
+    Map<String, Boolean> names = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    for (OpenedFlow flow : flows) {
+      flow.rows()
+          .forEach(rows -> rows.schema().names().forEach(name -> names.putIfAbsent(name, false)));
+      if (flow.missing() == null && flow.hasRespelled()) {
+        BoundQuery query =
+            flow.queries().get(0).bind(flow.name(), environment, (view, schema) -> null);
+        query.schema().names().forEach(name -> names.putIfAbsent(name, false));
+        query.respelled().forEach(name -> names.put(name, true));
+      }
+    }
+    return names;
+  }
+
+  private boolean hasRespelled() {
+    return rows().anyMatch(rows -> !InferredSource.respelledIn(rows).isEmpty());
+  }
+
+  private Stream<Source> rows() {
+    return sources().map(OpenedSource::source).filter(Objects::nonNull);
   }
 
   Stream<OpenedSource> sources() {
@@ -198,8 +216,8 @@ record OpenedFlow(
   private BoundQuery fitted(BoundQuery query, TablePlan plan) {
     Target target = plan.target();
     Expr sequence = definition.mode().sequence();
-    if (sequence != null) {
-      TextUses.checkSequence(sequence, query.schema(), rowsOf(List.of(this)));
+    if (sequence != null && hasRespelled()) {
+      query.checkSequence(sequence, definition.place());
     }
     Set<String> kept = Set.copyOf(plan.keptColumns(definition, query.schema()).names());
     BoundQuery fitted = query.keeping(kept, target.usedExpressions(definition));

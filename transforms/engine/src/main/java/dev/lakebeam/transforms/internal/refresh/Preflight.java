@@ -205,7 +205,7 @@ public final class Preflight {
             RespelledColumns.after(
                 current == null ? null : current.metadata(),
                 all,
-                OpenedFlow.rowsOf(opened.flows())));
+                OpenedFlow.respelled(opened.flows(), opened.destination().environment())));
         publisher.check(table.name(), all);
       }
     }

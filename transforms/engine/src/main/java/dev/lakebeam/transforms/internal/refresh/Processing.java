@@ -139,7 +139,7 @@ final class Processing {
                   ran,
                   columns,
                   Maintenance.sections(opened, ready, written),
-                  VectorAdvice.addedTo(withUntypedColumns(written, ran, feeds, plan))
+                  VectorAdvice.addedTo(withUntypedColumns(written, ran, feeds, opened))
                       .plusNotices(notices),
                   all,
                   false);
@@ -147,9 +147,14 @@ final class Processing {
   }
 
   private static Written withUntypedColumns(
-      Written written, List<OpenedFlow> flows, List<Feed> feeds, TablePlan plan) {
+      Written written, List<OpenedFlow> flows, List<Feed> feeds, OpenedTable opened) {
+    TablePlan plan = opened.plan();
     TableChange change = written.change();
-    change = change == null ? null : RespelledColumns.noted(change, OpenedFlow.rowsOf(flows));
+    change =
+        change == null
+            ? null
+            : RespelledColumns.noted(
+                change, OpenedFlow.respelled(flows, opened.destination().environment()));
     for (int i = 0; change != null && i < feeds.size(); i++) {
       change =
           UntypedColumns.noted(

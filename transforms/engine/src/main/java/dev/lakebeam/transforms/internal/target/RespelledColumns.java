@@ -27,30 +27,32 @@ public final class RespelledColumns {
 
   private RespelledColumns() {}
 
-  /** Those of a table once it has taken rows from the sources. They go by name. */
+  /**
+   * Those of a table once it has taken rows.
+   *
+   * @param given for each column that the rows speak of, whether it is one
+   */
   public static Set<String> after(
-      @Nullable Metadata table, StructType columns, List<Source> sources) {
+      @Nullable Metadata table, StructType columns, Map<String, Boolean> given) {
     Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     names.addAll(table == null ? List.of() : listed(table));
-    sources.forEach(source -> source.schema().names().forEach(names::remove));
-    sources.forEach(source -> names.addAll(InferredSource.respelledIn(source)));
+    given.keySet().forEach(names::remove);
+    given.keySet().stream().filter(given::get).forEach(names::add);
     names.removeIf(name -> !columns.has(name));
     return names;
   }
 
   /** The change, also noting them. */
-  public static TableChange noted(TableChange change, List<Source> sources) {
+  public static TableChange noted(TableChange change, Map<String, Boolean> given) {
     Snapshot base = change.base();
     boolean listed = base != null && base.metadata().properties().containsKey(PROPERTY);
-    if (!listed
-        && (!change.changesTable()
-            || sources.stream().allMatch(s -> InferredSource.respelledIn(s).isEmpty()))) {
+    if (!listed && (!change.changesTable() || !given.containsValue(true))) {
       return change;
     }
     Metadata table = change.metadata();
     Map<String, String> properties = new HashMap<>(change.shape().properties());
     properties.put(
-        PROPERTY, new JsonObject().put(NAMES, after(table, table.schema(), sources)).toString());
+        PROPERTY, new JsonObject().put(NAMES, after(table, table.schema(), given)).toString());
     return change.withShape(change.shape().withProperties(properties));
   }
 

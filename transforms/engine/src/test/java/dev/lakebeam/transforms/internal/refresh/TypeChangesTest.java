@@ -167,6 +167,26 @@ class TypeChangesTest {
   }
 
   @Test
+  void norAreTheyUnderAnotherName() throws IOException {
+    String keyed = "CREATE STREAMING TABLE t FLOW AUTO CDC FROM STREAM %s KEYS (id) SEQUENCE BY ts";
+    String view = "CREATE TEMPORARY VIEW v AS SELECT id, %s AS ts FROM " + CSV.formatted("") + ";";
+    String renaming = table("bronze", "id, at AS ts", CSV.formatted(""));
+    lake.write("1.csv", "id,at", "1,12/01/2026", "1,02/02/2026").declare(renaming).refresh();
+    for (String sql :
+        List.of(
+            view.formatted("at") + keyed.formatted("v"),
+            view.formatted("coalesce(trim(at), '')") + keyed.formatted("v"),
+            view.formatted("struct(at, id)") + keyed.formatted("v"),
+            renaming + keyed.formatted("bronze"))) {
+      assertThatThrownBy(lake.declare(sql)::refresh)
+          .hasMessageContaining("ts would order events as text");
+    }
+    lake.declare(view.formatted("string(to_date(at, 'dd/MM/yyyy'))") + keyed.formatted("v"))
+        .refresh();
+    assertThat(lake.rows("t")).containsExactly("1|2026-02-02");
+  }
+
+  @Test
   void anEditThatChangesATypeIsRefused() throws IOException {
     lake.declare(table("t", "n", CSV.formatted(""))).write("1.csv", "n", "1").refresh();
     for (String edit : List.of("n * 1.5 AS n", "CAST(n AS STRING) AS n", "CAST(n AS INT) AS n")) {

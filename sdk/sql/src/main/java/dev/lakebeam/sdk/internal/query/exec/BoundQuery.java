@@ -1,6 +1,7 @@
 package dev.lakebeam.sdk.internal.query.exec;
 
 import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.expr.ColumnRef;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.bind.Binder;
@@ -67,6 +68,16 @@ public final class BoundQuery implements Serializable {
 
   public StructType schema() {
     return query.schema();
+  }
+
+  /** Refuses a sequence over the result that would order events by dates which stayed text. */
+  public void checkSequence(Expr sequence, Place place) {
+    TextUses.check(query.plan()).checkSequence(binder().bind(sequence), place);
+  }
+
+  /** The result's columns that are, under any name, {@link InferredSource#respelled} ones. */
+  public List<String> respelled() {
+    return TextUses.check(query.plan()).among(query.columns());
   }
 
   /** Keeps the result's rows that satisfy the condition, reading less where that is the same. */

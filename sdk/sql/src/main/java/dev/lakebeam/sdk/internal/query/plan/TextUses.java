@@ -1,15 +1,18 @@
 package dev.lakebeam.sdk.internal.query.plan;
 
 import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.expr.Call;
 import dev.lakebeam.sdk.internal.expr.ColumnRef;
 import dev.lakebeam.sdk.internal.expr.Expression;
+import dev.lakebeam.sdk.internal.expr.FieldAccess;
 import dev.lakebeam.sdk.internal.json.InferredSource;
 import dev.lakebeam.sdk.internal.source.Source;
-import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
+import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -21,13 +24,34 @@ import java.util.regex.Pattern;
  * written for the file's spelling, and would get SQL's.
  */
 public final class TextUses {
+  private static final Pattern KEEPING_TEXT =
+      Pattern.compile(
+          "(?i).*struct|.?trim|upper|lower|nullif|replace|concat(_ws)?|\\|\\||(try_)?cast");
+
   /** By number, the columns of the plan that are such a column, with its name. */
   private final Map<Integer, Field> respelled = new HashMap<>();
 
+  /** By number, the columns that hold dates which stayed text. */
+  private final BitSet undecided = new BitSet();
+
   private TextUses() {}
 
-  public static void check(Plan plan) {
-    new TextUses().visit(plan);
+  /** Checks the plan, and gives what it has learned of its columns. */
+  public static TextUses check(Plan plan) {
+    TextUses uses = new TextUses();
+    uses.visit(plan);
+    return uses;
+  }
+
+  /** The names of those columns that are such a column, or hold dates which stayed text. */
+  public List<String> among(List<ColumnRef> columns) {
+    return columns.stream()
+        .filter(
+            it ->
+                respelled.containsKey(it.index())
+                    || (it.type() == Primitive.STRING && isUndecided(it)))
+        .map(ColumnRef::name)
+        .toList();
   }
 
   /** The mistake, with the same advice if it speaks of such a column of the inputs. */
@@ -47,23 +71,34 @@ public final class TextUses {
   }
 
   /** Refuses to order events by dates that stayed text, alone or in a struct. */
-  public static void checkSequence(Expr sequence, StructType columns, List<Source> inputs) {
-    if (sequence instanceof Expr.Named member) {
-      checkSequence(member.value(), columns, inputs);
-    } else if (sequence instanceof Expr.Call call
-        && call.name().toLowerCase(Locale.ROOT).endsWith("struct")) {
-      call.args().forEach(member -> checkSequence(member, columns, inputs));
-    } else if (sequence instanceof Expr.Name name
-        && columns.has(name.last())
-        && columns.field(columns.indexOf(name.last())).type() == Primitive.STRING
-        && inputs.stream()
-            .flatMap(input -> respelledIn(input, true).stream())
-            .anyMatch(name.last()::equalsIgnoreCase)) {
+  public void checkSequence(Expression sequence, Place place) {
+    if (isUndecided(sequence)) {
+      List<Expression> culprits = new ArrayList<>();
+      sequence.visit(
+          node -> {
+            if (node instanceof ColumnRef && isUndecided(node)) {
+              culprits.add(node);
+            }
+          });
       throw new DefinitionException(
-          name.place(),
-          "%s would order events as text, because its dates do not show whether the day or the month comes first. Sequence by to_timestamp of it with a pattern, or set dateFormat or timestampFormat where it is read, with a full refresh if a table holds it already."
-              .formatted(name.last()));
+          place,
+          "%s would order events as text, because its dates do not show the order of their parts, or their century. Sequence by to_timestamp of it with a pattern, or set dateFormat or timestampFormat where it is read, with a full refresh if a table holds it already."
+              .formatted(culprits.get(0)));
     }
+  }
+
+  /** Whether it holds such dates with their parts in the file's order. */
+  private boolean isUndecided(Expression value) {
+    if (value instanceof ColumnRef column) {
+      return undecided.get(column.index());
+    }
+    boolean passes =
+        value instanceof Call call
+            ? KEEPING_TEXT.matcher(call.name()).matches()
+            : !(value instanceof FieldAccess);
+    return passes
+        && (value.type() == Primitive.STRING || value.type() instanceof StructType)
+        && value.children().stream().anyMatch(this::isUndecided);
   }
 
   private static List<String> respelledIn(Source input, boolean text) {
@@ -89,7 +124,9 @@ public final class TextUses {
         respelled.put(
             read.output().get(schema.indexOf(name)).index(), schema.field(schema.indexOf(name)));
       }
-    } else if (respelled.isEmpty()) {
+      respelledIn(read.source(), true)
+          .forEach(name -> undecided.set(read.output().get(schema.indexOf(name)).index()));
+    } else if (respelled.isEmpty() && undecided.isEmpty()) {
       return;
     } else if (plan instanceof Plan.Extend extend) {
       for (int i = 0; i < extend.columns().size(); i++) {
@@ -112,6 +149,9 @@ public final class TextUses {
   }
 
   private void inherit(ColumnRef column, Expression value) {
+    if (isUndecided(value)) {
+      undecided.set(column.index());
+    }
     if (value instanceof ColumnRef same && respelled.containsKey(same.index())) {
       respelled.put(column.index(), respelled.get(same.index()));
     }

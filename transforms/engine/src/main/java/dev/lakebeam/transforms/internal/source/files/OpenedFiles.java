@@ -118,7 +118,7 @@ record OpenedFiles(
     List<String> all = new ArrayList<>(listingNotices);
     for (String column : files.undecidedDates()) {
       all.add(
-          "The column %s is a STRING, as its dates do not show whether the day or the month comes first. To read them as dates, set dateFormat (timestampFormat if they have times) and run a full refresh."
+          "The column %s is a STRING, as its dates do not show the order of their parts, or their century. To read them as dates, set dateFormat (timestampFormat if they have times) and run a full refresh."
               .formatted(column));
     }
     return all;

@@ -10,8 +10,12 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** CSV as people and their spreadsheets save it. */
 class SavedCsvTest {
@@ -96,6 +100,55 @@ class SavedCsvTest {
     assertThat(read.rows)
         .containsExactly("{'a':'01/02/2026','b':'2026-01-31T14:30:00.000Z','c':'2026-01-31'}");
     assertThat(read.opened.notices()).singleElement().asString().contains("column a", "dateFormat");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "31 Jan 2026;1 February 2026|2026-01-31;2026-02-01",
+        "31-JAN-26;2-Sept-99|2026-01-31;1999-09-02",
+        "Jan 31, 2026 2:30 PM;February 1, 2026|2026-01-31T14:30:00.000Z;2026-02-01T00:00:00.000Z",
+        "01/02/26;1/31/26|2026-01-02;2026-01-31",
+        "31/01/26;1/2/26|2026-01-31;2026-02-01",
+        "15-03-26;01-02-2026|2026-03-15;2026-02-01",
+        "31.01.2026;01.02.26|2026-01-31;2026-02-01",
+        "1.2.10;1.13.10|1.2.10;1.13.10",
+        "1 Mat 2026;30 Feb 2026|1 Mat 2026;30 Feb 2026"
+      })
+  void shortYearsAndNamesOfMonthsAreReadWhereTheyAreClear(String values, String expected)
+      throws IOException {
+    TestInput.Read read = input("id|day\n1|" + values.replace(";", "\n1|") + "\n").stream("");
+    assertThat(read.rows)
+        .isEqualTo(Stream.of(expected.split(";")).map("{'id':1,'day':'%s'}"::formatted).toList());
+    assertThat(read.opened.notices()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "26/01/31;26/02/01",
+        "31.01.26;14.10.25",
+        "1/2/26;3/4/26",
+        "1/31/26;1/31/55",
+        "31-Jan-45;1-Feb-26"
+      })
+  void othersStayTextAndNameTheOption(String values) throws IOException {
+    TestInput.Read read = input("id|day\n1|" + values.replace(";", "\n1|") + "\n").stream("");
+    assertThat(read.rows)
+        .isEqualTo(Stream.of(values.split(";")).map("{'id':1,'day':'%s'}"::formatted).toList());
+    assertThat(read.opened.notices()).singleElement().asString().contains("day", "dateFormat");
+  }
+
+  @Test
+  void aShortYearFollowsTheStoredOrderOrTheFormat() throws IOException {
+    TestInput input = input("id,day\n1,31/01/2026\n");
+    input.stream("");
+    assertThat(input.write("b.csv", "id,day\n2,15/02/26\n3,15/02/55\n").stream("").rows)
+        .containsExactly(
+            "{'id':2,'day':'2026-02-15'}", "{'id':3,'_rescued_data':'{'day':'15/02/55'}'}");
+    assertThat(rows("id,day\n1,31.01.26\n", "dateFormat => 'dd.MM.yy'"))
+        .containsExactly("{'id':1,'day':'2026-01-31'}");
   }
 
   @Test
