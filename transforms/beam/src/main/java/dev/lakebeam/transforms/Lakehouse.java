@@ -32,6 +32,8 @@ import dev.lakebeam.transforms.internal.refresh.Sources;
 import dev.lakebeam.transforms.internal.refresh.StoredTables;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -184,7 +186,7 @@ public final class Lakehouse {
       throw new DefinitionException(
           place, "A configuration may have at most " + LoopRows.MOST + " rows.");
     }
-    return new QueryResult(Workspace.held(rows));
+    return new QueryResult(Workspace.held(rows), ZoneOffset.UTC);
   }
 
   /** Hands over every event of the event log, in no particular order. */
@@ -226,8 +228,8 @@ public final class Lakehouse {
 
   private record Answers(Listener listener, JobRunner runner) implements StatementRun.User {
     @Override
-    public void show(Source rows) throws IOException {
-      QueryResult result = new QueryResult(rows);
+    public void show(Source rows, ZoneId zone) throws IOException {
+      QueryResult result = new QueryResult(rows, zone);
       listener.result(result);
       result
           .unreadRecords()

@@ -8,9 +8,11 @@ import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.text.JsonText;
 import dev.lakebeam.sdk.internal.text.ValueText;
 import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.IntervalType;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.transforms.internal.launch.ResultReader;
 import java.io.IOException;
+import java.time.ZoneId;
 import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
@@ -34,10 +36,12 @@ public final class QueryResult {
   }
 
   private final Source rows;
+  private final ZoneId zone;
   private @Nullable RowConverter converter;
   private Optional<String> unread = Optional.empty();
 
-  QueryResult(Source rows) {
+  QueryResult(Source rows, ZoneId zone) {
+    this.zone = zone;
     this.rows = rows;
   }
 
@@ -85,7 +89,7 @@ public final class QueryResult {
 
     /** The row as a JSON object. */
     public String toJson() {
-      return JsonText.of(rows.schema(), batch.row(row), true);
+      return JsonText.of(rows.schema(), batch.row(row), true, zone);
     }
 
     /** A value as text, or null for NULL. Bytes are Base64, and nested values are JSON. */
@@ -94,10 +98,10 @@ public final class QueryResult {
       Object value = batch.column(column).get(row);
       if (value instanceof byte[] bytes && type != Primitive.VARIANT) {
         return Base64.getEncoder().encodeToString(bytes);
-      } else if (value instanceof List) {
-        return JsonText.of(type, value, true);
+      } else if (value instanceof List && !IntervalType.isAny(type)) {
+        return JsonText.of(type, value, true, zone);
       }
-      return value == null ? null : ValueText.of(type, value);
+      return value == null ? null : ValueText.of(type, value, zone);
     }
   }
 }

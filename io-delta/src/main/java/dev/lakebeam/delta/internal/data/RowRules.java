@@ -10,6 +10,7 @@ import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.expr.Casts;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Expressions;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.expr.bind.Binder;
 import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.expr.bind.Scope;
@@ -66,7 +67,12 @@ public final class RowRules {
             (column, sql) -> {
               int at = schema.indexOf(column);
               generated.put(
-                  at, Casts.assign(bind(table, sql, schema), schema.field(at), place(table)));
+                  at,
+                  Casts.assign(
+                      bind(table, metadata, sql, schema),
+                      schema.field(at),
+                      settings(table, metadata),
+                      place(table)));
               String quoted = "`" + column.replace("`", "``") + "`";
               agreements.put(
                   "gives the generated column %s another value than %s".formatted(column, sql),
@@ -88,7 +94,12 @@ public final class RowRules {
             (name, sql) -> {
               Field column = metadata.schema().field(metadata.schema().indexOf(name));
               defaults.put(
-                  column, Casts.assign(bind(table, sql, StructType.EMPTY), column, place(table)));
+                  column,
+                  Casts.assign(
+                      bind(table, metadata, sql, StructType.EMPTY),
+                      column,
+                      settings(table, metadata),
+                      place(table)));
             });
     return defaults;
   }
@@ -152,11 +163,16 @@ public final class RowRules {
   }
 
   private Expression condition(String sql) {
-    return Expressions.condition(bind(table, sql, metadata.schema()), place(table));
+    return Expressions.condition(bind(table, metadata, sql, metadata.schema()), place(table));
   }
 
-  private static Expression bind(Location table, String sql, StructType columns) {
-    return new Binder(Environment.current(), Scope.of(columns))
+  private static SqlSettings settings(Location table, Metadata metadata) {
+    return SqlSettings.ofTable(metadata.properties(), place(table));
+  }
+
+  private static Expression bind(
+      Location table, Metadata metadata, String sql, StructType columns) {
+    return new Binder(Environment.current().under(settings(table, metadata)), Scope.of(columns))
         .at(place(table))
         .bind(Sql.expression(sql, place(table)));
   }

@@ -3,7 +3,6 @@ package dev.lakebeam.sdk.internal.json;
 import dev.lakebeam.sdk.internal.Problems;
 import dev.lakebeam.sdk.internal.batch.VectorBuilder;
 import dev.lakebeam.sdk.internal.text.TextParser;
-import dev.lakebeam.sdk.internal.text.Times;
 import dev.lakebeam.sdk.internal.types.DecimalType;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.variant.VariantWriter;
@@ -229,7 +228,7 @@ final class ScalarReaders {
       return TimeReader.NONE;
     }
     column.note(shown);
-    return type == Primitive.DATE ? Times.day(localDates.micros) : localDates.micros;
+    return times.ofClock(type, localDates.micros);
   }
 
   private boolean readNumber(Tokens record, int token, Column column, boolean mayBeQuoted) {

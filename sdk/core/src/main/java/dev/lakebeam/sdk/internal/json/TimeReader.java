@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lakebeam.sdk.internal.text.DatePattern;
 import dev.lakebeam.sdk.internal.text.TextParser;
+import dev.lakebeam.sdk.internal.text.Times;
 import dev.lakebeam.sdk.internal.types.Primitive;
 
 /** Reads dates and timestamps. Unlike CAST, it takes neither 2020 nor a time of day for a date. */
@@ -14,10 +15,18 @@ final class TimeReader {
   private static final int MINUTES_LENGTH = "2000-01-01 00:00".length();
 
   private final TimeFormats formats;
-  private final TextParser parser = new TextParser();
+  private final TextParser parser;
 
   TimeReader(TimeFormats formats) {
     this.formats = formats;
+    parser = new TextParser(formats.zone());
+  }
+
+  /** A clock's reading as a value of the type. */
+  long ofClock(Primitive type, long micros) {
+    return type == Primitive.DATE
+        ? Times.day(micros)
+        : type == Primitive.TIMESTAMP ? Times.instant(micros, formats.zone()) : micros;
   }
 
   /** Whether the record's dates may be in other orders than ISO 8601's. */
@@ -52,13 +61,15 @@ final class TimeReader {
       micros = iso(zoned, fit, data, from, to);
     } else {
       String text = new String(data, from, to - from, UTF_8);
-      micros = zoned ? pattern.parse(text) : pattern.parseLocal(text);
+      micros = zoned ? pattern.parse(text, formats.zone()) : pattern.parseLocal(text);
     }
     if (micros != NONE || fit == Fit.ROUNDED) {
       return micros;
     }
     long days = date(Fit.INFERRED, data, from, to);
-    return days == NONE ? NONE : days * MICROS_PER_DAY;
+    return days == NONE
+        ? NONE
+        : ofClock(zoned ? Primitive.TIMESTAMP : Primitive.TIMESTAMP_NTZ, days * MICROS_PER_DAY);
   }
 
   private long iso(boolean zoned, Fit fit, byte[] data, int from, int to) {

@@ -14,6 +14,7 @@ import java.time.temporal.TemporalAccessor;
 import java.time.temporal.TemporalQueries;
 import java.util.List;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** A date and time pattern in Spark's dialect, such as {@code dd/MM/yyyy HH:mm}. */
 public final class DatePattern implements Serializable {
@@ -21,6 +22,8 @@ public final class DatePattern implements Serializable {
   public static final long INVALID = Long.MIN_VALUE;
 
   private static final String LETTERS = "GyDMLdQqEFahKkHmsSVzOXxZ";
+
+  private static final ZoneId NAMED_UTC = ZoneId.of("UTC");
 
   private final String pattern;
   private final transient DateTimeFormatter parser;
@@ -61,7 +64,7 @@ public final class DatePattern implements Serializable {
       } else if (c < 128 && Character.isLetter(c) && LETTERS.indexOf(c) < 0) {
         throw new IllegalArgumentException(
             c + " is not a pattern letter; write yyyy for the year, and quote plain text");
-      } else if (end - at > 4 && "GMLEQq".indexOf(c) >= 0) {
+      } else if ((end - at > 4 && "GMLEQq".indexOf(c) >= 0) || (end - at > 6 && c == 'y')) {
         throw new IllegalArgumentException("too many letters " + c);
       }
       String run = pattern.substring(at, end);
@@ -87,22 +90,25 @@ public final class DatePattern implements Serializable {
     return end;
   }
 
-  /** Microseconds since 1970, or {@link #INVALID}. Text with no zone is in UTC. */
-  public long parse(String text) {
-    return parse(text, true);
+  /** Microseconds since 1970, or {@link #INVALID}. Text with no zone is in the given one. */
+  public long parse(String text, ZoneId usual) {
+    return read(text, usual);
   }
 
   /** Like {@link #parse}, but a zone does not move the clock. */
   public long parseLocal(String text) {
-    return parse(text, false);
+    return read(text, null);
   }
 
-  private long parse(String text, boolean applyZone) {
+  private long read(String text, @Nullable ZoneId usual) {
     try {
       TemporalAccessor parsed = parser.parse(text);
       LocalDateTime local = LocalDateTime.of(date(parsed), time(parsed));
-      ZoneId zone = applyZone ? parsed.query(TemporalQueries.zone()) : null;
-      return zone == null ? Times.micros(local) : Times.micros(local.atZone(zone).toInstant());
+      if (usual == null) {
+        return Times.micros(local);
+      }
+      ZoneId zone = parsed.query(TemporalQueries.zone());
+      return Times.instant(Times.micros(local), zone == null ? usual : zone);
     } catch (DateTimeException | ArithmeticException e) {
       return INVALID;
     }
@@ -146,8 +152,8 @@ public final class DatePattern implements Serializable {
     return parsed.isSupported(field) ? parsed.get(field) : absent;
   }
 
-  public String format(long micros) {
-    return printer.format(Times.dateTime(micros).atZone(ZoneId.of("UTC")));
+  public String format(long micros, ZoneId zone) {
+    return printer.format(Times.zoned(micros, Times.isUtc(zone) ? NAMED_UTC : zone));
   }
 
   @Override

@@ -9,11 +9,16 @@ import static dev.lakebeam.sdk.internal.types.Primitive.VARIANT;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.IntervalType;
 import dev.lakebeam.sdk.internal.types.MapType;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.variant.Variant;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.Base64;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Boxed values as JSON, spelled as Spark spells them, except that microseconds are kept. */
@@ -21,7 +26,10 @@ public final class JsonText {
   private final StringBuilder out = new StringBuilder();
   private final boolean keepNulls;
 
-  private JsonText(boolean keepNulls) {
+  private final ZoneId zone;
+
+  private JsonText(boolean keepNulls, ZoneId zone) {
+    this.zone = zone;
     this.keepNulls = keepNulls;
   }
 
@@ -31,19 +39,26 @@ public final class JsonText {
    * @param keepNulls whether a struct's NULL fields are written
    */
   public static String of(DataType type, @Nullable Object value, boolean keepNulls) {
-    JsonText json = new JsonText(keepNulls);
+    return of(type, value, keepNulls, ZoneOffset.UTC);
+  }
+
+  /** The same, with timestamps as a clock in the zone shows them, and its offset. */
+  public static String of(DataType type, @Nullable Object value, boolean keepNulls, ZoneId zone) {
+    JsonText json = new JsonText(keepNulls, zone);
     json.write(type, value);
     return json.out.toString();
   }
 
-  public static String of(Variant value) {
-    JsonText json = new JsonText(true);
+  public static String of(Variant value, ZoneId zone) {
+    JsonText json = new JsonText(true, zone);
     json.write(value);
     return json.out.toString();
   }
 
   private void write(DataType type, @Nullable Object value) {
-    if (value instanceof List<?> parts) {
+    if (value instanceof List<?> parts && IntervalType.isAny(type)) {
+      quote(IntervalText.of(type, parts));
+    } else if (value instanceof List<?> parts) {
       out.append(type instanceof ArrayType ? '[' : '{');
       int start = out.length();
       for (int i = 0; i < parts.size(); i++) {
@@ -58,8 +73,9 @@ public final class JsonText {
     } else if (value instanceof byte[] bytes) {
       quote(Base64.getEncoder().encodeToString(bytes));
     } else if (value instanceof Long micros && (type == TIMESTAMP || type == TIMESTAMP_NTZ)) {
-      String time = ValueText.timestamp(micros, 'T', micros % 1000 == 0 ? 3 : 6);
-      quote(type == TIMESTAMP ? time + "Z" : time);
+      long clock = type == TIMESTAMP ? Times.clock(micros, zone) : micros;
+      String time = ValueText.timestamp(clock, 'T', micros % 1000 == 0 ? 3 : 6);
+      quote(type == TIMESTAMP ? time + offset(micros) : time);
     } else if ((value != null && (type == STRING || type == DATE))
         || (value instanceof Double number && !Double.isFinite(number))) {
       quote(ValueText.of(type, value));
@@ -84,21 +100,39 @@ public final class JsonText {
     }
     Variant.Scalar scalar = value.scalar();
     if (scalar.type() == TIMESTAMP || scalar.type() == TIMESTAMP_NTZ) {
-      String zone = scalar.type() == TIMESTAMP ? "+00:00" : "";
-      quote(ValueText.of(TIMESTAMP_NTZ, scalar.value()) + zone);
+      String offset =
+          scalar.type() == TIMESTAMP && scalar.value() instanceof Long micros
+              ? offset(micros).replace("Z", "+00:00")
+              : "";
+      quote(ValueText.of(scalar.type(), scalar.value(), zone) + offset);
     } else {
       write(scalar.type(), scalar.value());
     }
+  }
+
+  private String offset(long micros) {
+    return Times.isUtc(zone) ? "Z" : Times.zoned(micros, zone).getOffset().getId();
   }
 
   private void writePart(DataType parent, int index, @Nullable Object part) {
     if (parent instanceof StructType struct) {
       writeMember(struct.field(index).name(), struct.field(index).type(), part);
     } else if (parent instanceof MapType map && part instanceof List<?> entry) {
-      writeMember(ValueText.of(map.key(), entry.get(0)), map.value(), entry.get(1));
+      writeMember(key(map.key(), entry.get(0)), map.value(), entry.get(1));
     } else {
       write(((ArrayType) parent).element(), part);
     }
+  }
+
+  private String key(DataType type, @Nullable Object key) {
+    String text = ValueText.of(type, key, zone);
+    return type instanceof StructType struct
+            && key instanceof List<?> parts
+            && !IntervalType.isAny(type)
+        ? IntStream.range(0, parts.size())
+            .mapToObj(i -> key(struct.field(i).type(), parts.get(i)))
+            .collect(Collectors.joining(",", "[", "]"))
+        : text;
   }
 
   private void writeMember(String name, DataType type, @Nullable Object value) {

@@ -23,6 +23,16 @@ public final class Numbers {
     return integralType != TINYINT || (byte) value == value;
   }
 
+  /** The value's lowest bits, as many as the type has. */
+  public static long wrap(long value, DataType integralType) {
+    if (integralType == INT) {
+      return (int) value;
+    }
+    return integralType == SMALLINT
+        ? (short) value
+        : integralType == TINYINT ? (byte) value : value;
+  }
+
   /** The value rounded half up to the type's scale, or null if it has too many digits. */
   public static @Nullable BigDecimal fit(BigDecimal value, DecimalType type) {
     // Checked before rounding, which for an exponent like 1e9999999 would take minutes.

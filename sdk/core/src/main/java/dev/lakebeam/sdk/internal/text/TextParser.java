@@ -9,6 +9,8 @@ import dev.lakebeam.sdk.internal.batch.VectorBuilder;
 import dev.lakebeam.sdk.internal.types.DecimalType;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import java.math.BigDecimal;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -23,9 +25,18 @@ public final class TextParser {
   };
   private static final int MAX_DECIMAL_LENGTH = 1000;
 
-  private final TimeParser times = new TimeParser();
+  private final TimeParser times;
   private long longValue;
   private double doubleValue;
+
+  public TextParser() {
+    this(ZoneOffset.UTC);
+  }
+
+  /** A parser for which timestamps that name no zone are in this one. */
+  public TextParser(ZoneId zone) {
+    times = new TimeParser(zone);
+  }
 
   /** The integer, the days or the microseconds last parsed. */
   public long longValue() {
@@ -191,7 +202,7 @@ public final class TextParser {
     return keep(times.date(text, from, to));
   }
 
-  /** Accepts a date, then optionally a time and a zone. With no zone, the time is in UTC. */
+  /** Accepts a date, then optionally a time and a zone. */
   public boolean parseTimestamp(byte[] text, int from, int to) {
     return keep(times.timestamp(text, from, to, true));
   }

@@ -17,9 +17,14 @@ final class TimeParser {
     0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365
   };
 
+  private final ZoneId usualZone;
   private byte[] text = {};
   private int at;
   private int end;
+
+  TimeParser(ZoneId usualZone) {
+    this.usualZone = usualZone;
+  }
 
   /** Reads a date, and stops after the space or T that follows it, if any. */
   long date(byte[] bytes, int from, int to) {
@@ -47,7 +52,7 @@ final class TimeParser {
     if (day == INVALID || Math.abs(day) > MAX_DAY) {
       return INVALID;
     } else if (at == end) {
-      return text[at - 1] == 'T' ? INVALID : day * MICROS_PER_DAY;
+      return text[at - 1] == 'T' ? INVALID : unzoned(day * MICROS_PER_DAY, applyZone);
     }
     int hour = digits(1, 2);
     int minute = skip(':') ? digits(1, 2) : 0;
@@ -63,10 +68,14 @@ final class TimeParser {
       }
     }
     if (at == end) {
-      return micros;
+      return unzoned(micros, applyZone);
     }
     long instant = hasSecond ? inZone(micros) : INVALID;
     return applyZone || instant == INVALID ? instant : micros;
+  }
+
+  private long unzoned(long local, boolean applyZone) {
+    return applyZone ? Times.instant(local, usualZone) : local;
   }
 
   private long inZone(long local) {

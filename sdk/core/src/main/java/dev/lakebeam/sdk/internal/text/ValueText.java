@@ -11,12 +11,15 @@ import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.IntervalType;
 import dev.lakebeam.sdk.internal.types.MapType;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.math.BigDecimal;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.StringJoiner;
@@ -31,36 +34,42 @@ public final class ValueText {
 
   /** The value as CAST(... AS STRING) gives it; "null" for NULL. */
   public static String of(DataType type, @Nullable Object value) {
+    return of(type, value, ZoneOffset.UTC);
+  }
+
+  /** The same, with timestamps as a clock in the zone shows them. */
+  public static String of(DataType type, @Nullable Object value, ZoneId zone) {
     if (value == null) {
       return "null";
     } else if (value instanceof BigDecimal decimal) {
       return decimal.toPlainString();
     } else if (value instanceof List<?> parts) {
-      return nested(type, parts);
+      return IntervalType.isAny(type) ? IntervalText.of(type, parts) : nested(type, parts, zone);
     }
     return switch ((Primitive) type) {
       case FLOAT -> Float.toString(((Number) value).floatValue());
-      case VARIANT -> JsonText.of(type, value, true);
+      case VARIANT -> JsonText.of(type, value, true, zone);
       case BINARY -> new String((byte[]) value, UTF_8);
       case DATE -> LocalDate.ofEpochDay((Long) value).toString();
-      case TIMESTAMP, TIMESTAMP_NTZ -> timestamp((Long) value, ' ', 0);
+      case TIMESTAMP -> timestamp(Times.clock((Long) value, zone), ' ', 0);
+      case TIMESTAMP_NTZ -> timestamp((Long) value, ' ', 0);
       default -> value.toString();
     };
   }
 
-  private static String nested(DataType type, List<?> parts) {
+  private static String nested(DataType type, List<?> parts, ZoneId zone) {
     StringJoiner text =
         type instanceof ArrayType
             ? new StringJoiner(", ", "[", "]")
             : new StringJoiner(", ", "{", "}");
     for (int i = 0; i < parts.size(); i++) {
       if (type instanceof ArrayType array) {
-        text.add(of(array.element(), parts.get(i)));
+        text.add(of(array.element(), parts.get(i), zone));
       } else if (type instanceof MapType map) {
         List<?> entry = (List<?>) parts.get(i);
-        text.add(of(map.key(), entry.get(0)) + " -> " + of(map.value(), entry.get(1)));
+        text.add(of(map.key(), entry.get(0), zone) + " -> " + of(map.value(), entry.get(1), zone));
       } else {
-        text.add(of(((StructType) type).field(i).type(), parts.get(i)));
+        text.add(of(((StructType) type).field(i).type(), parts.get(i), zone));
       }
     }
     return text.toString();

@@ -115,6 +115,9 @@ public final class StructType implements DataType {
 
   @Override
   public String toString() {
+    if (IntervalType.isAny(this)) {
+      return IntervalType.name(this);
+    }
     return fields.stream().map(Field::toString).collect(Collectors.joining(", ", "STRUCT<", ">"));
   }
 }

@@ -1,8 +1,11 @@
 package dev.lakebeam.sdk.internal.definition;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.NearestName;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.sql.ast.Query;
 import dev.lakebeam.sdk.internal.sql.ast.Reads;
@@ -15,6 +18,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Collects declarations, in any order, into a checked {@link PipelineDefinition}. */
@@ -27,6 +31,7 @@ public final class PipelineBuilder {
   private final Map<String, ViewDefinition> views = new LinkedHashMap<>();
   private final Map<String, FunctionDefinition> functions = new LinkedHashMap<>();
   private final Map<String, List<FlowDefinition>> flows = new LinkedHashMap<>();
+  private final Map<FlowDefinition, SqlSettings> flowSettings = new HashMap<>();
   private final List<Grant> grants = new ArrayList<>();
   private final List<Grant> revoked = new ArrayList<>();
   private final Map<String, String> catalogs = new HashMap<>();
@@ -62,6 +67,20 @@ public final class PipelineBuilder {
     settings.set(key, value, place);
   }
 
+  /** Sets them for the declarations that follow. */
+  public void setting(SqlSettings sql) {
+    setting(SqlSettings.ZONE, sql.zoneName(), Place.NOWHERE);
+    setting(SqlSettings.ANSI, String.valueOf(sql.ansi()), Place.NOWHERE);
+  }
+
+  /** Makes one file's declarations. What it sets of the {@link SqlSettings} ends with it. */
+  public <T> T inFile(Supplier<T> declarations) {
+    Map<String, String> before = settings.values();
+    T result = declarations.get();
+    settings.restoreSql(before);
+    return result;
+  }
+
   /** Notes that something was given which only means something on Databricks' service. */
   public void ignored(String setting) {
     settings.ignore(setting);
@@ -69,16 +88,19 @@ public final class PipelineBuilder {
 
   public void add(TableDefinition table) {
     claim(table.name(), table.place());
-    tables.put(table.name(), table);
+    tables.put(table.name(), table.under(settings.sql()));
   }
 
   public void add(ViewDefinition view) {
     claim(view.name(), view.place());
-    views.put(view.name(), view);
+    views.put(
+        view.name(),
+        view.settings().equals(SqlSettings.DEFAULT) ? view.under(settings.sql()) : view);
   }
 
   public void add(String table, FlowDefinition flow) {
     flows.computeIfAbsent(table, unused -> new ArrayList<>()).add(flow);
+    flowSettings.put(flow, settings.sql());
   }
 
   public void add(FunctionDefinition function) {
@@ -138,7 +160,13 @@ public final class PipelineBuilder {
         (table, added) -> {
           TableDefinition.Builder into = resolved.get(names.table(table));
           if (into != null) {
-            added.forEach(flow -> into.flow(resolver.flow(flow)));
+            TableDefinition fed = into.build();
+            for (FlowDefinition flow : added) {
+              requireNonNull(flowSettings.get(flow))
+                  .requireSame(
+                      "The flow " + flow.name(), fed.name(), fed.sqlSettings(), flow.place());
+              into.flow(resolver.flow(flow));
+            }
           } else if (whole) {
             throw noTarget(table, added.get(0));
           }

@@ -1,5 +1,6 @@
 package dev.lakebeam.sdk.internal.definition;
 
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;
@@ -45,6 +46,11 @@ public record PipelineDefinition(
 
   public Optional<TableDefinition> table(String tableName) {
     return tables.stream().filter(table -> table.name().equals(tableName)).findFirst();
+  }
+
+  /** Those of statements. Each table has its own. */
+  public SqlSettings sqlSettings() {
+    return SqlSettings.of(settings);
   }
 
   /** How long a statement, or the refresh of one table, may take. Zero is no limit. */

@@ -3,6 +3,7 @@ package dev.lakebeam.sdk.internal.definition;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.NearestName;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Collections;
@@ -61,12 +62,8 @@ final class PipelineSettings {
           "spark.sql.adaptive.",
           "spark.sql.shuffle.partitions");
 
-  /** The Spark settings that may be stated, as long as they say what is so anyway. */
-  private static final Map<String, String> FIXED =
-      Map.of(
-          "spark.sql.ansi.enabled", "true",
-          "spark.sql.session.timezone", "UTC",
-          "spark.sql.casesensitive", "false");
+  private static final String CASE_SENSITIVE = "spark.sql.casesensitive";
+  private static final List<String> OF_SQL = List.of(SqlSettings.ZONE, SqlSettings.ANSI);
 
   private enum Shape {
     BOOLEAN("(?i)true|false", "true or false"),
@@ -89,6 +86,13 @@ final class PipelineSettings {
 
   void set(String key, String value, Place place) {
     String lower = key.toLowerCase(Locale.ROOT);
+    for (String known : OF_SQL) {
+      if (known.equalsIgnoreCase(key)) {
+        SqlSettings.check(known, value, place);
+        values.put(known, value);
+        return;
+      }
+    }
     if (isServiceOnly(lower) && !lower.startsWith(TABLE_DEFAULTS)) {
       ignore(key);
     } else if (key.equalsIgnoreCase(PipelineDefinition.STATEMENT_TIMEOUT)) {
@@ -101,13 +105,23 @@ final class PipelineSettings {
     } else if (lower.startsWith(OURS)) {
       put(values, key, value, place);
       return;
-    } else if (lower.startsWith("spark.sql.") && !value.equalsIgnoreCase(FIXED.get(lower))) {
+    } else if (lower.startsWith("spark.sql.")
+        && !(lower.equals(CASE_SENSITIVE) && value.equalsIgnoreCase("false"))) {
       throw new DefinitionException(
           place,
-          "The setting %s = %s is not supported. SQL always runs in ANSI mode and UTC, with names in any letter case."
-              .formatted(key, value));
+          "The setting %s = %s is not supported. Of the spark.sql settings, only %s change what SQL does."
+              .formatted(key, value, String.join(" and ", OF_SQL)));
     }
     values.put(key, value);
+  }
+
+  SqlSettings sql() {
+    return SqlSettings.of(values);
+  }
+
+  /** Puts the SQL settings back as they were among earlier values. */
+  void restoreSql(Map<String, String> earlier) {
+    OF_SQL.forEach(key -> values.compute(key, (same, present) -> earlier.get(key)));
   }
 
   void ignore(String setting) {

@@ -26,6 +26,7 @@ final class Resolver {
         Reads.map(view.query(), change),
         rules(view.rules()),
         ruleSources(view.ruleSources()),
+        view.settings(),
         view.place());
   }
 

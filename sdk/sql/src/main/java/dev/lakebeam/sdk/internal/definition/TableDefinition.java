@@ -1,6 +1,7 @@
 package dev.lakebeam.sdk.internal.definition;
 
 import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -61,6 +62,16 @@ public record TableDefinition(
         .refreshPolicy(refreshPolicy)
         .flows(flows)
         .place(place);
+  }
+
+  /** What its queries, rules and generated columns are computed under. */
+  public SqlSettings sqlSettings() {
+    return SqlSettings.ofTable(properties, place);
+  }
+
+  /** The same, declared while these settings are in force. */
+  public TableDefinition under(SqlSettings settings) {
+    return toBuilder().properties(settings.addedTo(properties)).build();
   }
 
   /** Whether this stands for all the tables that one flow routes to. */

@@ -1,5 +1,6 @@
 package dev.lakebeam.sdk.internal.expr;
 
+import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.types.DataType;
 import java.io.Serializable;
 import java.util.List;
@@ -24,6 +25,40 @@ public record Aggregate(
 
   public Accumulator newAccumulator() {
     return factory.create();
+  }
+
+  /** The same, with its results put through a kernel, which is given the partial results too. */
+  public Aggregate then(DataType other, Kernel finish) {
+    Factory inner = factory;
+    return new Aggregate(
+        name, arguments, other, stateType, () -> new Finishing(inner.create(), finish));
+  }
+
+  private record Finishing(Accumulator inner, Kernel finish) implements Accumulator {
+    @Override
+    public void update(List<Vector> arguments, int[] groups, int size, int groupCount) {
+      inner.update(arguments, groups, size, groupCount);
+    }
+
+    @Override
+    public void merge(Vector state, int[] groups, int groupCount) {
+      inner.merge(state, groups, groupCount);
+    }
+
+    @Override
+    public Vector state(int from, int to) {
+      return inner.state(from, to);
+    }
+
+    @Override
+    public Vector result(int from, int to) {
+      return finish.apply(List.of(inner.result(from, to), inner.state(from, to)), to - from);
+    }
+
+    @Override
+    public long bytes() {
+      return inner.bytes();
+    }
   }
 
   /** The same function over other arguments, which have the types of the present ones. */

@@ -7,8 +7,11 @@ import static dev.lakebeam.sdk.internal.types.Primitive.BOOLEAN;
 import static dev.lakebeam.sdk.internal.types.Primitive.DATE;
 import static dev.lakebeam.sdk.internal.types.Primitive.DOUBLE;
 import static dev.lakebeam.sdk.internal.types.Primitive.FLOAT;
+import static dev.lakebeam.sdk.internal.types.Primitive.INT;
 import static dev.lakebeam.sdk.internal.types.Primitive.STRING;
 import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP;
+import static dev.lakebeam.sdk.internal.types.Primitive.TINYINT;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakebeam.sdk.internal.batch.BytesVector;
@@ -23,37 +26,54 @@ import dev.lakebeam.sdk.internal.text.Times;
 import dev.lakebeam.sdk.internal.text.ValueText;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.DecimalType;
+import dev.lakebeam.sdk.internal.types.IntervalType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.math.RoundingMode;
+import java.nio.ByteBuffer;
+import java.time.ZoneId;
+import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Casts to types that have no parts. */
-final class AtomicCasts {
+record AtomicCasts(Casts.Misfit misfit, ZoneId zone) {
   private static final int LARGEST_EXACT_POWER = 22;
   private static final long EXACT_IN_A_DOUBLE = 1L << 53;
+  private static final Pattern TIME_ALONE =
+      Pattern.compile("\\s*T?([01]?\\d|2[0-3]):[0-5]?\\d(:[0-5]?\\d.*)?\\s*");
+  private static final Pattern FRACTION = Pattern.compile("([+-]?)(\\d*)\\.\\d*");
 
-  private AtomicCasts() {}
-
-  static Vector convert(Vector values, DataType to, boolean lenient) {
+  Vector convert(Vector values, DataType to) {
     Vector direct = direct(values, to);
     if (direct != null) {
       return direct;
     }
     DataType from = values.type();
-    boolean interval = Intervals.isInterval(from);
-    TextParser parser = new TextParser();
+    boolean toInterval = IntervalType.isAny(to);
+    // As in Spark, intervals are as strict with ANSI mode off, and bad text is no calendar
+    // interval.
+    boolean fails =
+        misfit == Casts.Misfit.FAIL
+            || (misfit == Casts.Misfit.WRAP && (toInterval || IntervalType.isAny(from)));
+    fails &= !to.equals(IntervalType.CALENDAR);
+    TextParser parser = new TextParser(zone);
     VectorBuilder out = VectorBuilder.of(to, values.size());
     for (int row = 0; row < values.size(); row++) {
       if (values.isNull(row)) {
         out.appendNull();
         continue;
-      } else if (values instanceof BytesVector text) {
-        parser.append(out, text.data(), text.starts()[row], text.ends()[row]);
+      } else if (values instanceof BytesVector text && !toInterval) {
+        if (!parser.append(out, text.data(), text.starts()[row], text.ends()[row])
+            && TypeRules.isNumeric(to)) {
+          byte[] plain = respelled(text.string(row).trim(), to).getBytes(UTF_8);
+          parser.append(out, plain, 0, plain.length);
+        }
       } else {
         Object value = requireNonNull(values.get(row));
-        Object result = interval ? fromInterval(from, value, to) : convert(from, value, to);
+        Object result = toInterval ? toInterval(value, to) : convert(from, value, to);
         // As in Spark, NaN and the infinities are no error as decimals, but NULL.
         if (result != null
             || (to instanceof DecimalType
@@ -62,7 +82,14 @@ final class AtomicCasts {
           out.append(result);
         }
       }
-      if (out.size() == row && !lenient) {
+      if (out.size() == row
+          && misfit == Casts.Misfit.WRAP
+          && to == TIMESTAMP
+          && values instanceof BytesVector text
+          && TIME_ALONE.matcher(text.string(row)).matches()) {
+        throw new ValueException(
+            "a time with no date is not supported, as it would depend on the day of the run. Put a date before it");
+      } else if (out.size() == row && fails) {
         String problem = from == STRING ? "the text is not a valid " : "the value does not fit ";
         throw new ValueException(problem + to + ". Use try_cast to get NULL instead");
       } else if (out.size() == row) {
@@ -72,8 +99,29 @@ final class AtomicCasts {
     return out.build();
   }
 
+  /** Only a cast takes Java's 1.5d, and with ANSI mode off an integer with a fraction. */
+  private String respelled(String text, DataType to) {
+    if (TypeRules.isFloatingPoint(to)) {
+      return !text.isEmpty() && "dDfF".indexOf(text.charAt(text.length() - 1)) >= 0
+          ? text.replaceFirst("(?<=[\\d.]).$", "")
+          : "";
+    }
+    Matcher number = FRACTION.matcher(text);
+    return misfit == Casts.Misfit.WRAP && TypeRules.isIntegral(to) && number.matches()
+        ? number.group(1) + "0" + number.group(2)
+        : "";
+  }
+
+  private static @Nullable Object toInterval(Object value, DataType to) {
+    try {
+      return Intervals.cast(value, to);
+    } catch (ArithmeticException tooLong) {
+      return null;
+    }
+  }
+
   /** The common casts that need no boxing, or null. */
-  private static @Nullable Vector direct(Vector values, DataType to) {
+  private @Nullable Vector direct(Vector values, DataType to) {
     int size = values.size();
     DataType from = values.type();
     if (values instanceof BytesVector bytes && (to == STRING || to == BINARY)) {
@@ -105,13 +153,28 @@ final class AtomicCasts {
       }
       return fits ? new LongVector(to, size, in, values.nulls()) : null;
     } else if (TypeRules.isDateOrTime(from) && TypeRules.isDateOrTime(to)) {
-      long[] out = from == DATE || to == DATE ? new long[size] : in;
-      for (int i = 0; out != in && i < size; i++) {
-        out[i] = to == DATE ? Times.day(in[i]) : values.isNull(i) ? 0 : Times.midnight(in[i]);
+      long[] clocks = from == TIMESTAMP ? moved(longs, in, true) : in;
+      long[] out = from == DATE || to == DATE ? new long[size] : clocks;
+      for (int i = 0; out != clocks && i < size; i++) {
+        out[i] =
+            to == DATE ? Times.day(clocks[i]) : values.isNull(i) ? 0 : Times.midnight(clocks[i]);
       }
-      return new LongVector(to, size, out, values.nulls());
+      return new LongVector(
+          to, size, to == TIMESTAMP ? moved(longs, out, false) : out, values.nulls());
     }
     return null;
+  }
+
+  /** Instants as the zone's clock shows them, or the other way round. */
+  private long[] moved(Vector rows, long[] times, boolean toClock) {
+    long[] out = Times.isUtc(zone) ? times : new long[rows.size()];
+    for (int i = 0; out != times && i < out.length; i++) {
+      out[i] =
+          rows.isNull(i)
+              ? 0
+              : toClock ? Times.clock(times[i], zone) : Times.instant(times[i], zone);
+    }
+    return out;
   }
 
   /** One division of exact doubles rounds once, so it gives the nearest double to the decimal. */
@@ -130,32 +193,36 @@ final class AtomicCasts {
   }
 
   /** The converted value, or null if it does not fit. */
-  private static @Nullable Object convert(DataType from, Object value, DataType to) {
+  private @Nullable Object convert(DataType from, Object value, DataType to) {
+    boolean wraps = misfit == Casts.Misfit.WRAP;
     if (to == STRING) {
-      return ValueText.of(from, value);
+      return ValueText.of(from, value, zone);
+    } else if (value instanceof List) {
+      return fromDecimal(Intervals.count(requireNonNull(IntervalType.of(from)), value), to, false);
     } else if (value instanceof Boolean truth) {
-      return fromDecimal(truth ? BigDecimal.ONE : BigDecimal.ZERO, to);
+      return fromDecimal(BigDecimal.valueOf(truth ? 1 : 0, to == TIMESTAMP ? 6 : 0), to, false);
     } else if (value instanceof Double number) {
-      return fromDouble(number, to);
-    } else if (value instanceof Long number && from == TIMESTAMP) {
+      return fromDouble(number, to, wraps);
+    } else if (!(value instanceof Long number)) {
+      return fromDecimal((BigDecimal) value, to, wraps);
+    } else if (from == DATE) {
+      return null;
+    } else if (from == TIMESTAMP) {
       return TypeRules.isIntegral(to)
-          ? fromDecimal(BigDecimal.valueOf(Math.floorDiv(number, MICROS_PER_SECOND)), to)
-          : fromDecimal(BigDecimal.valueOf(number, 6), to);
+          ? fromDecimal(BigDecimal.valueOf(Math.floorDiv(number, MICROS_PER_SECOND)), to, false)
+          : fromDecimal(BigDecimal.valueOf(number, 6), to, false);
+    } else if (to == BINARY) {
+      byte[] bytes = ByteBuffer.allocate(Long.BYTES).putLong(number).array();
+      int width = from == BIGINT ? 8 : from == INT ? 4 : from == TINYINT ? 1 : 2;
+      return Arrays.copyOfRange(bytes, Long.BYTES - width, Long.BYTES);
+    } else if (to == TIMESTAMP) {
+      return TimeUnit.SECONDS.toMicros(number);
+    } else {
+      return fromDecimal(BigDecimal.valueOf(number), to, wraps);
     }
-    return fromDecimal(
-        value instanceof Long number ? BigDecimal.valueOf(number) : (BigDecimal) value, to);
   }
 
-  private static @Nullable Object fromInterval(DataType from, Object value, DataType to) {
-    if (to == STRING) {
-      return Intervals.text(from, value);
-    }
-    BigDecimal amount = BigDecimal.valueOf((Long) ((List<?>) value).get(0));
-    BigDecimal unit = BigDecimal.valueOf(Intervals.unit(from).size());
-    return fromDecimal(amount.divide(unit, 6, RoundingMode.DOWN), to);
-  }
-
-  private static @Nullable Object fromDouble(double value, DataType to) {
+  private static @Nullable Object fromDouble(double value, DataType to, boolean wraps) {
     if (to == BOOLEAN) {
       return value != 0;
     } else if (to == FLOAT) {
@@ -164,11 +231,14 @@ final class AtomicCasts {
       return Double.isFinite(value) ? Numbers.fit(BigDecimal.valueOf(value), decimal) : null;
     }
     double whole = to == TIMESTAMP ? value * MICROS_PER_SECOND : value;
+    if (wraps && (to != TIMESTAMP || Double.isFinite(value))) {
+      return to == BIGINT || to == TIMESTAMP ? (long) whole : Numbers.wrap((int) whole, to);
+    }
     boolean fits = whole >= Long.MIN_VALUE && whole <= Long.MAX_VALUE;
     return fits && Numbers.fits((long) whole, to) ? (long) whole : null;
   }
 
-  private static @Nullable Object fromDecimal(BigDecimal value, DataType to) {
+  private static @Nullable Object fromDecimal(BigDecimal value, DataType to, boolean wraps) {
     if (to instanceof DecimalType decimal) {
       return Numbers.fit(value, decimal);
     } else if (to == BOOLEAN) {
@@ -178,6 +248,6 @@ final class AtomicCasts {
     }
     BigInteger whole = (to == TIMESTAMP ? value.movePointRight(6) : value).toBigInteger();
     boolean fits = whole.bitLength() < Long.SIZE && Numbers.fits(whole.longValue(), to);
-    return fits ? whole.longValue() : null;
+    return fits || wraps ? Numbers.wrap(whole.longValue(), to) : null;
   }
 }

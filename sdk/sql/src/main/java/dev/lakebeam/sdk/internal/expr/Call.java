@@ -105,7 +105,7 @@ public record Call(
 
   @Override
   public String toString() {
-    if (name.equals(Casts.CAST) || name.equals(Casts.TRY_CAST)) {
+    if (name.equalsIgnoreCase(Casts.CAST) || name.equals(Casts.TRY_CAST)) {
       return name + "(" + arguments.get(0) + " AS " + type + ")";
     } else if (!Character.isLetter(name.charAt(0)) && arguments.size() == 2) {
       return Expressions.join("(", arguments, " " + name + " ", ")");

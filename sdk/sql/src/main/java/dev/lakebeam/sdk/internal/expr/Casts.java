@@ -1,7 +1,9 @@
 package dev.lakebeam.sdk.internal.expr;
 
 import static dev.lakebeam.sdk.internal.types.Primitive.BIGINT;
+import static dev.lakebeam.sdk.internal.types.Primitive.BINARY;
 import static dev.lakebeam.sdk.internal.types.Primitive.BOOLEAN;
+import static dev.lakebeam.sdk.internal.types.Primitive.DATE;
 import static dev.lakebeam.sdk.internal.types.Primitive.DOUBLE;
 import static dev.lakebeam.sdk.internal.types.Primitive.FLOAT;
 import static dev.lakebeam.sdk.internal.types.Primitive.STRING;
@@ -20,64 +22,104 @@ import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.DecimalType;
 import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.IntervalType;
 import dev.lakebeam.sdk.internal.types.MapType;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.variant.Variant;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Converts values from one type to another, as Spark's ANSI mode does. */
+/**
+ * Converts values from one type to another, as Spark does. The forms that take no settings are for
+ * the engine's own casts, and are those of ANSI mode and UTC.
+ */
 public final class Casts {
   static final String CAST = "CAST";
   static final String TRY_CAST = "try_cast";
 
-  private final boolean lenient;
+  /** The name of a cast that the settings make differ from what plans assume of {@link #CAST}. */
+  private static final String OTHER_CAST = "cast";
+
+  /** What becomes of a value that does not fit. */
+  enum Misfit {
+    FAIL,
+    NULL,
+    /** With ANSI mode off, a number loses its high bits, and all else is NULL. */
+    WRAP
+  }
+
+  private final AtomicCasts atoms;
   private final boolean byName;
 
-  private Casts(boolean lenient, boolean byName) {
-    this.lenient = lenient;
+  private Casts(Misfit misfit, ZoneId zone, boolean byName) {
+    this.atoms = new AtomicCasts(misfit, zone);
     this.byName = byName;
   }
 
-  /** CAST: a value that does not fit fails the flow. Structs match by position. */
   public static Expression cast(Expression value, DataType to, Place place) {
-    Kernel kernel = (values, size) -> new Casts(false, false).convert(values.get(0), to);
-    return call(CAST, value, to, kernel, Call.Mode.STRICT, place);
+    return cast(value, to, SqlSettings.DEFAULT, place);
+  }
+
+  /** CAST: in ANSI mode, a value that does not fit fails the flow. Structs match by position. */
+  public static Expression cast(Expression value, DataType to, SqlSettings settings, Place place) {
+    DataType from = value.type();
+    boolean numbers = TypeRules.isNumeric(from) && TypeRules.isNumeric(to);
+    boolean total = widens(from, to) || (numbers && to == DOUBLE);
+    boolean usual = total || (settings.ansi() && (numbers || settings.isUtc()));
+    return call(
+        usual ? CAST : OTHER_CAST,
+        value,
+        to,
+        settings.ansi() ? Misfit.FAIL : Misfit.WRAP,
+        settings.zone(),
+        place);
   }
 
   /** try_cast: a value that does not fit becomes NULL. */
-  public static Expression tryCast(Expression value, DataType to, Place place) {
-    Kernel kernel = (values, size) -> new Casts(true, false).convert(values.get(0), to);
-    return call(TRY_CAST, value, to, kernel, Call.Mode.LENIENT, place);
+  public static Expression tryCast(
+      Expression value, DataType to, SqlSettings settings, Place place) {
+    return call(TRY_CAST, value, to, Misfit.NULL, settings.zone(), place);
   }
 
   private static Expression call(
-      String name, Expression value, DataType to, Kernel kernel, Call.Mode mode, Place place) {
+      String name, Expression value, DataType to, Misfit misfit, ZoneId zone, Place place) {
     DataType from = value.type();
     if (from.equals(to)) {
       return value;
-    } else if (!canCast(from, to)) {
+    } else if (!canCast(from, to, misfit == Misfit.WRAP)) {
       throw new DefinitionException(
           place, "%s is %s, which cannot be cast to %s.".formatted(value, from, to));
     }
+    Kernel kernel = (values, size) -> new Casts(misfit, zone, false).convert(values.get(0), to);
+    Call.Mode mode = misfit == Misfit.NULL ? Call.Mode.LENIENT : Call.Mode.STRICT;
     return Expressions.fold(
         new Call(
             name, to, List.of(value), kernel, widens(from, to) ? Call.Mode.TOTAL : mode, place));
   }
 
-  /** The cast that stores a value in a column. Structs match by name; absent fields are NULL. */
   public static Expression assign(Expression value, Field column, Place place) {
+    return assign(value, column, SqlSettings.DEFAULT, place);
+  }
+
+  /**
+   * The cast that stores a value in a column, which is strict with ANSI mode off too. Structs match
+   * by name; absent fields are NULL.
+   */
+  public static Expression assign(
+      Expression value, Field column, SqlSettings settings, Place place) {
     DataType to = column.type();
+    ZoneId zone = settings.zone();
     if (!canAssign(value.type(), to)) {
       throw new DefinitionException(
           place,
           "Column %s is %s, and cannot take %s, which is %s. Cast the value, or change the column."
               .formatted(column.name(), to, value, value.type()));
     } else if (TypeRules.isAtomic(to) || value.type().equals(to)) {
-      return cast(value, to, place);
+      return cast(value, to, new SqlSettings(zone, true), place);
     }
-    Kernel kernel = (values, size) -> new Casts(false, true).convert(values.get(0), to);
+    Kernel kernel = (values, size) -> new Casts(Misfit.FAIL, zone, true).convert(values.get(0), to);
     return Expressions.fold(new Call("store", to, List.of(value), kernel, Call.Mode.STRICT, place));
   }
 
@@ -86,7 +128,12 @@ public final class Casts {
   }
 
   public static Vector tryCast(Vector values, DataType to) {
-    return apply(tryCast(new ColumnRef(0, "value", values.type()), to, Place.NOWHERE), values);
+    return tryCast(values, to, SqlSettings.DEFAULT);
+  }
+
+  public static Vector tryCast(Vector values, DataType to, SqlSettings settings) {
+    return apply(
+        tryCast(new ColumnRef(0, "value", values.type()), to, settings, Place.NOWHERE), values);
   }
 
   private static Vector apply(Expression cast, Vector values) {
@@ -109,25 +156,37 @@ public final class Casts {
   }
 
   public static boolean canCast(DataType from, DataType to) {
+    return canCast(from, to, false);
+  }
+
+  private static boolean canCast(DataType from, DataType to, boolean loose) {
     if (from.equals(to) || from == VOID || to == STRING) {
       return true;
     } else if (from == VARIANT || to == VARIANT) {
       return VariantCasts.holds(from == VARIANT ? to : from, from == VARIANT);
-    } else if (Intervals.isInterval(from)) {
-      return TypeRules.isIntegral(to)
-          || to instanceof DecimalType
-          || Intervals.common(from, to) != null;
+    } else if (IntervalType.isAny(from) || IntervalType.isAny(to)) {
+      return Intervals.canCast(from, to);
+    } else if (loose && isLooseCast(from, to)) {
+      return true;
     } else if (from instanceof StructType x && to instanceof StructType y) {
       return x.size() == y.size()
           && IntStream.range(0, x.size())
-              .allMatch(i -> canCast(x.field(i).type(), y.field(i).type()));
+              .allMatch(i -> canCast(x.field(i).type(), y.field(i).type(), loose));
     } else if (from.getClass() == to.getClass() && !TypeRules.isAtomic(to)) {
-      return canCast(elementOf(from), elementOf(to));
+      return canCast(elementOf(from), elementOf(to), loose);
     } else if (TypeRules.isNumeric(from) || TypeRules.isNumeric(to)) {
       DataType other = TypeRules.isNumeric(from) ? to : from;
       return other == BOOLEAN || other == TIMESTAMP || canAssign(from, to);
     }
     return canAssign(from, to);
+  }
+
+  /** The casts that exist only with ANSI mode off. Those of a date give NULL. */
+  private static boolean isLooseCast(DataType from, DataType to) {
+    return (from == DATE && (to == BOOLEAN || TypeRules.isNumeric(to)))
+        || (from == TIMESTAMP && to == BOOLEAN)
+        || (from == BOOLEAN && to == TIMESTAMP)
+        || (TypeRules.isIntegral(from) && to == BINARY);
   }
 
   /** Whether a column or a parameter takes the value with no CAST written. */
@@ -136,6 +195,8 @@ public final class Casts {
       return true;
     } else if (from == VARIANT || to == VARIANT) {
       return to == STRING;
+    } else if (IntervalType.isAny(from) || IntervalType.isAny(to)) {
+      return to == STRING || Intervals.common(from, to) != null;
     } else if (TypeRules.isAtomic(from) && TypeRules.isAtomic(to)) {
       return (from == STRING && to != VOID)
           || to == STRING
@@ -166,9 +227,10 @@ public final class Casts {
           row -> variants.isNull(row) ? null : Variant.of(variants, row),
           values.size(),
           to,
-          lenient);
-    } else if (TypeRules.isAtomic(to)) {
-      return AtomicCasts.convert(values, to, lenient);
+          atoms.misfit() != Misfit.FAIL,
+          atoms.zone());
+    } else if (TypeRules.isAtomic(to) || IntervalType.isAny(to)) {
+      return atoms.convert(values, to);
     } else if (values instanceof ArrayVector arrays) {
       Vector elements = convert(Vectors.elements(arrays), elementOf(to));
       if (to instanceof MapType) {

@@ -11,6 +11,7 @@ import dev.lakebeam.sdk.internal.batch.StructVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.IntervalType;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.util.ArrayList;
@@ -130,6 +131,30 @@ public final class Expressions {
     return fold(new Comparison(op, sides.get(0), sides.get(1)));
   }
 
+  /** A comparison that the user wrote. With ANSI mode off, text takes the other side's type. */
+  public static Expression compare(
+      Comparison.Operator op,
+      Expression left,
+      Expression right,
+      SqlSettings settings,
+      Place place) {
+    boolean equality =
+        op == Comparison.Operator.EQUAL
+            || op == Comparison.Operator.NOT_EQUAL
+            || op == Comparison.Operator.NULL_SAFE_EQUAL;
+    DataType loose =
+        settings.ansi() ? null : TypeRules.looselyCompared(left.type(), right.type(), equality);
+    List<Expression> sides =
+        loose == null
+            ? unify(List.of(left, right), op.symbol(), settings, place)
+            : Stream.of(left, right).map(side -> Casts.cast(side, loose, settings, place)).toList();
+    if (!equality && sides.get(0).type().equals(IntervalType.CALENDAR)) {
+      throw new DefinitionException(
+          place, "%s and %s have no order, as months differ in length.".formatted(left, right));
+    }
+    return compare(op, sides.get(0), sides.get(1), place);
+  }
+
   public static Expression in(Expression value, List<Expression> candidates, Place place) {
     List<Expression> all =
         comparable(Stream.concat(Stream.of(value), candidates.stream()).toList(), "IN", place);
@@ -192,10 +217,11 @@ public final class Expressions {
   }
 
   /** The values cast to their common type. {@code what} names the operation in an error. */
-  public static List<Expression> unify(List<Expression> values, String what, Place place) {
+  public static List<Expression> unify(
+      List<Expression> values, String what, SqlSettings settings, Place place) {
     DataType type = VOID;
     for (Expression value : values) {
-      DataType common = TypeRules.common(type, value.type());
+      DataType common = TypeRules.common(type, value.type(), settings.ansi());
       if (common == null) {
         throw new DefinitionException(
             place,
@@ -207,7 +233,12 @@ public final class Expressions {
     boolean awaitsType =
         values.stream().anyMatch(value -> value.type() == VOID && !value.columns().isEmpty());
     DataType target = awaitsType ? onceInferred(type, values) : type;
-    return values.stream().map(value -> Casts.cast(value, target, place)).toList();
+    return values.stream().map(value -> Casts.cast(value, target, settings, place)).toList();
+  }
+
+  /** For values that the engine made, or that were unified before: no setting bears on them. */
+  private static List<Expression> unify(List<Expression> values, String what, Place place) {
+    return unify(values, what, SqlSettings.DEFAULT, place);
   }
 
   /**

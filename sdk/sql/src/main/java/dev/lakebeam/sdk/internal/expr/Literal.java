@@ -9,6 +9,7 @@ import dev.lakebeam.sdk.internal.sql.ast.SqlText;
 import dev.lakebeam.sdk.internal.text.ValueText;
 import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.IntervalType;
 import dev.lakebeam.sdk.internal.types.MapType;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.util.Arrays;
@@ -74,7 +75,7 @@ public final class Literal implements Leaf {
       return SqlText.string(text);
     } else if (value instanceof byte[] bytes) {
       return "X'" + HexFormat.of().formatHex(bytes) + "'";
-    } else if (value instanceof List<?> parts && !Intervals.isInterval(type)) {
+    } else if (value instanceof List<?> parts && !IntervalType.isAny(type)) {
       List<Literal> literals =
           IntStream.range(0, parts.size())
               .mapToObj(i -> new Literal(partType(i), parts.get(i)))
@@ -88,9 +89,7 @@ public final class Literal implements Leaf {
 
   /** The value as a message shows it, cut short if it is long. */
   String shown() {
-    return Intervals.isInterval(type) && value != null
-        ? Intervals.text(type, value)
-        : ValueText.literal(type, value);
+    return ValueText.literal(type, value);
   }
 
   private DataType partType(int index) {

@@ -1,6 +1,8 @@
 package dev.lakebeam.sdk.internal.expr;
 
 import static dev.lakebeam.sdk.internal.types.Primitive.BIGINT;
+import static dev.lakebeam.sdk.internal.types.Primitive.BINARY;
+import static dev.lakebeam.sdk.internal.types.Primitive.BOOLEAN;
 import static dev.lakebeam.sdk.internal.types.Primitive.DATE;
 import static dev.lakebeam.sdk.internal.types.Primitive.DOUBLE;
 import static dev.lakebeam.sdk.internal.types.Primitive.FLOAT;
@@ -16,6 +18,7 @@ import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.DecimalType;
 import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.IntervalType;
 import dev.lakebeam.sdk.internal.types.MapType;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
@@ -33,13 +36,11 @@ public final class TypeRules {
 
   /** A type as typeof and DESCRIBE give it, such as {@code array<int>}. */
   public static String spelling(DataType type) {
-    if (Intervals.isInterval(type)) {
-      return "interval " + Intervals.unit(type).name().toLowerCase(Locale.ROOT);
-    } else if (type instanceof ArrayType array) {
+    if (type instanceof ArrayType array) {
       return "array<" + spelling(array.element()) + ">";
     } else if (type instanceof MapType map) {
       return "map<" + spelling(map.key()) + "," + spelling(map.value()) + ">";
-    } else if (type instanceof StructType struct) {
+    } else if (type instanceof StructType struct && !IntervalType.isAny(type)) {
       return struct.fields().stream()
           .map(field -> field.name() + ":" + spelling(field.type()))
           .collect(Collectors.joining(",", "struct<", ">"));
@@ -105,29 +106,49 @@ public final class TypeRules {
 
   /** The type to which both are cast where they meet, or null if there is none. */
   public static @Nullable DataType common(DataType a, DataType b) {
+    return common(a, b, true);
+  }
+
+  /** The same in either mode. With ANSI mode off, text and FLOAT prevail over other types. */
+  public static @Nullable DataType common(DataType a, DataType b, boolean ansi) {
     if (a.equals(b) || b == VOID) {
       return a;
     } else if (a == VOID) {
       return b;
     } else if (isNumeric(a) && isNumeric(b)) {
-      return commonNumber(a, b);
+      return commonNumber(a, b, ansi);
     } else if (isDateOrTime(a) && isDateOrTime(b)) {
       return a == TIMESTAMP || b == TIMESTAMP ? TIMESTAMP : TIMESTAMP_NTZ;
     } else if (a == STRING || b == STRING) {
       DataType other = a == STRING ? b : a;
-      if (isNumeric(other)) {
+      if (!ansi) {
+        boolean spelled = isAtomic(other) && other != BOOLEAN && other != BINARY;
+        return spelled ? STRING : null;
+      } else if (isNumeric(other)) {
         return isIntegral(other) ? BIGINT : DOUBLE;
       }
       return isAtomic(other) || other == VARIANT ? other : null;
-    } else if (Intervals.isInterval(a) || Intervals.isInterval(b)) {
+    } else if (IntervalType.isAny(a) || IntervalType.isAny(b)) {
       return Intervals.common(a, b);
     }
-    return commonNested(a, b);
+    return commonNested(a, b, ansi);
   }
 
-  private static DataType commonNumber(DataType a, DataType b) {
+  /** The type in which two are compared with ANSI mode off, where that is not their common one. */
+  static @Nullable DataType looselyCompared(DataType a, DataType b, boolean equality) {
+    DataType other = a == STRING || (a == BOOLEAN && b != STRING) ? b : a;
+    if (a == STRING || b == STRING) {
+      boolean parsed = isAtomic(other) && other != VOID;
+      return other instanceof DecimalType ? DOUBLE : parsed ? other : null;
+    }
+    return equality && (a == BOOLEAN || b == BOOLEAN) && isNumeric(other) ? other : null;
+  }
+
+  private static DataType commonNumber(DataType a, DataType b, boolean ansi) {
     if (isFloatingPoint(a) || isFloatingPoint(b)) {
-      return DOUBLE;
+      return !ansi && (isIntegral(a) || isIntegral(b)) && (a == FLOAT || b == FLOAT)
+          ? FLOAT
+          : DOUBLE;
     } else if (a instanceof Primitive x && b instanceof Primitive y) {
       return x.compareTo(y) > 0 ? x : y;
     }
@@ -138,18 +159,18 @@ public final class TypeRules {
     return new DecimalType(whole + scale, scale);
   }
 
-  private static @Nullable DataType commonNested(DataType a, DataType b) {
+  private static @Nullable DataType commonNested(DataType a, DataType b, boolean ansi) {
     if (a instanceof ArrayType x && b instanceof ArrayType y) {
-      DataType element = common(x.element(), y.element());
+      DataType element = common(x.element(), y.element(), ansi);
       return element == null ? null : new ArrayType(element);
     } else if (a instanceof MapType x && b instanceof MapType y) {
-      DataType key = common(x.key(), y.key());
-      DataType value = common(x.value(), y.value());
+      DataType key = common(x.key(), y.key(), ansi);
+      DataType value = common(x.value(), y.value(), ansi);
       return key == null || value == null ? null : new MapType(key, value);
     } else if (a instanceof StructType x && b instanceof StructType y && x.size() == y.size()) {
       List<Field> fields = new ArrayList<>();
       for (int i = 0; i < x.size(); i++) {
-        DataType type = common(x.field(i).type(), y.field(i).type());
+        DataType type = common(x.field(i).type(), y.field(i).type(), ansi);
         if (type == null) {
           return null;
         }

@@ -10,10 +10,12 @@ import dev.lakebeam.sdk.internal.text.JsonText;
 import dev.lakebeam.sdk.internal.text.Numbers;
 import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.IntervalType;
 import dev.lakebeam.sdk.internal.types.MapType;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.variant.Variant;
 import dev.lakebeam.sdk.internal.variant.VariantWriter;
+import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
@@ -31,7 +33,7 @@ public final class VariantCasts {
       return objects && map.key() == STRING && holds(map.value(), true);
     } else if (type instanceof StructType struct) {
       return objects
-          && !Intervals.isInterval(type)
+          && !IntervalType.isAny(type)
           && struct.fields().stream().allMatch(field -> holds(field.type(), true));
     }
     return true;
@@ -47,15 +49,16 @@ public final class VariantCasts {
 
   /** If {@code lenient}, whatever does not fit is NULL, at any depth. */
   public static Vector convert(
-      IntFunction<@Nullable Variant> rows, int size, DataType to, boolean lenient) {
+      IntFunction<@Nullable Variant> rows, int size, DataType to, boolean lenient, ZoneId zone) {
     VectorBuilder out = VectorBuilder.of(to, size);
     for (int row = 0; row < size; row++) {
-      out.append(convert(rows.apply(row), to, lenient));
+      out.append(convert(rows.apply(row), to, lenient, zone));
     }
     return out.build();
   }
 
-  private static @Nullable Object convert(@Nullable Variant value, DataType to, boolean lenient) {
+  private static @Nullable Object convert(
+      @Nullable Variant value, DataType to, boolean lenient, ZoneId zone) {
     if (value == null || (value.isNull() && to != VARIANT)) {
       return null;
     } else if (to == VARIANT) {
@@ -63,8 +66,8 @@ public final class VariantCasts {
     }
     Object result =
         value.isObject() || value.isArray()
-            ? container(value, to, lenient)
-            : scalar(value.scalar(), to);
+            ? container(value, to, lenient, zone)
+            : scalar(value.scalar(), to, zone);
     if (result == null && !lenient) {
       throw new ValueException(
           "the value does not fit " + to + ". Use try_cast or try_variant_get to get NULL instead");
@@ -72,23 +75,27 @@ public final class VariantCasts {
     return result;
   }
 
-  private static @Nullable Object container(Variant value, DataType to, boolean lenient) {
+  private static @Nullable Object container(
+      Variant value, DataType to, boolean lenient, ZoneId zone) {
     IntStream positions = IntStream.range(0, value.size());
     if (to instanceof ArrayType array && value.isArray()) {
-      return positions.mapToObj(i -> convert(value.get(i), array.element(), lenient)).toList();
+      return positions
+          .mapToObj(i -> convert(value.get(i), array.element(), lenient, zone))
+          .toList();
     } else if (to instanceof MapType map && value.isObject()) {
       return positions
-          .mapToObj(i -> Arrays.asList(value.key(i), convert(value.get(i), map.value(), lenient)))
+          .mapToObj(
+              i -> Arrays.asList(value.key(i), convert(value.get(i), map.value(), lenient, zone)))
           .toList();
     } else if (to instanceof StructType struct && value.isObject()) {
       return struct.fields().stream()
-          .map(field -> convert(value.field(field.name()), field.type(), lenient))
+          .map(field -> convert(value.field(field.name()), field.type(), lenient, zone))
           .toList();
     }
-    return to == STRING ? JsonText.of(value) : null;
+    return to == STRING ? JsonText.of(value, zone) : null;
   }
 
-  private static @Nullable Object scalar(Variant.Scalar scalar, DataType to) {
+  private static @Nullable Object scalar(Variant.Scalar scalar, DataType to, ZoneId zone) {
     if (scalar.type().equals(to)
         || (scalar.type() == BIGINT
             && TypeRules.isIntegral(to)
@@ -97,7 +104,9 @@ public final class VariantCasts {
       return scalar.value();
     }
     return TypeRules.isAtomic(to) && Casts.canCast(scalar.type(), to)
-        ? AtomicCasts.convert(Vector.constant(scalar.type(), scalar.value(), 1), to, true).get(0)
+        ? new AtomicCasts(Casts.Misfit.NULL, zone)
+            .convert(Vector.constant(scalar.type(), scalar.value(), 1), to)
+            .get(0)
         : null;
   }
 }

@@ -8,6 +8,7 @@ import dev.lakebeam.sdk.internal.expr.ColumnRef;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Expressions;
 import dev.lakebeam.sdk.internal.expr.Literal;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.bind.Binder;
 import dev.lakebeam.sdk.internal.expr.bind.Environment;
@@ -51,6 +52,10 @@ final class Analyzer {
 
   NamedResults named() {
     return named;
+  }
+
+  SqlSettings settings() {
+    return environment.settings();
   }
 
   Binder binder(Scope scope) {
@@ -117,7 +122,8 @@ final class Analyzer {
       int column = i;
       List<Expression> cells =
           values.rows().stream().map(row -> binder.bind(row.get(column))).toList();
-      columns.add(Expressions.unify(cells, "Column " + (i + 1) + " of VALUES", values.place()));
+      columns.add(
+          Expressions.unify(cells, "Column " + (i + 1) + " of VALUES", settings(), values.place()));
       Expr first = values.rows().get(0).get(i);
       String name = first instanceof Expr.Named named ? named.name() : "col" + (i + 1);
       fields.add(new Field(name, columns.get(i).get(0).type()));

@@ -236,12 +236,18 @@ final class FromClause {
     for (String name : names) {
       ColumnRef a = usingColumn(left, name, "left", place);
       ColumnRef b = usingColumn(right, name, "right", place);
-      equalities.add(Expressions.compare(Comparison.Operator.EQUAL, a, b, place));
+      equalities.add(
+          Expressions.compare(Comparison.Operator.EQUAL, a, b, analyzer.settings(), place));
       replaced.addAll(List.of(a, b));
       shared.add(
           switch (join.kind()) {
             case RIGHT -> b;
-            case FULL -> after.compute(Expressions.coalesce(List.of(a, b), place), a.name());
+            case FULL ->
+                after.compute(
+                    Expressions.coalesce(
+                        Expressions.unify(List.of(a, b), "USING", analyzer.settings(), place),
+                        place),
+                    a.name());
             default -> a;
           });
     }

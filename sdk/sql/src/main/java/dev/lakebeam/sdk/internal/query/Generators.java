@@ -7,6 +7,7 @@ import dev.lakebeam.sdk.internal.expr.ColumnRef;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Expressions;
 import dev.lakebeam.sdk.internal.expr.Literal;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.expr.function.Functions;
 import dev.lakebeam.sdk.internal.query.plan.Plan;
@@ -108,6 +109,7 @@ final class Generators {
                             .mapToObj(at -> at < args.size() ? args.get(at) : Literal.NULL)
                             .toList(),
                         "stack",
+                        SqlSettings.DEFAULT,
                         place))
             .toList();
     return call(

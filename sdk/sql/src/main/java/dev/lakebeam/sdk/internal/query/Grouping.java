@@ -222,7 +222,8 @@ final class Grouping {
       }
     }
     args.replaceAll(adopt);
-    return Functions.aggregate(call.name(), args, call.ignoreNulls(), call.place());
+    return Functions.aggregate(
+        call.name(), args, call.ignoreNulls(), binder.environment(), call.place());
   }
 
   private ColumnRef setFunction(Expr.Call call) {

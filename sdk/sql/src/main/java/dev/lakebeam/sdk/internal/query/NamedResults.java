@@ -69,7 +69,11 @@ final class NamedResults {
             .mapToObj(
                 i ->
                     casts.compute(
-                        Casts.assign(step.columns().get(i), first.schema().field(i), cte.place())))
+                        Casts.assign(
+                            step.columns().get(i),
+                            first.schema().field(i),
+                            analyzer.settings(),
+                            cte.place())))
             .toList();
     List<ColumnRef> output =
         first.columns().stream()

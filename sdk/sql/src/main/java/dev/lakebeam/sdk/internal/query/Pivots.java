@@ -115,7 +115,7 @@ record Pivots(Analyzer analyzer, Context context, FromClause.Table input) {
     }
     String name =
         value.aliases().isEmpty()
-            ? ValueText.of(constant.type(), constant.value())
+            ? ValueText.of(constant.type(), constant.value(), binder.settings().zone())
             : value.aliases().get(0);
     return new Query.Item(
         result,
@@ -181,7 +181,10 @@ record Pivots(Analyzer analyzer, Context context, FromClause.Table input) {
       int column = i;
       Iterator<Expression> unified =
           Expressions.unify(
-                  variants.stream().map(values -> values.get(column)).toList(), "UNPIVOT", place)
+                  variants.stream().map(values -> values.get(column)).toList(),
+                  "UNPIVOT",
+                  analyzer.settings(),
+                  place)
               .iterator();
       variants.forEach(values -> values.set(column, unified.next()));
       added.add(analyzer.newColumn(unpivot.values().get(i - 1), variants.get(0).get(i).type()));

@@ -64,7 +64,7 @@ final class SetOperations {
       List<Expression> own =
           sides.stream().<Expression>map(side -> side.columns().get(output.size())).toList();
       String what = "Column " + (output.size() + 1) + " of " + set.kind();
-      values.add(Expressions.unify(own, what, place));
+      values.add(Expressions.unify(own, what, analyzer.settings(), place));
       output.add(analyzer.newColumn(column.name(), values.get(output.size()).get(0).type()));
     }
     if (set.kind() == Query.SetKind.UNION && set.all()) {

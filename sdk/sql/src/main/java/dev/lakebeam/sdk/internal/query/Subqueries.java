@@ -119,8 +119,10 @@ final class Subqueries {
     List<Expression> equalities = new ArrayList<>();
     for (int i = 0; i < in.values().size(); i++) {
       Expression value = binder.bind(in.values().get(i));
+      List<Expression> sides =
+          Expressions.unify(List.of(value, inner.columns().get(i)), "IN", binder.settings(), place);
       equalities.add(
-          Expressions.compare(Comparison.Operator.EQUAL, value, inner.columns().get(i), place));
+          Expressions.compare(Comparison.Operator.EQUAL, sides.get(0), sides.get(1), place));
     }
     return Expressions.and(equalities);
   }

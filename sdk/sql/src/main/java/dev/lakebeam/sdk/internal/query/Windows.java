@@ -17,6 +17,7 @@ import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.sql.ast.SortKey;
 import dev.lakebeam.sdk.internal.sql.ast.Window;
 import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.IntervalType;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -139,6 +140,7 @@ final class Windows {
           Expressions.unify(
               List.of(args.get(0), args.size() < 3 ? Literal.NULL : args.get(2)),
               name,
+              analyzer.settings(),
               call.place());
       offset = Math.min(offset, Integer.MAX_VALUE);
       return new WindowFunction.Shift(
@@ -197,8 +199,12 @@ final class Windows {
     }
     SortKey order = window.orderBy().get(0);
     ColumnRef key = Columns.rename(key(order.value(), binder), "key");
-    if (!TypeRules.isNumeric(key.type()) && !TypeRules.isDateOrTime(key.type())) {
-      throw problem(call, "has a RANGE frame with an offset, which needs numbers, dates or times.");
+    if (!TypeRules.isNumeric(key.type())
+        && !TypeRules.isDateOrTime(key.type())
+        && IntervalType.of(key.type()) == null) {
+      throw problem(
+          call,
+          "has a RANGE frame with an offset, which needs numbers, dates, times or intervals.");
     }
     Expr limit =
         new Expr.Call(
@@ -211,6 +217,7 @@ final class Windows {
         Expressions.unify(
             List.of(key, analyzer.binder(FromColumns.of(List.of(key))).bind(limit)),
             "RANGE",
+            analyzer.settings(),
             call.place());
     return new WindowFunction.Value(sides.get(0), sides.get(1));
   }

@@ -211,8 +211,7 @@ final class Declarations {
     Duration period =
         clause.intervalPart() == null
             ? Duration.ZERO
-            : Intervals.duration(
-                Intervals.of(List.of(clause.intervalPart()), sql), sql.place(clause));
+            : Intervals.duration(List.of(clause.intervalPart()), sql);
     return clause.TRIGGER() != null ? new Schedule.OnUpdate(period) : new Schedule.Every(period);
   }
 

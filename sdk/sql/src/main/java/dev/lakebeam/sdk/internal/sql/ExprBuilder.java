@@ -252,8 +252,8 @@ final class ExprBuilder extends SqlBaseVisitor<Expr> {
 
   private Expr suffixed(Expr value, SuffixContext suffix) {
     if (suffix.type() != null) {
-      return new Expr.Cast(
-          value, new Types(sql).type(suffix.type()), suffix.cast.getText().equals("?::"));
+      return Literals.cast(
+          value, Types.ofValues(sql).type(suffix.type()), suffix.cast.getText().equals("?::"));
     } else if (suffix.expression() != null) {
       return call("[]", suffix, value, visit(suffix.expression()));
     } else if (suffix.getStart().getText().equals(":")) {
@@ -291,7 +291,7 @@ final class ExprBuilder extends SqlBaseVisitor<Expr> {
 
   @Override
   public Expr visitInterval(IntervalContext node) {
-    return Intervals.of(node, sql);
+    return Intervals.literal(node, sql);
   }
 
   @Override
@@ -317,8 +317,8 @@ final class ExprBuilder extends SqlBaseVisitor<Expr> {
 
   @Override
   public Expr visitCast(CastContext node) {
-    return new Expr.Cast(
-        visit(node.expression()), new Types(sql).type(node.type()), node.CAST() == null);
+    return Literals.cast(
+        visit(node.expression()), Types.ofValues(sql).type(node.type()), node.CAST() == null);
   }
 
   @Override

@@ -1,5 +1,8 @@
 package dev.lakebeam.sdk.internal.sql;
 
+import static dev.lakebeam.sdk.internal.text.Times.MICROS_PER_DAY;
+import static java.util.Objects.requireNonNull;
+
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
@@ -8,12 +11,13 @@ import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.IntervalContext;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.IntervalPartContext;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.NumberContext;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.SignedNumberContext;
-import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.WholeIntervalContext;
+import dev.lakebeam.sdk.internal.text.IntervalText;
+import dev.lakebeam.sdk.internal.text.IntervalText.Span;
+import dev.lakebeam.sdk.internal.types.IntervalType;
+import dev.lakebeam.sdk.internal.types.IntervalType.Unit;
 import java.math.BigDecimal;
-import java.math.RoundingMode;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
-import java.util.Collections;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.antlr.v4.runtime.ParserRuleContext;
@@ -21,150 +25,146 @@ import org.antlr.v4.runtime.tree.TerminalNode;
 
 /** Reads intervals in all their spellings. */
 final class Intervals {
-  /** The units, from the largest. */
-  enum Unit {
-    YEAR(12, 0, 0),
-    MONTH(1, 0, 0),
-    WEEK(0, 7, 0),
-    DAY(0, 1, 0),
-    HOUR(0, 0, 3_600_000_000L),
-    MINUTE(0, 0, 60_000_000),
-    SECOND(0, 0, 1_000_000),
-    MILLISECOND(0, 0, 1_000),
-    MICROSECOND(0, 0, 1);
-
-    private final int months;
-    private final int days;
-    private final long micros;
-
-    Unit(int months, int days, long micros) {
-      this.months = months;
-      this.days = days;
-      this.micros = micros;
-    }
-
-    /** The unit of the interval type that holds so many of these. */
-    ChronoUnit counted(BigDecimal amount) {
-      if (amount.stripTrailingZeros().scale() > 0) {
-        return months > 0 ? ChronoUnit.MONTHS : days > 0 ? ChronoUnit.DAYS : ChronoUnit.SECONDS;
-      }
-      return this == WEEK
-          ? ChronoUnit.DAYS
-          : compareTo(SECOND) > 0 ? ChronoUnit.SECONDS : ChronoUnit.valueOf(name() + "S");
-    }
-
-    static Unit of(TerminalNode word) {
-      String name = Tokens.upper(word.getSymbol());
-      return valueOf(name.endsWith("S") ? name.substring(0, name.length() - 1) : name);
-    }
-  }
-
-  private static final Expr.Interval ZERO = new Expr.Interval(0, 0, 0, ChronoUnit.YEARS);
-  private static final Pattern AMOUNT = Pattern.compile("[+-]?\\d{1,19}(\\.\\d{1,9})?");
+  private static final Pattern AMOUNT =
+      Pattern.compile("[+-]?(\\d{1,19}(\\.\\d{0,9})?|\\.\\d{1,9})");
 
   private Intervals() {}
 
-  static Expr.Interval parse(String text, Place place) {
-    Fragment sql = Fragment.of(text, place);
-    WholeIntervalContext interval;
-    try {
-      interval = sql.parse(SqlParser::wholeInterval);
-    } catch (DefinitionException e) {
-      throw new DefinitionException(
-          place, "'" + text + "' is not an interval. Write one like '30 seconds' or '7 days'.");
-    }
-    return of(interval.intervalPart(), sql);
-  }
-
-  static Expr.Interval of(IntervalContext interval, Fragment sql) {
+  static Expr.Literal literal(IntervalContext interval, Fragment sql) {
     if (interval.TO() != null) {
-      return fields(interval, sql);
+      String sign = interval.sign == null ? "" : interval.sign.getText();
+      IntervalType type = type(interval.TIME_UNIT(), interval, sql);
+      String text =
+          "INTERVAL %s'%s' %s"
+              .formatted(sign, Literals.string(interval.STRING()).trim(), type.fields());
+      List<Long> value = IntervalText.parse(type.struct(), text);
+      if (value == null) {
+        throw notAnInterval(interval, sql);
+      }
+      return new Expr.Literal(type.struct(), value);
+    } else if (interval.STRING() == null) {
+      return literal(interval.intervalPart(), sql);
     }
-    return interval.STRING() != null
-        ? parse(Literals.string(interval.STRING()), sql.place(interval))
-        : of(interval.intervalPart(), sql);
+    Fragment text = Fragment.of(Literals.string(interval.STRING()), sql.place(interval));
+    return literal(parts(text, Literals.string(interval.STRING()), sql.place(interval)), text);
   }
 
-  static Expr.Interval of(List<IntervalPartContext> parts, Fragment sql) {
-    Expr.Interval sum = ZERO;
+  private static Expr.Literal literal(List<IntervalPartContext> parts, Fragment sql) {
+    IntervalType type = span(parts.get(0).TIME_UNIT()).field().alone();
     for (IntervalPartContext part : parts) {
-      SignedNumberContext number = part.signedNumber();
-      BigDecimal amount =
-          number != null
-              ? Literals.amount(number.number(), number.sign != null, sql)
-              : amount(Literals.string(part.STRING()).strip(), part, sql);
-      sum = plus(sum, amount, Unit.of(part.TIME_UNIT()), part, sql);
+      Span span = span(part.TIME_UNIT());
+      type = type.span(span.field().alone());
+      if (type == null) {
+        throw sql.error(
+            part,
+            "An interval cannot mix years or months with weeks or less. Add the two parts one after the other, or use make_interval.");
+      } else if (span != Span.SECOND && amount(part, sql).scale() > 0) {
+        throw sql.error(
+            part,
+            "Only seconds can have a fraction, which "
+                + sql.text(part)
+                + " has. Use a smaller unit.");
+      }
     }
-    return sum;
+    long[] sums = sums(parts, sql);
+    BigDecimal micros =
+        BigDecimal.valueOf(sums[1])
+            .multiply(BigDecimal.valueOf(MICROS_PER_DAY))
+            .add(BigDecimal.valueOf(sums[2]));
+    if (micros.toBigInteger().bitLength() >= Long.SIZE) {
+      throw tooLarge(parts.get(0), sql);
+    }
+    return new Expr.Literal(
+        type.struct(), List.of(type.countsMonths() ? sums[0] : micros.longValue()));
+  }
+
+  /** The type with one field, or with those from one to another. */
+  static IntervalType type(List<TerminalNode> words, ParserRuleContext node, Fragment sql) {
+    List<Span> spans = words.stream().map(Intervals::span).toList();
+    Unit first = spans.get(0).field();
+    Unit last = spans.get(spans.size() - 1).field();
+    if (spans.stream().anyMatch(span -> !span.name().equals(span.field().name()))
+        || (spans.size() > 1 && !IntervalType.isRange(first, last))) {
+      throw sql.error(
+          node,
+          sql.text(node)
+              + " is not an interval. Its fields go from YEAR to MONTH, or from DAY to SECOND.");
+    }
+    return new IntervalType(first, last);
+  }
+
+  /** The length of text such as {@code 1 hour 30 minutes}. */
+  static Duration duration(String text, Place place) {
+    Fragment sql = Fragment.of(text, place);
+    return duration(parts(sql, text, place), sql);
+  }
+
+  static Duration duration(List<IntervalPartContext> parts, Fragment sql) {
+    return duration(sums(parts, sql), parts.get(0), sql);
   }
 
   /** The length of some number of a unit. */
   static Duration duration(NumberContext number, TerminalNode unit, Fragment sql) {
-    BigDecimal amount = Literals.amount(number, false, sql);
-    return duration(plus(ZERO, amount, Unit.of(unit), number, sql), sql.place(number));
+    long[] sums = new long[3];
+    add(Literals.amount(number, false, sql), unit, sums, number, sql);
+    return duration(sums, number, sql);
   }
 
-  static Duration duration(Expr.Interval interval, Place place) {
-    Duration length = Duration.ofDays(interval.days()).plus(interval.micros(), ChronoUnit.MICROS);
-    if (interval.months() != 0 || length.isNegative()) {
-      throw new DefinitionException(
-          place,
-          interval.sql() + " is not a length of time. Use weeks or less, and no minus sign.");
+  private static Duration duration(long[] sums, ParserRuleContext node, Fragment sql) {
+    Duration length = Duration.ofDays(sums[1]).plus(sums[2], ChronoUnit.MICROS);
+    if (sums[0] != 0 || length.isNegative()) {
+      throw sql.error(
+          node, sql.text(node) + " is not a length of time. Use weeks or less, and no minus sign.");
     }
     return length;
   }
 
-  /** {@code '1-6' YEAR TO MONTH}, {@code '2 12:30' DAY TO MINUTE} and the like. */
-  private static Expr.Interval fields(IntervalContext interval, Fragment sql) {
-    Unit first = Unit.of(interval.TIME_UNIT(0));
-    Unit last = Unit.of(interval.TIME_UNIT(1));
-    String text = Literals.string(interval.STRING()).strip();
-    String[] amounts = text.replaceFirst("^[+-]", "").split(first == Unit.YEAR ? "-" : "[ :]", -1);
-    boolean validUnits =
-        first == Unit.YEAR
-            ? last == Unit.MONTH
-            : first.compareTo(Unit.DAY) >= 0 && last.compareTo(Unit.SECOND) <= 0;
-    if (!validUnits || amounts.length != last.ordinal() - first.ordinal() + 1) {
-      throw notAnInterval(interval, sql);
-    }
-    Expr.Interval sum = ZERO;
-    for (int i = 0; i < amounts.length; i++) {
-      Unit unit = Unit.values()[first.ordinal() + i];
-      BigDecimal amount = amount(amounts[i], interval, sql);
-      int bound = unit == Unit.MONTH ? 12 : unit == Unit.HOUR ? 24 : 60;
-      if (amount.signum() < 0 || (i > 0 && amount.compareTo(BigDecimal.valueOf(bound)) >= 0)) {
-        throw notAnInterval(interval, sql);
-      }
-      sum = plus(sum, text.startsWith("-") ? amount.negate() : amount, unit, interval, sql);
-    }
-    return sum;
-  }
-
-  private static BigDecimal amount(String text, ParserRuleContext node, Fragment sql) {
-    if (!AMOUNT.matcher(text).matches()) {
-      throw notAnInterval(node, sql);
-    }
-    return new BigDecimal(text);
-  }
-
-  private static Expr.Interval plus(
-      Expr.Interval sum, BigDecimal amount, Unit unit, ParserRuleContext node, Fragment sql) {
+  private static List<IntervalPartContext> parts(Fragment sql, String text, Place place) {
     try {
-      BigDecimal micros = times(amount, unit.micros).setScale(0, RoundingMode.DOWN);
-      return new Expr.Interval(
-          Math.addExact(sum.months(), times(amount, unit.months).intValueExact()),
-          Math.addExact(sum.days(), times(amount, unit.days).intValueExact()),
-          Math.addExact(sum.micros(), micros.longValueExact()),
-          Collections.min(List.of(sum.unit(), unit.counted(amount))));
-    } catch (ArithmeticException e) {
-      throw sql.error(
-          node,
-          "The interval " + sql.text(node) + " is too large, or has a fraction of a day or month.");
+      return sql.parse(SqlParser::wholeInterval).intervalPart();
+    } catch (DefinitionException e) {
+      throw new DefinitionException(
+          place, "'" + text + "' is not an interval. Write one like '30 seconds' or '7 days'.");
     }
   }
 
-  private static BigDecimal times(BigDecimal amount, long factor) {
-    return amount.multiply(BigDecimal.valueOf(factor));
+  /** The months, the days and the microseconds. */
+  private static long[] sums(List<IntervalPartContext> parts, Fragment sql) {
+    long[] sums = new long[3];
+    parts.forEach(part -> add(amount(part, sql), part.TIME_UNIT(), sums, part, sql));
+    return sums;
+  }
+
+  private static void add(
+      BigDecimal amount, TerminalNode unit, long[] sums, ParserRuleContext node, Fragment sql) {
+    try {
+      span(unit).add(amount, sums);
+    } catch (ArithmeticException e) {
+      throw tooLarge(node, sql);
+    }
+  }
+
+  private static BigDecimal amount(IntervalPartContext part, Fragment sql) {
+    SignedNumberContext number = part.signedNumber();
+    if (number != null) {
+      return Literals.amount(number.number(), number.sign != null, sql);
+    }
+    String text = Literals.string(part.STRING()).strip().replaceFirst("^([+-])\\s+", "$1");
+    if (!AMOUNT.matcher(text).matches()) {
+      throw notAnInterval(part, sql);
+    }
+    boolean negated = part.sign != null && part.sign.getText().equals("-");
+    return negated ? new BigDecimal(text).negate() : new BigDecimal(text);
+  }
+
+  private static Span span(TerminalNode word) {
+    return requireNonNull(Span.named(Tokens.upper(word.getSymbol()).replaceFirst("S$", "")));
+  }
+
+  private static DefinitionException tooLarge(ParserRuleContext node, Fragment sql) {
+    return sql.error(
+        node,
+        "The interval " + sql.text(node) + " is too large, or has a fraction of a day or month.");
   }
 
   private static DefinitionException notAnInterval(ParserRuleContext node, Fragment sql) {

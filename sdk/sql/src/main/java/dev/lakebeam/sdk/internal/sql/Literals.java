@@ -1,13 +1,21 @@
 package dev.lakebeam.sdk.internal.sql;
 
+import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.lakebeam.sdk.internal.batch.VectorBuilder;
+import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.NumberContext;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.TextContext;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.TypedConstantContext;
+import dev.lakebeam.sdk.internal.text.TextParser;
+import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.DecimalType;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import java.math.BigDecimal;
 import java.util.HexFormat;
+import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -148,14 +156,43 @@ final class Literals {
     return switch (type) {
       case "X" -> binary(text, constant, sql);
       case "DATE", "TIMESTAMP", "TIMESTAMP_NTZ" ->
-          new Expr.Cast(Expr.string(text), Primitive.valueOf(type), false);
-      case "TIMESTAMP_LTZ" -> new Expr.Cast(Expr.string(text), Primitive.TIMESTAMP, false);
+          time(text, Primitive.valueOf(type), constant, sql);
+      case "TIMESTAMP_LTZ" -> time(text, TIMESTAMP, constant, sql);
       default ->
           throw sql.error(
               constant,
               "Syntax error at %s. Only DATE, TIMESTAMP, TIMESTAMP_NTZ, INTERVAL or X can stand before a string; is an operator or a comma missing?"
                   .formatted(sql.text(constant)));
     };
+  }
+
+  private static Expr time(String text, Primitive type, ParserRuleContext node, Fragment sql) {
+    Expr.Cast cast = cast(Expr.string(text), type, false);
+    byte[] bytes = text.getBytes(UTF_8);
+    if (cast.value().equals(Expr.string(text))
+        && !new TextParser().append(VectorBuilder.of(type, 1), bytes, 0, bytes.length)) {
+      throw sql.error(node, "'" + text + "' is not a valid " + type + ".");
+    }
+    return cast;
+  }
+
+  /** A cast. As a date or a time, a few words that are written out stand for one. */
+  static Expr.Cast cast(Expr value, DataType type, boolean orNull) {
+    Expr meant = value;
+    if (TypeRules.isDateOrTime(type)
+        && value instanceof Expr.Literal literal
+        && literal.value() instanceof String text) {
+      meant =
+          switch (text.trim().toLowerCase(Locale.ROOT)) {
+            case "epoch" -> type == TIMESTAMP ? Expr.integer(0) : Expr.string("1970-01-01");
+            case "now" -> Expr.call("now");
+            case "today" -> Expr.call("current_date");
+            case "tomorrow" -> Expr.call("+", Expr.call("current_date"), Expr.integer(1));
+            case "yesterday" -> Expr.call("-", Expr.call("current_date"), Expr.integer(1));
+            default -> value;
+          };
+    }
+    return new Expr.Cast(meant, type, orNull);
   }
 
   private static Expr binary(String digits, ParserRuleContext node, Fragment sql) {

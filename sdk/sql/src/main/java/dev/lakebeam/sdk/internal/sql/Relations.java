@@ -178,11 +178,9 @@ final class Relations {
   private Relation watermarked(Relation stream, WatermarkContext node) {
     Place place = sql.place(node);
     Duration delay =
-        Intervals.duration(
-            node.STRING() != null
-                ? Intervals.parse(Literals.string(node.STRING()), place)
-                : Intervals.of(node.intervalPart(), sql),
-            place);
+        node.STRING() != null
+            ? Intervals.duration(Literals.string(node.STRING()), place)
+            : Intervals.duration(node.intervalPart(), sql);
     if (delay.isNegative()) {
       throw sql.error(node, "The DELAY of a WATERMARK cannot be negative.");
     }

@@ -2,6 +2,7 @@ package dev.lakebeam.sdk.internal.sql;
 
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.sql.ast.Query;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlLexer;
@@ -91,7 +92,10 @@ final class Script {
 
   private void set(List<Token> tokens) {
     Place place = Tokens.place(start, tokens.get(0));
-    Matcher assignment = ASSIGNMENT.matcher(Tokens.text(tokens));
+    Matcher assignment =
+        ASSIGNMENT.matcher(
+            Tokens.text(tokens)
+                .replaceFirst("(?i)^SET TIME ZONE ", "SET " + SqlSettings.ZONE + " = "));
     if (Tokens.text(tokens).matches("(?i)SET [\\w.-]+")) {
       // In a notebook this shows the value, and changes nothing.
       return;

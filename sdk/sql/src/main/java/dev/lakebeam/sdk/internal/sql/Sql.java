@@ -106,7 +106,7 @@ public final class Sql {
 
   /** Parses {@code 7 days} or {@code interval 1 hour 30 minutes}, but no months or years. */
   public static Duration duration(String text, Place place) {
-    return Intervals.duration(Intervals.parse(text, place), place);
+    return Intervals.duration(text, place);
   }
 
   /** Parses a dotted name into the form that definitions use. */
@@ -136,8 +136,9 @@ public final class Sql {
             pipeline.setting(name, value, place);
           }
         };
-    return new Script(file, (query, place) -> loopRows.of(pipeline.resolve(query), place), handler)
-        .run(settings);
+    Script script =
+        new Script(file, (query, place) -> loopRows.of(pipeline.resolve(query), place), handler);
+    return pipeline.inFile(() -> script.run(settings));
   }
 
   /** Parses the statements of the {@code sql} command, with a pipeline's target and catalogs. */

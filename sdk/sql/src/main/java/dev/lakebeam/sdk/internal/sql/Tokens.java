@@ -4,6 +4,7 @@ import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlLexer;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser;
+import dev.lakebeam.sdk.internal.text.IntervalText;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -111,7 +112,7 @@ final class Tokens {
       keywords.put(SqlParser.VOCABULARY.getSymbolicName(type), type);
     }
     keywords.remove("TIME_UNIT");
-    for (Intervals.Unit unit : Intervals.Unit.values()) {
+    for (IntervalText.Span unit : IntervalText.Span.values()) {
       keywords.put(unit.name(), SqlParser.TIME_UNIT);
       keywords.put(unit.name() + "S", SqlParser.TIME_UNIT);
     }

@@ -9,6 +9,7 @@ import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.DecimalType;
 import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.IntervalType;
 import dev.lakebeam.sdk.internal.types.MapType;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
@@ -31,8 +32,20 @@ final class Types {
 
   private final Fragment sql;
 
+  private final boolean takesIntervals;
+
   Types(Fragment sql) {
+    this(sql, false);
+  }
+
+  private Types(Fragment sql, boolean takesIntervals) {
     this.sql = sql;
+    this.takesIntervals = takesIntervals;
+  }
+
+  /** For values that exist only within a query, as those of a cast. */
+  static Types ofValues(Fragment sql) {
+    return new Types(sql, true);
   }
 
   DataType type(TypeContext type) {
@@ -44,6 +57,7 @@ final class Types {
               case SqlParser.ARRAY -> new ArrayType(type(type.type(0)));
               case SqlParser.MAP -> new MapType(type(type.type(0)), type(type.type(1)));
               case SqlParser.STRUCT -> struct(type.fields());
+              case SqlParser.INTERVAL -> interval(type);
               default -> simple(type);
             });
   }
@@ -57,6 +71,19 @@ final class Types {
         fields.field().stream()
             .map(it -> new Field(Names.of(it.word()), type(it.type())))
             .toList());
+  }
+
+  private DataType interval(TypeContext type) {
+    if (!takesIntervals) {
+      throw sql.error(
+          type,
+          "The type "
+              + sql.text(type)
+              + " is not supported here: no table or file holds intervals. Use STRING or BIGINT, and CAST it.");
+    }
+    return type.TIME_UNIT().isEmpty()
+        ? IntervalType.CALENDAR
+        : Intervals.type(type.TIME_UNIT(), type, sql).struct();
   }
 
   private DataType simple(TypeContext type) {

@@ -54,8 +54,8 @@ class ExpressionSyntaxTest {
           date '2026-01-02'                      ==> DATE '2026-01-02'
           INTERVAL 1 WEEK 2 DAYS                 ==> INTERVAL '9' DAY
           INTERVAL '90 minutes'                  ==> INTERVAL '90' MINUTE
-          INTERVAL '-1-6' YEAR TO MONTH          ==> INTERVAL '-18' MONTH
-          INTERVAL '1 0:1:2.5' DAY TO SECOND     ==> INTERVAL '1' DAY '62.5' SECOND
+          INTERVAL '-1-6' YEAR TO MONTH          ==> INTERVAL '-1-6' YEAR TO MONTH
+          INTERVAL '1 0:1:2.5' DAY TO SECOND     ==> INTERVAL '1 00:01:02.5' DAY TO SECOND
           a /* x /* nested */ y */ + 1 -- rest   ==> (a + 1)
           größe + 2nd                            ==> (`größe` + `2nd`)
           """)

@@ -44,7 +44,7 @@ class MistakesTest {
           $V SELECT a::DECIMAL(39)                      ==> precision from 1 to 38
           $V SELECT 300y                                ==> out of range
           $V SELECT 1e999999999BD                       ==> out of range
-          $V SELECT INTERVAL 1.5 DAYS                   ==> fraction of a day
+          $V SELECT INTERVAL 1.5 DAYS                   ==> Only seconds can have a fraction
           $V SELECT INTERVAL '1 fortnight'              ==> not an interval
           $V VALUES (1, 2), (3)                         ==> has 1 values
           $V SELECT f() OVER w                          ==> no window named w
@@ -84,7 +84,7 @@ class MistakesTest {
           CREATE TABLE t (a INT)                        ==> Run this statement with lakebeam sql
           DROP TABLE t                                  ==> Run this statement with lakebeam sql
           SELECT 1                                      ==> lakebeam sql
-          SET spark.sql.session.timeZone = 'CET'        ==> is not supported
+          SET spark.sql.session.timeZone = 'Mars'       ==> must be a time zone
           FOR EACH (a) IN (VALUES 1) DO $V SELECT 1;    ==> no END FOR
           FOR EACH (a) IN (VALUES (1, 2)) DO $V SELECT 1; END FOR ==> names 1 variables
           """)

@@ -7,6 +7,7 @@ import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
 import dev.lakebeam.sdk.internal.definition.Statement;
 import dev.lakebeam.sdk.internal.definition.TableDefinition;
 import dev.lakebeam.sdk.internal.definition.ViewDefinition;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.sql.Written;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
 import dev.lakebeam.transforms.internal.project.Blueprint;
@@ -97,7 +98,12 @@ final class StandaloneStatements {
     }
     refuseAPipelinesTable(name);
     StandaloneDefinition definition =
-        StandaloneDefinition.of(create, written, settings.settings(), settings.blank());
+        StandaloneDefinition.of(
+            create,
+            written,
+            settings.settings(),
+            settings.blank(),
+            session.context().sqlSettings());
     if (isView) {
       checkView(definition.view());
       stored.put(definition);
@@ -151,10 +157,12 @@ final class StandaloneStatements {
     List<ViewDefinition> others =
         stored.views().stream().filter(it -> !it.name().equals(view.name())).toList();
     PipelineBuilder alone = Blueprint.named(view.name()).withSettingsOf(settings).blank();
+    alone.setting(SqlSettings.DEFAULT);
     alone.add(view);
     Revisions.withViewsThatItReads(alone.build(), others).views().stream()
         .skip(1)
         .forEach(alone::add);
+    alone.setting(view.settings());
     PipelineDefinition pipeline = alone.build();
     StatementExecutor.plan(view.query(), pipeline, session.sources());
     Preflight.dry(session.plan(pipeline, RefreshRequest.EVERYTHING));

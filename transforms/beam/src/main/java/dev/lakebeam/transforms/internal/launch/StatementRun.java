@@ -35,6 +35,7 @@ import dev.lakebeam.transforms.internal.statement.StatementExecutor;
 import dev.lakebeam.transforms.internal.target.Lake;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -48,7 +49,7 @@ import org.jspecify.annotations.Nullable;
 public final class StatementRun implements Session {
   /** Whoever gave the statements. */
   public interface User {
-    void show(Source rows) throws IOException;
+    void show(Source rows, ZoneId zone) throws IOException;
 
     void say(String sentence);
 
@@ -239,7 +240,7 @@ public final class StatementRun implements Session {
 
   @Override
   public void show(Source rows) throws IOException {
-    user.show(shown.apply(rows));
+    user.show(shown.apply(rows), context.sqlSettings().zone());
   }
 
   @Override

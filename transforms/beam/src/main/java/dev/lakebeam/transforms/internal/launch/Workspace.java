@@ -74,7 +74,9 @@ public record Workspace(Location storage, PipelineDefinition context) {
         StatementExecutor.plan(limited, context, new Sources(lake(), context.settings()));
     Scratch scratch = localScratch();
     try {
-      Source rows = LocalRounds.run(plan.readOnce(Environment.current(), scratch));
+      Source rows =
+          LocalRounds.run(
+              plan.readOnce(Environment.current().under(context.sqlSettings()), scratch));
       List<Batch> batches = new ArrayList<>();
       Optional<String> unread = ResultReader.read(rows, batches::add);
       if (unread.isPresent()) {

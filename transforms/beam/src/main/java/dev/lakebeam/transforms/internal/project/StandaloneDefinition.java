@@ -10,6 +10,7 @@ import dev.lakebeam.sdk.internal.definition.PipelineBuilder;
 import dev.lakebeam.sdk.internal.definition.Statement;
 import dev.lakebeam.sdk.internal.definition.TableDefinition;
 import dev.lakebeam.sdk.internal.definition.ViewDefinition;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.json.JsonObject;
 import dev.lakebeam.sdk.internal.sql.LoopRows;
 import dev.lakebeam.sdk.internal.sql.Setting;
@@ -54,7 +55,8 @@ public record StandaloneDefinition(String name, JsonObject json) {
       Statement.Declare create,
       Written written,
       Map<String, Setting> given,
-      PipelineBuilder names) {
+      PipelineBuilder names,
+      SqlSettings sql) {
     JsonObject stored = new JsonObject();
     List<String> withheld = new ArrayList<>();
     written
@@ -99,6 +101,7 @@ public record StandaloneDefinition(String name, JsonObject json) {
             .put("folder", written.folder().toAbsolutePath().toString())
             .put("settings", stored)
             .put("withheld", withheld)
+            .put("sql", JsonObject.of(sql.addedTo(Map.of())))
             .put("target", names.storedName("").replaceFirst("\\.$", ""))
             .put("catalogs", catalogs)
             .put("declaredAs", create.name().name()));
@@ -147,7 +150,7 @@ public record StandaloneDefinition(String name, JsonObject json) {
   public TableDefinition table(Map<String, Setting> given) {
     PipelineBuilder names = names();
     List<Statement> statements = statements(given, names);
-    names.add(requireNonNull(((Statement.Declare) statements.get(0)).table()));
+    names.add(requireNonNull(((Statement.Declare) statements.get(0)).table()).under(sqlSettings()));
     TableDefinition.Builder table = names.build().tables().get(0).toBuilder().name(name);
     if (statements.get(statements.size() - 1) instanceof Statement.SetSchedule alter) {
       table.schedule(alter.schedule());
@@ -161,7 +164,11 @@ public record StandaloneDefinition(String name, JsonObject json) {
     ViewDefinition view =
         requireNonNull(((Statement.Declare) statements(Map.of(), names).get(0)).view());
     return new ViewDefinition(
-        name, names.resolve(view.query()), List.of(), List.of(), view.place());
+        name, names.resolve(view.query()), List.of(), List.of(), sqlSettings(), view.place());
+  }
+
+  private SqlSettings sqlSettings() {
+    return SqlSettings.ofTable(json.object("sql").asStrings(), Place.NOWHERE);
   }
 
   private PipelineBuilder names() {

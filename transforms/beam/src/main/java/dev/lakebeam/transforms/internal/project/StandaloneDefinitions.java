@@ -7,6 +7,7 @@ import dev.lakebeam.sdk.internal.definition.Owner;
 import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
 import dev.lakebeam.sdk.internal.definition.TableDefinition;
 import dev.lakebeam.sdk.internal.definition.ViewDefinition;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.json.JsonObject;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
 import dev.lakebeam.sdk.internal.storage.Location;
@@ -147,6 +148,8 @@ public record StandaloneDefinitions(Lake lake) {
         .plusContext(pipeline -> pipeline.owner(OWNER))
         .plus(
             (pipeline, values, loops) -> {
+              // Each table has the SQL settings under which it was made.
+              pipeline.setting(SqlSettings.DEFAULT);
               for (StandaloneDefinition definition : definitions.get()) {
                 try {
                   if (!definition.isView()) {

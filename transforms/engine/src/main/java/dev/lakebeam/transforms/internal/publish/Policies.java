@@ -45,14 +45,14 @@ public record Policies(TableDefinition table, String digest, boolean isVolatile)
 
   /** What a user sees of the table while it has these columns. */
   CopyView bind(StructType schema, Environment user) {
-    Binder binder = new Binder(user, Scope.of(schema)).at(table.place());
+    Binder binder = new Binder(user.under(table.sqlSettings()), Scope.of(schema)).at(table.place());
     Map<Integer, Expression> masks = new HashMap<>();
     for (ColumnDefinition column : table.columns()) {
       if (column.mask() != null) {
         // Binding comes first, and names a column that the table does not have.
         Expression mask = binder.bind(column.mask().call());
         int index = schema.indexOf(column.name());
-        masks.put(index, Casts.assign(mask, schema.field(index), table.place()));
+        masks.put(index, Casts.assign(mask, schema.field(index), binder.settings(), table.place()));
       }
     }
     int rescued = schema.indexOf(RecordDecoder.RESCUED_DATA);

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.definition.FunctionDefinition;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.lang.reflect.RecordComponent;
@@ -50,9 +51,10 @@ final class FirstDigest {
       add(record.getClass().getSimpleName());
       for (RecordComponent component : record.getClass().getRecordComponents()) {
         Object value = valueOf(component, record);
-        if (value instanceof Record
-            || value instanceof List
-            || !ABSENT.contains(component.getName() + "=" + value)) {
+        if (!SqlSettings.DEFAULT.equals(value)
+            && (value instanceof Record
+                || value instanceof List
+                || !ABSENT.contains(component.getName() + "=" + value))) {
           visit(value);
         }
       }

@@ -68,7 +68,9 @@ record OpenedTable(
       TablePlan plan, Succession from, Map<String, Section> ownSections, Scratch scratch)
       throws IOException {
     StoredState state = from.state();
-    Environment environment = Environment.of(Times.micros(Instant.now()), plan.functions());
+    Environment environment =
+        Environment.of(Times.micros(Instant.now()), plan.functions())
+            .under(plan.definition().sqlSettings());
     TableDefinition table = plan.definition();
     Map<RuleSource, List<Rule>> listed = new HashMap<>();
     for (Map.Entry<RuleSource, QueryPlan> source : plan.ruleQueries().entrySet()) {

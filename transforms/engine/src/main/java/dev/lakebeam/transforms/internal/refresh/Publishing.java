@@ -3,6 +3,7 @@ package dev.lakebeam.transforms.internal.refresh;
 import dev.lakebeam.sdk.internal.definition.ColumnDefinition;
 import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
 import dev.lakebeam.sdk.internal.definition.TableDefinition;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.sql.ast.SqlText;
 import dev.lakebeam.transforms.internal.publish.CopyLedger;
 import dev.lakebeam.transforms.internal.publish.Policies;
@@ -19,7 +20,12 @@ public final class Publishing {
     List<Policies> all = new ArrayList<>();
     for (TableDefinition table : pipeline.tables()) {
       Fingerprint print = Fingerprint.of(policiesOf(table), pipeline.functions());
-      all.add(new Policies(table, print.digest(), print.isVolatile()));
+      SqlSettings settings = table.sqlSettings();
+      String digest =
+          settings.equals(SqlSettings.DEFAULT)
+              ? print.digest()
+              : Fingerprint.digest(print.digest() + settings);
+      all.add(new Policies(table, digest, print.isVolatile()));
     }
     return new Publisher(
         pipeline, new CopyLedger(lake, Sources.hadoopSettings(pipeline.settings())), all);

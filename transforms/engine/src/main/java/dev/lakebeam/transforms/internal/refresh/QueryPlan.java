@@ -3,6 +3,7 @@ package dev.lakebeam.transforms.internal.refresh;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
 import dev.lakebeam.sdk.internal.definition.ViewDefinition;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.query.QueryOutline;
 import dev.lakebeam.sdk.internal.query.ViewRules;
@@ -44,6 +45,16 @@ public record QueryPlan(QueryOutline outline, List<SourceSpec> inputs) implement
         pipeline.views().stream().collect(Collectors.toMap(ViewDefinition::name, view -> view));
     QueryOutline outline = QueryOutline.of(query, views);
     return new QueryPlan(outline, outline.inputs().stream().map(resolver::resolve).toList());
+  }
+
+  /** Refuses the views that it reads if they were declared under other settings. */
+  public QueryPlan readBy(String reader, SqlSettings settings) {
+    outline
+        .views()
+        .forEach(
+            (name, view) ->
+                view.settings().requireSame("The view " + name, reader, settings, view.place()));
+    return this;
   }
 
   /** The most rounds that {@link #readOnce} takes. */

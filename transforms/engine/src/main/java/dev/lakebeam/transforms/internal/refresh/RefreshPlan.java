@@ -68,7 +68,8 @@ public record RefreshPlan(
     Map<String, TablePlan> plans = new LinkedHashMap<>();
     for (TableDefinition table : pipeline.tables()) {
       TableDefinition asked = withPredicate(table, request.replaceWhere().get(table.name()));
-      TablePlan plan = TablePlan.of(asked, pipeline, lake, sources, remediesOf(table, request));
+      TablePlan plan =
+          TablePlan.of(asked, pipeline, lake, sources.of(table), remediesOf(table, request));
       plans.put(table.name(), RouteRebuild.asked(plan, given, pipeline));
     }
     Map<String, Set<String>> upstream = new LinkedHashMap<>();
@@ -115,7 +116,8 @@ public record RefreshPlan(
     Sources sources = new Sources(lake, pipeline.settings());
     return pipeline.views().stream()
         .filter(view -> !read.contains(view.name()))
-        .map(view -> TablePlan.of(readerOf(view), pipeline, lake, sources, Set.of()))
+        .map(view -> readerOf(view).under(view.settings()))
+        .map(reader -> TablePlan.of(reader, pipeline, lake, sources.of(reader), Set.of()))
         .toList();
   }
 

@@ -8,6 +8,7 @@ import dev.lakebeam.sdk.internal.definition.FunctionDefinition;
 import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
 import dev.lakebeam.sdk.internal.definition.TableDefinition;
 import dev.lakebeam.sdk.internal.definition.ViewDefinition;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.json.JsonObject;
 import dev.lakebeam.sdk.internal.sql.ast.QueryPrinter;
 import java.io.Serializable;
@@ -28,6 +29,7 @@ import java.util.regex.Pattern;
  * @param parts by a name such as "flow orders" or "rule has_id"
  */
 public record StoredDefinition(Map<String, Part> parts) implements Serializable {
+  private static final String ZONE = "time zone";
   private static final String LEFT_OUT = "…";
   private static final Pattern STRING_OR_NUMBER =
       Pattern.compile("`[^`]*+`|('(?:[^'\\\\]++|\\\\.)*+')|\\b(\\d[\\d.]*+)", Pattern.DOTALL);
@@ -37,6 +39,9 @@ public record StoredDefinition(Map<String, Part> parts) implements Serializable 
   static StoredDefinition of(
       TableDefinition table, Collection<ViewDefinition> views, PipelineDefinition pipeline) {
     Map<String, String> texts = new TreeMap<>(Map.of("table", DefinitionText.of(table)));
+    if (!table.sqlSettings().isUtc()) {
+      texts.put(ZONE, table.sqlSettings().zoneName());
+    }
     table.rules().forEach(rule -> texts.put("rule " + rule.name(), DefinitionText.of(rule)));
     table
         .ruleSources()
@@ -61,7 +66,9 @@ public record StoredDefinition(Map<String, Part> parts) implements Serializable 
         (name, text) ->
             parts.put(
                 name,
-                new Part(Fingerprint.digest(text), shown(text, pipeline.settings().values()))));
+                new Part(
+                    Fingerprint.digest(text),
+                    name.equals(ZONE) ? text : shown(text, pipeline.settings().values()))));
     return new StoredDefinition(parts);
   }
 
@@ -80,6 +87,12 @@ public record StoredDefinition(Map<String, Part> parts) implements Serializable 
         (name, part) ->
             json.put(name, new JsonObject().put("digest", part.digest).put("text", part.shown)));
     return json;
+  }
+
+  /** The time zone that the table is computed in. */
+  String zone() {
+    Part zone = parts.get(ZONE);
+    return zone == null ? SqlSettings.DEFAULT.zoneName() : zone.shown;
   }
 
   /** Each part that differs, with its text before and after. None if the earlier is not known. */

@@ -23,6 +23,7 @@ record Succession(StoredState state, List<StoredStream> streams, List<String> no
     if (state.snapshot() == null && Provenance.in(state.sections()) == null) {
       Neighbours.checkNotRenamed(plan);
     }
+    requireSameZone(plan, Provenance.in(state.sections()));
     StreamSuccession streams = new StreamSuccession(plan, state);
     Map<String, Section> sections = new TreeMap<>(state.sections());
     StoredTables.checkNotLeaving(plan, sections);
@@ -56,6 +57,20 @@ record Succession(StoredState state, List<StoredStream> streams, List<String> no
       }
     }
     return new Succession(state.with(sections), streams.streams(), streams.notices());
+  }
+
+  /** Rows that stay were computed in the old zone, and the new ones would not fit in with them. */
+  private static void requireSameZone(TablePlan plan, @Nullable Provenance stored) {
+    if (stored == null || plan.rebuild() || plan.isMaterializedView()) {
+      return;
+    }
+    String before = StoredDefinition.of(stored.definition()).zone();
+    if (!before.equals(plan.text().zone())) {
+      throw Problems.needsRebuild(
+          plan.definition().place(),
+          "The table's rows were computed in the time zone %1$s, and new ones would be in %2$s. To go on as before, put SET TIME ZONE '%1$s' before its statement."
+              .formatted(before, plan.text().zone()));
+    }
   }
 
   /** The flow that has gone and is this one under another name, if any is. */

@@ -95,7 +95,12 @@ public record TablePlan(
     List<RuleSource> ruleSources = new ArrayList<>(table.ruleSources());
     for (FlowDefinition flow : table.flows()) {
       List<QueryPlan> queries =
-          flow.queries().stream().map(query -> QueryPlan.of(query, pipeline, resolver)).toList();
+          flow.queries().stream()
+              .map(
+                  query ->
+                      QueryPlan.of(query, pipeline, resolver)
+                          .readBy(table.name(), table.sqlSettings()))
+              .toList();
       Flow planned = new Flow(flow, queries);
       views.putAll(planned.views());
       flows.add(planned);

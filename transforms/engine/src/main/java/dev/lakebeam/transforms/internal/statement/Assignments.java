@@ -106,7 +106,7 @@ final class Assignments {
       Supplier<Expression> old, Field field, List<Integer> path, Binder binder, Place place) {
     Expr value = assigned.get(path);
     if (value != null) {
-      return Casts.assign(binder.bind(value), field, place);
+      return Casts.assign(binder.bind(value), field, binder.settings(), place);
     } else if (!touches(path)) {
       return old.get();
     }

@@ -12,7 +12,6 @@ import dev.lakebeam.sdk.internal.definition.Statement;
 import dev.lakebeam.sdk.internal.expr.Casts;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.bind.Binder;
-import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.expr.bind.Scope;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
@@ -80,15 +79,15 @@ record EraseStatement(Session session) {
   }
 
   /** Each as it is written, for where it is text, and as the column holds it. */
-  private static ErasedValues valuesOf(Statement.Erase statement, DataType type) {
+  private ErasedValues valuesOf(Statement.Erase statement, DataType type) {
     Binder binder =
-        new Binder(Environment.current(), Scope.of(StructType.EMPTY)).at(statement.table().place());
+        new Binder(session.environment(), Scope.of(StructType.EMPTY)).at(statement.table().place());
     List<Vector> values = new ArrayList<>();
     for (Expr value : statement.values()) {
       Vector given = binder.bind(value).evaluate(new Batch(StructType.EMPTY, List.of(), 1));
       values.add(given);
       if (!TypeRules.isNumeric(given.type()) && Casts.canCast(given.type(), type)) {
-        values.add(Casts.tryCast(given, type));
+        values.add(Casts.tryCast(given, type, binder.settings()));
       }
     }
     return ErasedValues.of(values);

@@ -26,7 +26,7 @@ record Explaining(Session session) {
   void explain(Statement.Explain statement) throws IOException {
     QueryPlan plan =
         StatementExecutor.plan(statement.query(), session.context(), session.sources());
-    Environment now = Environment.current();
+    Environment now = session.environment();
     Scratch scratch = session.scratch();
     BoundQuery query = session.finish(plan.bindOnce(now, scratch), 1);
     RefreshPolicy policy = statement.policy();

@@ -38,7 +38,7 @@ record NewTable(Relation.Table name, Destination destination) implements Seriali
   /** Null if the table exists and is to be left alone. */
   static @Nullable NewTable plan(
       Statement.CreateTable create, Session session, Environment environment) throws IOException {
-    TableDefinition shape = create.shape();
+    TableDefinition shape = create.shape().under(environment.settings());
     refuseClausesOfFlows(shape);
     ManagedTable managed = ManagedTable.open(folderOf(create, session));
     Snapshot existing = managed.snapshot();

@@ -51,10 +51,11 @@ final class RowStatements {
   private static final int ROUNDS = RowEditor.ROUNDS + HandEdits.ROUNDS;
 
   private final Session session;
-  private final Environment environment = Environment.current();
+  private final Environment environment;
 
   RowStatements(Session session) {
     this.session = session;
+    environment = session.environment();
   }
 
   /** Runs the statement if it is one of these, and says whether it was. */

@@ -2,6 +2,7 @@ package dev.lakebeam.transforms.internal.statement;
 
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
+import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
 import dev.lakebeam.sdk.internal.storage.Location;
@@ -47,6 +48,11 @@ public interface Session {
 
   default Lake lake() {
     return Lake.of(storage(), context());
+  }
+
+  /** The present time, under the statement's settings. */
+  default Environment environment() {
+    return Environment.current().under(context().sqlSettings());
   }
 
   default Sources sources() {

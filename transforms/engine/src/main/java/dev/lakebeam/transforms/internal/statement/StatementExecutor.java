@@ -6,7 +6,6 @@ import dev.lakebeam.sdk.Remedy;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
 import dev.lakebeam.sdk.internal.definition.Statement;
-import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.query.exec.BoundQuery;
 import dev.lakebeam.sdk.internal.query.exec.RoundCount;
 import dev.lakebeam.sdk.internal.source.HeldSlice;
@@ -29,7 +28,7 @@ public record StatementExecutor(Session session) {
     if (statement instanceof Statement.Select select) {
       QueryPlan plan = plan(select.query(), session.context(), session.sources());
       Scratch scratch = session.scratch();
-      Work<BoundQuery> bound = plan.bindOnce(Environment.current(), scratch);
+      Work<BoundQuery> bound = plan.bindOnce(session.environment(), scratch);
       int rounds = plan.roundsToReadOnce();
       if (bound instanceof Work.Done<BoundQuery> known) {
         rounds = Math.min(rounds, RoundCount.toStage(known.value()));
@@ -85,7 +84,7 @@ public record StatementExecutor(Session session) {
             read.place(), "Only a streaming table can read a stream. Remove STREAM.");
       }
     }
-    return QueryPlan.of(query, context, sources);
+    return QueryPlan.of(query, context, sources).readBy("this statement", context.sqlSettings());
   }
 
   private void refresh(Statement.Refresh statement) throws IOException {
@@ -97,7 +96,7 @@ public record StatementExecutor(Session session) {
   }
 
   private void upkeep(Statement statement) throws IOException {
-    Upkeep upkeep = new Upkeep(session.storage(), session.sources()::locate, Environment.current());
+    Upkeep upkeep = new Upkeep(session.storage(), session.sources()::locate, session.environment());
     Batch result = session.finish(upkeep.run(statement), Upkeep.rounds(statement));
     if (statement instanceof Statement.Reorg reorg) {
       HandEdits.purge(session.sources().locate(reorg.table()));

@@ -15,6 +15,7 @@ import dev.lakebeam.sdk.internal.Problems;
 import dev.lakebeam.sdk.internal.definition.ColumnDefinition;
 import dev.lakebeam.sdk.internal.definition.Rule;
 import dev.lakebeam.sdk.internal.definition.TableDefinition;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.json.JsonObject;
@@ -180,6 +181,18 @@ public record Destination(
       properties = new HashMap<>(TableProperties.checked(definition.properties()));
     } catch (DefinitionException refused) {
       throw new DefinitionException(definition.place(), String.valueOf(refused.getMessage()));
+    }
+    if (rebuild() || definition.kind() == TableDefinition.Kind.MATERIALIZED_VIEW) {
+      Snapshot old = managed == null ? null : managed.snapshot();
+      SqlSettings.DEFAULT
+          .asProperties()
+          .forEach(
+              (name, usual) -> {
+                // A property stays unless it is given another value.
+                if (old != null && old.metadata().properties().containsKey(name)) {
+                  properties.putIfAbsent(name, usual);
+                }
+              });
     }
     Registry.SETTINGS.forEach(properties::remove); // They may hold credentials.
     properties.putAll(Clustering.clusterBy(definition.clusterBy()));

@@ -15,7 +15,6 @@ import dev.lakebeam.sdk.internal.definition.TableDefinition;
 import dev.lakebeam.sdk.internal.expr.Casts;
 import dev.lakebeam.sdk.internal.expr.ColumnRef;
 import dev.lakebeam.sdk.internal.expr.Expression;
-import dev.lakebeam.sdk.internal.expr.Intervals;
 import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.bind.Binder;
@@ -24,6 +23,7 @@ import dev.lakebeam.sdk.internal.json.RecordDecoder;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.IntervalType;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.Serializable;
@@ -66,12 +66,12 @@ public final class TableColumns implements Serializable {
       if (given.indexOf(given.field(i).name()) != i) {
         throw mistake(
             table, "has two columns named " + given.field(i).name() + ". Rename one with AS.");
-      } else if (Intervals.isInterval(given.field(i).type())) {
+      } else if (IntervalType.occursIn(given.field(i).type())) {
         throw mistake(
             table,
             "cannot store the interval "
                 + given.field(i).name()
-                + ". Cast it to STRING or BIGINT.");
+                + ": Delta has no interval types. Cast it to STRING or BIGINT.");
       }
     }
     List<ColumnDefinition> declared =
@@ -277,10 +277,11 @@ public final class TableColumns implements Serializable {
       throw new DefinitionException(
           column.place(), column.name() + " is generated, so the query must leave it out");
     } else if (at >= 0) {
-      return assigned(ColumnRef.of(given, at), column);
+      return assigned(destination, ColumnRef.of(given, at), column);
     }
     Expr otherwise = column.defaultValue();
     return assigned(
+        destination,
         otherwise == null
             ? new Literal(Primitive.VOID, null)
             : new Binder(destination.environment(), Scope.of(StructType.EMPTY)).bind(otherwise),
@@ -311,16 +312,21 @@ public final class TableColumns implements Serializable {
         Expression overFlow =
             overTable.rewrite(
                 node -> node instanceof ColumnRef ref ? values.get(ref.index()) : node);
-        values.set(i, assigned(overFlow, declared.get(i)));
+        values.set(i, assigned(destination, overFlow, declared.get(i)));
       }
     }
   }
 
-  private static Expression assigned(Expression value, ColumnDefinition column) {
+  private static Expression assigned(
+      Destination destination, Expression value, ColumnDefinition column) {
     DataType type = column.type();
     return type == null
         ? value
-        : Casts.assign(value, new Field(column.name(), type), column.place());
+        : Casts.assign(
+            value,
+            new Field(column.name(), type),
+            destination.environment().settings(),
+            column.place());
   }
 
   private static StructType schemaOf(List<ColumnDefinition> declared, List<Expression> values) {

@@ -157,9 +157,8 @@ class DatabricksHabitsTest {
 
   @Test
   void aSettingThatWouldChangeResultsIsRefusedBeforeAStatementToo() {
-    assertThatThrownBy(
-            () -> lake.execute("SET spark.sql.session.timeZone = Asia/Tokyo; SHOW TABLES"))
-        .hasMessageContaining("always runs in ANSI mode and UTC");
+    assertThatThrownBy(() -> lake.execute("SET spark.sql.caseSensitive = true; SHOW TABLES"))
+        .hasMessageContaining("spark.sql.caseSensitive = true is not supported");
   }
 
   @Test

@@ -319,7 +319,7 @@ jsonStep : '[' (INTEGER | STRING | '*') ']';
 
 primary
   : (NULL | TRUE | FALSE | number | text)                                            # constant
-  | INTERVAL (STRING TIME_UNIT TO TIME_UNIT | intervalPart+ | STRING)                # interval
+  | INTERVAL (sign=('+' | '-')? STRING TIME_UNIT TO TIME_UNIT | intervalPart+ | STRING) # interval
   | (WORD | TIMESTAMP) STRING                                                        # typedConstant
   | CASE operand=expression? when+ (ELSE otherwise=expression)? END                  # case
   | (CAST | TRY_CAST) '(' expression AS type ')'                                     # cast
@@ -335,7 +335,7 @@ primary
   ;
 
 when : WHEN expression THEN expression;
-intervalPart : (signedNumber | STRING) TIME_UNIT;
+intervalPart : (signedNumber | sign=('+' | '-')? STRING) TIME_UNIT;
 
 call
   : (identifier '.')* identifier '(' ((ALL | DISTINCT)? argument (',' argument)*)? nulls? ')'
@@ -367,6 +367,7 @@ type
   : ARRAY '<' type '>'
   | MAP '<' type ',' type '>'
   | STRUCT ('<' fields? '>' | '<>')
+  | INTERVAL (TIME_UNIT (TO TIME_UNIT)?)?
   | (WORD | TIMESTAMP) ('(' INTEGER (',' INTEGER)? ')')?
   ;
 

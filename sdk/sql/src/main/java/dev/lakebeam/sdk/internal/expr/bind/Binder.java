@@ -7,16 +7,15 @@ import dev.lakebeam.sdk.internal.definition.FunctionDefinition;
 import dev.lakebeam.sdk.internal.expr.Casts;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Expressions;
-import dev.lakebeam.sdk.internal.expr.Intervals;
 import dev.lakebeam.sdk.internal.expr.Leaf;
 import dev.lakebeam.sdk.internal.expr.Let;
 import dev.lakebeam.sdk.internal.expr.SecretText;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.expr.Variable;
 import dev.lakebeam.sdk.internal.expr.function.Functions;
 import dev.lakebeam.sdk.internal.expr.function.JsonPaths;
 import dev.lakebeam.sdk.internal.expr.function.Lambda;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
-import dev.lakebeam.sdk.internal.text.Times;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.util.ArrayList;
@@ -65,6 +64,10 @@ public final class Binder {
     return environment;
   }
 
+  public SqlSettings settings() {
+    return environment.settings();
+  }
+
   /** This binder, with a place for errors in expressions that have none of their own. */
   public Binder at(Place place) {
     return new Binder(environment, scope, parameters, slots, callers, place);
@@ -95,19 +98,18 @@ public final class Binder {
     } else if (node instanceof Expr.Cast cast) {
       Expression value = bind(cast.value());
       return cast.orNull()
-          ? Casts.tryCast(value, cast.type(), place(node))
-          : Casts.cast(value, cast.type(), place(node));
+          ? Casts.tryCast(value, cast.type(), settings(), place(node))
+          : Casts.cast(value, cast.type(), settings(), place(node));
     } else if (node instanceof Expr.Case choice) {
       List<Expression> conditions = choice.conditions().stream().map(this::bind).toList();
       List<Expression> results =
           Stream.concat(choice.results().stream(), Stream.of(choice.otherwise()))
               .map(this::bind)
               .toList();
-      return Expressions.caseWhen(conditions, results, place(node));
+      return Expressions.caseWhen(
+          conditions, Expressions.unify(results, "CASE", settings(), place(node)), place(node));
     } else if (node instanceof Expr.JsonPath path) {
       return JsonPaths.extract(bind(path.value()), path.steps(), place(node));
-    } else if (node instanceof Expr.Interval interval) {
-      return interval(interval);
     }
     String hint =
         node instanceof Expr.Lambda
@@ -160,26 +162,6 @@ public final class Binder {
       found = Members.of(found, member, this, place(name));
     }
     return found;
-  }
-
-  private Expression interval(Expr.Interval interval) {
-    if (interval.months() != 0 && (interval.days() != 0 || interval.micros() != 0)) {
-      throw new DefinitionException(
-          outerPlace,
-          interval.sql() + " mixes months with days. Add the two parts one after the other.");
-    }
-    String written = interval.unit().name();
-    Intervals.Unit unit = Intervals.Unit.valueOf(written.substring(0, written.length() - 1));
-    if (interval.months() != 0 || unit.countsMonths()) {
-      return Intervals.literal(
-          unit.countsMonths() ? unit : Intervals.Unit.MONTH, interval.months());
-    }
-    long time = interval.micros();
-    try {
-      return Intervals.literal(unit, Math.addExact(Times.midnight(interval.days()), time));
-    } catch (ArithmeticException e) {
-      throw new DefinitionException(outerPlace, interval.sql() + " is too long.");
-    }
   }
 
   Expression builtIn(String name, Place place, Expression... arguments) {
@@ -235,7 +217,7 @@ public final class Binder {
             function.place());
     Expression body = inner.bind(function.body());
     if (function.returns() != null) {
-      body = Casts.cast(body, function.returns(), function.place());
+      body = Casts.cast(body, function.returns(), settings(), function.place());
     }
     return variables.isEmpty() ? body : new Let(List.copyOf(variables), List.copyOf(values), body);
   }

@@ -23,7 +23,6 @@ import dev.lakebeam.sdk.internal.types.DecimalType;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.math.BigDecimal;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -111,16 +110,6 @@ record CallBinder(Binder binder, Expr.Call call, Place place) {
               .rewrite(node -> node instanceof Expr.Name ? Expr.call(name, node) : node));
     } else if (name.equals("struct")) {
       return struct();
-    } else if ((name.equals("+") || name.equals("-"))
-        && call.args().get(1) instanceof Expr.Interval step
-        && step.months() != 0
-        && (step.days() != 0 || step.micros() != 0)) {
-      // No one type holds both months and days, so they are added in turn.
-      Expr months =
-          Expr.call(
-              name, call.args().get(0), new Expr.Interval(step.months(), 0, 0, ChronoUnit.MONTHS));
-      return binder.bind(
-          Expr.call(name, months, new Expr.Interval(0, step.days(), step.micros(), step.unit())));
     }
     List<Expression> arguments = new ArrayList<>();
     List<Lambda> lambdas = new ArrayList<>();
@@ -247,6 +236,7 @@ record CallBinder(Binder binder, Expr.Call call, Place place) {
     return JavaFunctions.call(
         (FunctionDefinition.JavaClass) function,
         call.args().stream().map(binder::bind).toList(),
+        binder.settings(),
         place);
   }
 
@@ -265,7 +255,7 @@ record CallBinder(Binder binder, Expr.Call call, Place place) {
           || !Casts.canAssign(value.type(), parameters.get(index).type())) {
         throw misfit(parameters, "%s, which is %s".formatted(argument.sql(), value.type()));
       }
-      arguments.put(index, Casts.assign(value, parameters.get(index), place));
+      arguments.put(index, Casts.assign(value, parameters.get(index), binder.settings(), place));
     }
     if (arguments.size() < parameters.size()) {
       throw misfit(parameters, "only %d of its arguments".formatted(arguments.size()));

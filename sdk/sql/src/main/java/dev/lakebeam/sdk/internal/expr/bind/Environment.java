@@ -1,6 +1,7 @@
 package dev.lakebeam.sdk.internal.expr.bind;
 
 import dev.lakebeam.sdk.internal.definition.FunctionDefinition;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.expr.function.Session;
 import dev.lakebeam.sdk.internal.text.Times;
 import java.io.Serializable;
@@ -17,7 +18,11 @@ import org.jspecify.annotations.Nullable;
  * @param groups the groups that the user belongs to
  */
 public record Environment(
-    long now, List<FunctionDefinition> functions, String user, Set<String> groups)
+    long now,
+    List<FunctionDefinition> functions,
+    String user,
+    Set<String> groups,
+    SqlSettings settings)
     implements Session, Serializable {
   public Environment {
     functions = List.copyOf(functions);
@@ -26,7 +31,8 @@ public record Environment(
 
   /** The environment of the operating system's user, who is in no group. */
   public static Environment of(long now, List<FunctionDefinition> functions) {
-    return new Environment(now, functions, System.getProperty("user.name"), Set.of());
+    return new Environment(
+        now, functions, System.getProperty("user.name"), Set.of(), SqlSettings.DEFAULT);
   }
 
   /** The present time, with no declared functions. */
@@ -36,11 +42,15 @@ public record Environment(
 
   /** The same at another time. */
   public Environment at(long time) {
-    return new Environment(time, functions, user, groups);
+    return new Environment(time, functions, user, groups, settings);
   }
 
   public Environment as(String otherUser, Set<String> otherGroups) {
-    return new Environment(now, functions, otherUser, otherGroups);
+    return new Environment(now, functions, otherUser, otherGroups, settings);
+  }
+
+  public Environment under(SqlSettings other) {
+    return new Environment(now, functions, user, groups, other);
   }
 
   @Nullable FunctionDefinition function(String name) {

@@ -16,6 +16,7 @@ import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.Vectors;
 import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.IntervalType;
 import dev.lakebeam.sdk.internal.types.MapType;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.util.List;
@@ -34,7 +35,7 @@ final class Members {
       return value;
     }
     DataType holder = type instanceof ArrayType array ? array.element() : type;
-    if (!(holder instanceof StructType struct)) {
+    if (!(holder instanceof StructType struct) || IntervalType.isAny(holder)) {
       String hint = type == STRING ? " For JSON text, write %s:%s.".formatted(value, name) : "";
       throw new DefinitionException(
           place, "%s is %s, which has no field %s.%s".formatted(value, type, name, hint));

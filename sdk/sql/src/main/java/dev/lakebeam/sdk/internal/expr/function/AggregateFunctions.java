@@ -40,6 +40,14 @@ final class AggregateFunctions {
         "try_avg(value NUMERIC) NUMERIC",
         "Like avg, but NULL on overflow.",
         call -> Sums.bind(call.lenient(), true));
+    for (String names : List.of("sum", "avg mean", "try_sum", "try_avg")) {
+      table.aggregate(
+          names + "(value INTERVAL) INTERVAL",
+          "The same for intervals.",
+          call ->
+              IntervalFunctions.sum(
+                  names.startsWith("try") ? call.lenient() : call, names.contains("avg")));
+    }
     table.aggregate("min(value T) T", "The least value.", call -> extreme(call, -1));
     table.aggregate("max(value T) T", "The greatest value.", call -> extreme(call, 1));
     table.aggregate(

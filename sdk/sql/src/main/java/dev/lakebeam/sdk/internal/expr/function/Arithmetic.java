@@ -11,6 +11,7 @@ import dev.lakebeam.sdk.internal.batch.DecimalVector;
 import dev.lakebeam.sdk.internal.batch.DoubleVector;
 import dev.lakebeam.sdk.internal.batch.LongVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
+import dev.lakebeam.sdk.internal.expr.Call;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.ValueException;
@@ -22,7 +23,10 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import org.jspecify.annotations.Nullable;
 
-/** The arithmetic operators on numbers. Overflow and division by zero fail. */
+/**
+ * The arithmetic operators on numbers. Overflow and division by zero fail. With ANSI mode off they
+ * give NULL, except that integers wrap.
+ */
 enum Arithmetic {
   ADD,
   SUBTRACT,
@@ -44,26 +48,77 @@ enum Arithmetic {
         || TypeRules.isDateOrTime(right)) {
       return TimeArithmetic.bind(this, call);
     }
-    DataType common = TypeRules.common(left, right);
+    boolean ansi = call.settings().ansi();
+    if (!ansi && (left == STRING || right == STRING)) {
+      return bind(call.casting(left == STRING ? 0 : 1, DOUBLE));
+    }
+    DataType common = TypeRules.common(left, right, ansi);
     if (common instanceof DecimalType) {
-      return decimals(call);
+      return decimals(call.relaxed());
     }
     boolean untyped = common == STRING || common == VOID;
     DataType type = this == WHOLE_DIVIDE ? BIGINT : this == DIVIDE || untyped ? DOUBLE : common;
     if (common == null
         || type == null
         || !(untyped || TypeRules.isNumeric(common))
+        || (left == STRING && right == STRING)
         || (this == WHOLE_DIVIDE && TypeRules.isFloatingPoint(common))) {
       throw mismatch(call);
     }
-    return call.casting(0, type)
+    boolean wraps = call.wraps();
+    boolean skipsZeros = compareTo(DIVIDE) >= 0 && call.relaxed().mode() == Call.Mode.LENIENT;
+    // Text beside an integer must be one, even where the result is a DOUBLE.
+    return call.casting(0, left == STRING && !untyped ? common : left)
+        .casting(1, right == STRING && !untyped ? common : right)
+        .casting(0, type)
         .casting(1, type)
+        .relaxed()
         .kernel(
             type,
-            (values, size) ->
-                values.get(0) instanceof LongVector a
-                    ? longs(a, (LongVector) values.get(1), type)
-                    : doubles((DoubleVector) values.get(0), (DoubleVector) values.get(1)));
+            (values, size) -> {
+              Vector other = skipsZeros ? withoutZeros(values.get(1)) : values.get(1);
+              if (values.get(0) instanceof LongVector a) {
+                return wraps
+                    ? wrapping(a, (LongVector) other, type)
+                    : longs(a, (LongVector) other, type);
+              }
+              return doubles((DoubleVector) values.get(0), (DoubleVector) other);
+            });
+  }
+
+  /** With NULL for zero. Left to fail, each zero would have its batch computed row by row. */
+  private static Vector withoutZeros(Vector divisors) {
+    int[] rows = new int[divisors.size()];
+    for (int i = 0; i < rows.length; i++) {
+      boolean zero =
+          divisors instanceof LongVector longs
+              ? longs.values()[i] == 0
+              : ((DoubleVector) divisors).values()[i] == 0;
+      rows[i] = zero ? -1 : i;
+    }
+    return divisors.take(rows, rows.length);
+  }
+
+  private LongVector wrapping(LongVector a, LongVector b, DataType type) {
+    boolean[] nulls = Vectors.eitherNull(a, b);
+    long[] out = new long[a.size()];
+    for (int i = 0; i < out.length; i++) {
+      long x = a.values()[i];
+      long y = b.values()[i];
+      if (nulls == null || !nulls[i]) {
+        out[i] =
+            Numbers.wrap(
+                switch (this) {
+                  case ADD -> x + y;
+                  case SUBTRACT -> x - y;
+                  case MULTIPLY -> x * y;
+                  case WHOLE_DIVIDE -> x / y;
+                  default -> divide(x, y);
+                },
+                type);
+      }
+    }
+    return new LongVector(type, out.length, out, nulls);
   }
 
   static DefinitionException mismatch(CallSite call) {

@@ -1,10 +1,10 @@
 package dev.lakebeam.sdk.internal.expr.function;
 
-import static dev.lakebeam.sdk.internal.text.Times.MICROS_PER_DAY;
 import static dev.lakebeam.sdk.internal.types.Primitive.BIGINT;
 import static dev.lakebeam.sdk.internal.types.Primitive.BOOLEAN;
+import static dev.lakebeam.sdk.internal.types.Primitive.DATE;
 import static dev.lakebeam.sdk.internal.types.Primitive.INT;
-import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP;
+import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP_NTZ;
 import static dev.lakebeam.sdk.internal.types.Primitive.VOID;
 
 import dev.lakebeam.sdk.internal.batch.ArrayVector;
@@ -12,18 +12,21 @@ import dev.lakebeam.sdk.internal.batch.LongVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.batch.VectorBuilder;
 import dev.lakebeam.sdk.internal.expr.Call;
-import dev.lakebeam.sdk.internal.expr.Casts;
 import dev.lakebeam.sdk.internal.expr.ColumnRef;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.FieldAccess;
-import dev.lakebeam.sdk.internal.expr.Intervals;
+import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.ValueException;
 import dev.lakebeam.sdk.internal.expr.ValueOrder;
+import dev.lakebeam.sdk.internal.text.Times;
 import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.IntervalType;
 import dev.lakebeam.sdk.internal.types.StructType;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -116,11 +119,13 @@ final class ArrayFunctions {
   }
 
   private static void reading(Family table) {
-    table.total(
-        "size cardinality array_size(array ARRAY) INT",
-        "The number of elements.",
-        ArrayFunctions::size);
-    table.total("size cardinality(map MAP) INT", "The number of entries.", ArrayFunctions::size);
+    table.custom(
+        "size cardinality(array ARRAY) INT",
+        "The number of elements. With ANSI mode off, -1 for NULL.",
+        ArrayFunctions::legacySize);
+    table.custom(
+        "size cardinality(map MAP) INT", "The number of entries.", ArrayFunctions::legacySize);
+    table.total("array_size(array ARRAY) INT", "The number of elements.", ArrayFunctions::size);
     table.custom(
         "element_at(array ARRAY, position INT) ANY",
         "The element at a position from 1, or back from -1.",
@@ -238,6 +243,11 @@ final class ArrayFunctions {
             });
   }
 
+  private static Expression legacySize(CallSite call) {
+    Expression size = call.in(Call.Mode.TOTAL).kernel(INT, ArrayFunctions::size);
+    return call.settings().ansi() ? size : call.invoke("coalesce", size, new Literal(INT, -1L));
+  }
+
   private static Vector size(List<Vector> arguments, int size) {
     ArrayVector arrays = (ArrayVector) arguments.get(0);
     long[] lengths = new long[size];
@@ -251,43 +261,50 @@ final class ArrayFunctions {
       CallSite cast = call.count() > 2 ? call.assigning(2, BIGINT) : call;
       return cast.perRow(
           new ArrayType(type),
-          r -> steps(r, r.has(2) ? r.whole(2) : direction(r), TimeUnit.MICROSECOND));
+          r ->
+              steps(
+                  r,
+                  new TimeArithmetic.Period(0, 0, r.has(2) ? r.whole(2) : direction(r)),
+                  ZoneOffset.UTC));
     } else if (!TypeRules.isDateOrTime(type)
-        || (call.count() > 2 && !Intervals.isInterval(call.type(2)))) {
+        || (call.count() > 2 && !IntervalType.isAny(call.type(2)))) {
       throw call.refuse("it takes integers, or dates or timestamps with an interval as the step");
     }
-    boolean months = call.count() > 2 && Intervals.unit(call.type(2)).countsMonths();
-    TimeUnit unit = months ? TimeUnit.MONTH : TimeUnit.MICROSECOND;
+    DataType precise = type == DATE ? TIMESTAMP_NTZ : type;
+    CallSite timed = call.casting(0, precise).casting(1, precise);
+    ZoneId zone = timed.zoneOf(0);
     Expression times =
-        call.casting(0, TIMESTAMP)
-            .casting(1, TIMESTAMP)
-            .perRow(
-                new ArrayType(TIMESTAMP),
-                r ->
-                    steps(
-                        r,
-                        r.has(2) ? TimeArithmetic.amount(r, 2) : direction(r) * MICROS_PER_DAY,
-                        unit));
-    return Casts.cast(times, new ArrayType(type), call.place());
+        timed.perRow(
+            new ArrayType(precise),
+            r ->
+                steps(
+                    r,
+                    r.has(2)
+                        ? TimeArithmetic.Period.of(r, 2)
+                        : new TimeArithmetic.Period(0, direction(r), 0),
+                    zone));
+    return call.cast(times, new ArrayType(type));
   }
 
   private static long direction(Cursor r) {
     return r.whole(0) <= r.whole(1) ? 1 : -1;
   }
 
-  private static List<Long> steps(Cursor r, long step, TimeUnit unit) {
+  private static List<Long> steps(Cursor r, TimeArithmetic.Period step, ZoneId zone) {
     long start = r.whole(0);
     long stop = r.whole(1);
+    long shortest = Math.addExact(Times.midnight(step.months() * 28 + step.days()), step.micros());
     if (start == stop) {
       return List.of(start);
-    } else if (Long.signum(step) != direction(r)) {
+    } else if (Long.signum(shortest) != direction(r)) {
       throw new ValueException("the step does not lead from start to stop");
     }
-    // Months differ in length, so one more step than the whole units suggest may still fit.
-    long last = Limits.length(unit.between(start, stop) / step) + (unit == TimeUnit.MONTH ? 1 : 0);
+    // Months and days differ in length, so one more step than this suggests may still fit.
+    boolean uneven = step.months() != 0 || step.days() != 0;
+    long last = Limits.length(Math.subtractExact(stop, start) / shortest) + (uneven ? 1 : 0);
     return LongStream.rangeClosed(0, last)
-        .map(i -> unit.add(start, i * step))
-        .filter(value -> step > 0 ? value <= stop : value >= stop)
+        .map(i -> step.add(start, i, zone))
+        .takeWhile(value -> shortest > 0 ? value <= stop : value >= stop)
         .boxed()
         .toList();
   }

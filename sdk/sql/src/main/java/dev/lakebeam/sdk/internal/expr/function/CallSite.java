@@ -1,5 +1,7 @@
 package dev.lakebeam.sdk.internal.expr.function;
 
+import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP;
+import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP_NTZ;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakebeam.sdk.DefinitionException;
@@ -11,10 +13,14 @@ import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Expressions;
 import dev.lakebeam.sdk.internal.expr.Kernel;
 import dev.lakebeam.sdk.internal.expr.Literal;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.expr.ValueException;
+import dev.lakebeam.sdk.internal.text.Times;
 import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
 import java.time.DateTimeException;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -32,6 +38,39 @@ record CallSite(
     Place place) {
   Session session() {
     return requireNonNull(optionalSession);
+  }
+
+  SqlSettings settings() {
+    return optionalSession == null ? SqlSettings.DEFAULT : optionalSession.settings();
+  }
+
+  ZoneId zone() {
+    return settings().zone();
+  }
+
+  /** The zone whose calendar an argument follows. Dates and TIMESTAMP_NTZ have one of their own. */
+  ZoneId zoneOf(int index) {
+    return type(index) == TIMESTAMP ? zone() : ZoneOffset.UTC;
+  }
+
+  /** This call with a timestamp as the session's clock shows it. */
+  CallSite onClock(int index) {
+    return Times.isUtc(zoneOf(index)) ? this : casting(index, TIMESTAMP_NTZ);
+  }
+
+  /** Whether an integer that overflows keeps its low bits, as it does with ANSI mode off. */
+  boolean wraps() {
+    return mode == Call.Mode.STRICT && !settings().ansi();
+  }
+
+  /** This call, giving NULL where it would fail if ANSI mode is off. */
+  CallSite relaxed() {
+    return settings().ansi() ? this : lenient();
+  }
+
+  CallSite named(String other) {
+    return new CallSite(
+        other, signature, arguments, lambdas, optionalSession, ignoreNulls, mode, place);
   }
 
   int count() {
@@ -84,8 +123,12 @@ record CallSite(
 
   Expression cast(int index, DataType type) {
     return mode == Call.Mode.LENIENT
-        ? Casts.tryCast(argument(index), type, place)
-        : Casts.cast(argument(index), type, place);
+        ? Casts.tryCast(argument(index), type, settings(), place)
+        : cast(argument(index), type);
+  }
+
+  Expression cast(Expression value, DataType type) {
+    return Casts.cast(value, type, settings(), place);
   }
 
   CallSite with(Expression... others) {
@@ -104,7 +147,7 @@ record CallSite(
   }
 
   CallSite casting(int index, DataType type) {
-    return replacing(index, Casts.cast(argument(index), type, place));
+    return replacing(index, cast(argument(index), type));
   }
 
   /** Like {@link #casting}, but refuses what needs a CAST written out. */
@@ -117,7 +160,7 @@ record CallSite(
 
   /** This call with all arguments cast to their common type. */
   CallSite unified() {
-    return with(Expressions.unify(arguments, name, place));
+    return with(Expressions.unify(arguments, name, settings(), place));
   }
 
   CallSite lenient() {

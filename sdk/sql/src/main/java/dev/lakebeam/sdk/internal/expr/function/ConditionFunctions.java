@@ -44,7 +44,7 @@ final class ConditionFunctions {
         "NULL if a equals b, else a.",
         call -> nullIf(call, call.argument(1)));
     table.custom(
-        "nullifzero(a NUMERIC) T",
+        "nullifzero(a ANY) ANY",
         "NULL if a is zero, else a.",
         call -> nullIf(call, new Literal(INT, 0L)));
     table.custom(
@@ -56,9 +56,13 @@ final class ConditionFunctions {
         "The column or field, or NULL while there is none of that name. Not in Spark.",
         call -> call.argument(0));
     table.custom(
-        "greatest(a T, b T...) T", "The greatest value, ignoring NULLs.", call -> extreme(call, 1));
+        "greatest(a ANY, b ANY...) ANY",
+        "The greatest value, ignoring NULLs.",
+        call -> extreme(call, 1));
     table.custom(
-        "least(a T, b T...) T", "The least value, ignoring NULLs.", call -> extreme(call, -1));
+        "least(a ANY, b ANY...) ANY",
+        "The least value, ignoring NULLs.",
+        call -> extreme(call, -1));
     table.custom(
         "assert_true(condition BOOLEAN, [message STRING]) VOID",
         "Fails the flow unless the condition is true.",
@@ -106,7 +110,17 @@ final class ConditionFunctions {
     return new Let(List.of(once), List.of(value), nullIf(call.with(once), other));
   }
 
-  private static Expression extreme(CallSite call, int sign) {
+  private static Expression extreme(CallSite given, int sign) {
+    if (given.arguments().stream()
+            .map(Expression::type)
+            .filter(type -> type != VOID)
+            .map(type -> type == STRING)
+            .distinct()
+            .count()
+        > 1) {
+      throw given.refuse("text cannot be compared with other types here. Add a CAST");
+    }
+    CallSite call = given.unified();
     TypeRules.requireOrdered(call.argument(0), call.name(), call.place());
     return call.in(Call.Mode.TOTAL)
         .perRowWithNulls(

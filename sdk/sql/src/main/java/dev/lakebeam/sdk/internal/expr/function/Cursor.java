@@ -7,6 +7,7 @@ import dev.lakebeam.sdk.internal.batch.BytesVector;
 import dev.lakebeam.sdk.internal.batch.DecimalVector;
 import dev.lakebeam.sdk.internal.batch.DoubleVector;
 import dev.lakebeam.sdk.internal.batch.LongVector;
+import dev.lakebeam.sdk.internal.batch.StructVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.batch.VectorBuilder;
 import dev.lakebeam.sdk.internal.expr.ValueException;
@@ -72,6 +73,11 @@ final class Cursor {
   /** An integer of any width, a date or a timestamp. */
   long whole(int index) {
     return ((LongVector) arguments[index]).values()[row];
+  }
+
+  /** The months or microseconds of an interval, or one of a calendar interval's three parts. */
+  long part(int index, int part) {
+    return ((LongVector) ((StructVector) arguments[index]).field(part)).values()[row];
   }
 
   int integer(int index) {

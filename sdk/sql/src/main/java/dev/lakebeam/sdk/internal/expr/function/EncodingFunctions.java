@@ -97,10 +97,14 @@ final class EncodingFunctions {
     table.lenient("to_binary");
     table.scalar(
         "bin(number BIGINT) STRING", "The number in binary.", r -> Long.toBinaryString(r.whole(0)));
-    table.scalar(
+    table.custom(
         "conv(number STRING, from INT, to INT) STRING",
         "An unsigned 64-bit number, from one base to another.",
-        r -> conv(r.string(0).trim(), r.integer(1), r.integer(2)));
+        call -> {
+          boolean saturates = call.wraps();
+          return call.perRow(
+              STRING, r -> conv(r.string(0).trim(), r.integer(1), r.integer(2), saturates));
+        });
     table.custom(
         "encode(text STRING, charset STRING) BINARY",
         "The text as bytes.",
@@ -214,7 +218,7 @@ final class EncodingFunctions {
   }
 
   /** Reads up to the first character that is no digit. A negative target base shows a sign. */
-  private static @Nullable String conv(String number, int from, int to) {
+  private static @Nullable String conv(String number, int from, int to, boolean saturates) {
     int base = Math.abs(to);
     if (number.isEmpty() || Math.min(from, base) < 2 || Math.max(from, base) > 36) {
       return null;
@@ -230,6 +234,9 @@ final class EncodingFunctions {
       return (to < 0 ? Long.toString(value, base) : Long.toUnsignedString(value, base))
           .toUpperCase(Locale.ROOT);
     } catch (NumberFormatException e) {
+      if (saturates) {
+        return conv("-1", from, to, false);
+      }
       throw new ValueException("the number needs more than 64 bits");
     }
   }
@@ -264,7 +271,7 @@ final class EncodingFunctions {
       results.add(call.argument(i + 1));
     }
     results.add(call.count() % 2 == 0 ? call.argument(call.count() - 1) : Literal.NULL);
-    return Expressions.caseWhen(conditions, results, call.place());
+    return Expressions.caseWhen(conditions, call.with(results).unified().arguments(), call.place());
   }
 
   private static String urlDecode(String text) {

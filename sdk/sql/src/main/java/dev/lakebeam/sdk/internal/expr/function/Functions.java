@@ -5,6 +5,7 @@ import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.expr.Aggregate;
 import dev.lakebeam.sdk.internal.expr.Call;
 import dev.lakebeam.sdk.internal.expr.Expression;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -29,6 +30,22 @@ public final class Functions {
           "random",
           "randn",
           "uuid");
+
+  /** With ANSI mode off, these give NULL where they would fail, as their try_ forms do. */
+  private static final Set<String> RELAXED =
+      Set.of(
+          "[]",
+          "element_at",
+          "elt",
+          "make_date",
+          "make_interval",
+          "make_timestamp",
+          "make_timestamp_ntz",
+          "next_day",
+          "parse_url",
+          "to_date",
+          "to_timestamp",
+          "to_timestamp_ntz");
 
   /** The families, most used first. Each is built when a search first reaches it. */
   enum Topic {
@@ -105,6 +122,12 @@ public final class Functions {
 
   /** Binds a call of an aggregate. {@code count(*)} has no arguments. */
   public static Aggregate aggregate(
+      String name, List<Expression> arguments, boolean ignoreNulls, Session session, Place place) {
+    return (Aggregate) bind(name, arguments, List.of(), session, ignoreNulls, place);
+  }
+
+  /** The same for a call that the engine makes up, on which no setting bears. */
+  public static Aggregate aggregate(
       String name, List<Expression> arguments, boolean ignoreNulls, Place place) {
     return (Aggregate) bind(name, arguments, List.of(), null, ignoreNulls, place);
   }
@@ -125,7 +148,12 @@ public final class Functions {
       for (Family.Entry line : lines) {
         Signature signature = Signature.parse(line.signature());
         if (signature.accepts(arguments, lambdas.size(), exactly)) {
-          List<Expression> cast = signature.cast(arguments, name, place);
+          List<Expression> cast =
+              signature.cast(
+                  arguments,
+                  name,
+                  session == null ? SqlSettings.DEFAULT : session.settings(),
+                  place);
           String canonical = line.names().get(0);
           CallSite call =
               new CallSite(
@@ -137,7 +165,7 @@ public final class Functions {
                   ignoreNulls,
                   Call.Mode.STRICT,
                   place);
-          return line.binding().bind(call);
+          return line.binding().bind(RELAXED.contains(canonical) ? call.relaxed() : call);
         }
       }
     }

@@ -16,6 +16,7 @@ import dev.lakebeam.sdk.internal.expr.Call;
 import dev.lakebeam.sdk.internal.expr.Casts;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Kernel;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.ValueException;
 import dev.lakebeam.sdk.internal.text.Numbers;
@@ -73,7 +74,10 @@ public final class JavaFunctions {
 
   /** A call of the class's method that suits the arguments best. */
   public static Expression call(
-      FunctionDefinition.JavaClass function, List<Expression> arguments, Place place) {
+      FunctionDefinition.JavaClass function,
+      List<Expression> arguments,
+      SqlSettings settings,
+      Place place) {
     List<Method> methods = methods(function);
     Method method =
         methods.stream()
@@ -94,7 +98,10 @@ public final class JavaFunctions {
             .mapToObj(
                 i ->
                     Casts.assign(
-                        arguments.get(i), new Field("argument", parameters.get(i).type()), place))
+                        arguments.get(i),
+                        new Field("argument", parameters.get(i).type()),
+                        settings,
+                        place))
             .toList();
     DataType type = requireNonNull(JavaValues.of(method.getGenericReturnType())).type();
     int chosen = methods.indexOf(method);

@@ -20,11 +20,14 @@ import dev.lakebeam.sdk.internal.sql.Sql;
 import dev.lakebeam.sdk.internal.sql.ast.SqlText;
 import dev.lakebeam.sdk.internal.text.DatePattern;
 import dev.lakebeam.sdk.internal.text.JsonText;
+import dev.lakebeam.sdk.internal.text.Times;
 import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.MapType;
 import dev.lakebeam.sdk.internal.types.StructType;
+import java.time.DateTimeException;
+import java.time.ZoneId;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -41,17 +44,18 @@ final class JsonFunctions {
   static void declare(Family table) {
     table.custom(
         "from_json(json STRING, schema STRING, [options MAP]) ANY",
-        "JSON as a struct, an array or a map; what does not fit is NULL. Options: mode (PERMISSIVE or FAILFAST), dateFormat, timestampFormat.",
+        "JSON as a struct, an array or a map; what does not fit is NULL. Options: mode (PERMISSIVE or FAILFAST), dateFormat, timestampFormat, timeZone.",
         JsonFunctions::fromJson);
     table.custom(
         "to_json(value ANY, [options MAP]) STRING",
-        "A struct, an array, a map or a VARIANT as JSON. Option: ignoreNullFields.",
+        "A struct, an array, a map or a VARIANT as JSON. Options: ignoreNullFields, timeZone.",
         JsonFunctions::toJson);
     table.custom(
         "get_json_object(json STRING, path STRING) STRING",
         "The value at a path such as $.a[0].b, as text. Also see json:path.",
         call ->
             call.checking(1, JsonPaths::parse)
+                .lenient()
                 .perRow(
                     STRING,
                     r -> JsonPaths.findPresent(r.bytes(0), r.compiled(1, JsonPaths::parse))));
@@ -103,13 +107,23 @@ final class JsonFunctions {
     }
   }
 
+  /** The option timeZone, or else the session's. */
+  static ZoneId zone(CallSite call, Map<String, String> options) {
+    try {
+      return options.containsKey("timeZone") ? Times.zone(options.get("timeZone")) : call.zone();
+    } catch (DateTimeException e) {
+      throw call.refuse(options.get("timeZone") + " is not a time zone");
+    }
+  }
+
   private static Expression fromJson(CallSite call) {
     DataType type = Sql.typeOrColumns((String) call.constant(1), call.place());
     if (TypeRules.isAtomic(type) || (type instanceof MapType map && map.key() != STRING)) {
       throw call.refuse(
           "the schema must be a struct, an array or a map with STRING keys, not " + type);
     }
-    Map<String, String> options = options(call, 2, "mode", "dateFormat", "timestampFormat");
+    Map<String, String> options =
+        options(call, 2, "mode", "dateFormat", "timestampFormat", "timeZone");
     boolean failFast = isSwitched(call, options, "mode", "PERMISSIVE", "FAILFAST");
     if (type == VARIANT) {
       return failFast
@@ -119,7 +133,8 @@ final class JsonFunctions {
     TimeFormats formats =
         new TimeFormats(
             pattern(call, options.get("dateFormat")),
-            pattern(call, options.get("timestampFormat")));
+            pattern(call, options.get("timestampFormat")),
+            zone(call, options));
     return call.in(failFast ? Call.Mode.STRICT : Call.Mode.TOTAL)
         .kernel(
             type,
@@ -174,8 +189,9 @@ final class JsonFunctions {
       throw call.refuse(
           "%s is %s, not a struct, an array or a map".formatted(call.argument(0), call.type(0)));
     }
-    boolean keepNulls =
-        isSwitched(call, options(call, 1, "ignoreNullFields"), "ignoreNullFields", "true", "false");
-    return call.perRow(STRING, r -> JsonText.of(r.type(0), r.get(0), keepNulls));
+    Map<String, String> options = options(call, 1, "ignoreNullFields", "timeZone");
+    ZoneId zone = zone(call, options);
+    boolean keepNulls = isSwitched(call, options, "ignoreNullFields", "true", "false");
+    return call.perRow(STRING, r -> JsonText.of(r.type(0), r.get(0), keepNulls, zone));
   }
 }

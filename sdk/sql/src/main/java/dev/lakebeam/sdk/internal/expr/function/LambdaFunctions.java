@@ -6,7 +6,6 @@ import static dev.lakebeam.sdk.internal.types.Primitive.INT;
 import dev.lakebeam.sdk.internal.batch.ArrayVector;
 import dev.lakebeam.sdk.internal.batch.BooleanVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
-import dev.lakebeam.sdk.internal.expr.Casts;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Expressions;
 import dev.lakebeam.sdk.internal.expr.Let;
@@ -162,9 +161,7 @@ final class LambdaFunctions {
     }
     Expression total =
         new Reduce(
-            call.argument(0),
-            call.argument(1),
-            merge.withBody(Casts.cast(merge.body(), type, call.place())));
+            call.argument(0), call.argument(1), merge.withBody(call.cast(merge.body(), type)));
     if (call.lambdas().size() == 1) {
       return total;
     }

@@ -71,7 +71,8 @@ final class Loops {
     if (type instanceof DecimalType) {
       return call.perRow(type, decimal);
     }
-    return TypeRules.isIntegral(type) ? longs(call, type, whole) : doubles(call, type, real);
+    OfLong fitted = call.wraps() ? x -> Numbers.wrap(whole.apply(x), type) : whole;
+    return TypeRules.isIntegral(type) ? longs(call, type, fitted) : doubles(call, type, real);
   }
 
   /** A vector of these values, which must fit its type, at NULLs too. */

@@ -13,10 +13,10 @@ import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP;
 import static dev.lakebeam.sdk.internal.types.Primitive.TINYINT;
 
 import dev.lakebeam.sdk.internal.expr.Call;
-import dev.lakebeam.sdk.internal.expr.Casts;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
+import dev.lakebeam.sdk.internal.text.Numbers;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.DecimalType;
 import dev.lakebeam.sdk.internal.types.Primitive;
@@ -76,12 +76,18 @@ final class MathFunctions {
     table.custom(
         "abs(number NUMERIC) T",
         "The absolute value.",
-        call -> Loops.numbers(call, Math::absExact, Math::abs, r -> r.decimal(0).abs()));
+        call ->
+            Loops.numbers(
+                call,
+                call.wraps() ? Math::abs : Math::absExact,
+                Math::abs,
+                r -> r.decimal(0).abs()));
     table.custom(
         "abs(interval INTERVAL) T",
         "The absolute value.",
         call ->
-            call.perRow(call.type(0), r -> List.of(Math.absExact(TimeArithmetic.amount(r, 0)))));
+            IntervalFunctions.eachPart(
+                call.casting(0, IntervalFunctions.typeOf(call, 0).struct()), Math::absExact));
     table.custom(
         "round(number NUMERIC, [places INT]) NUMERIC",
         "Rounds, with halves away from zero.",
@@ -161,6 +167,10 @@ final class MathFunctions {
 
   private static void real(Family table) {
     real(table, "sign signum", "-1, 0 or 1.", Math::signum);
+    table.custom(
+        "sign signum(x INTERVAL) DOUBLE",
+        "-1, 0 or 1.",
+        call -> call.invoke("sign", IntervalFunctions.amounts(call, 1).argument(0)));
     real(table, "sqrt", "The square root.", Math::sqrt);
     real(table, "cbrt", "The cube root.", Math::cbrt);
     real(table, "exp", "e to the power x.", StrictMath::exp);
@@ -229,6 +239,13 @@ final class MathFunctions {
         "width_bucket(x DOUBLE, start DOUBLE, end DOUBLE, buckets BIGINT) BIGINT",
         "Which of so many equal buckets holds x: 0 before them, and buckets + 1 after.",
         MathFunctions::bucket);
+    table.custom(
+        "width_bucket(x INTERVAL, start INTERVAL, end INTERVAL, buckets BIGINT) BIGINT",
+        "The same for intervals.",
+        call ->
+            call.invoke(
+                "width_bucket",
+                IntervalFunctions.amounts(call, 3).arguments().toArray(Expression[]::new)));
   }
 
   private static void real(Family table, String names, String doc, Loops.OfDouble function) {
@@ -254,10 +271,16 @@ final class MathFunctions {
           result,
           r -> Arithmetic.fit(r.decimal(0).setScale(Math.min(places, scale), mode), result));
     } else if (TypeRules.isIntegral(type)) {
+      boolean wraps = call.wraps();
       return places >= 0
           ? call.argument(0)
           : Loops.longs(
-              call, type, n -> BigDecimal.valueOf(n).setScale(places, mode).longValueExact());
+              call,
+              type,
+              n -> {
+                BigDecimal rounded = BigDecimal.valueOf(n).setScale(places, mode);
+                return wraps ? Numbers.wrap(rounded.longValue(), type) : rounded.longValueExact();
+              });
     }
     return type == FLOAT
         ? Loops.doubles(call, FLOAT, x -> (float) round(x, places, mode))
@@ -281,6 +304,7 @@ final class MathFunctions {
   private static Expression bound(CallSite call, RoundingMode mode) {
     DataType type = call.type(0);
     if (call.count() > 1) {
+      call.constant(1);
       DataType decimal =
           type == DOUBLE
               ? new DecimalType(30, 15)
@@ -291,10 +315,9 @@ final class MathFunctions {
     } else if (TypeRules.isIntegral(type)) {
       return call.cast(0, BIGINT);
     }
-    return Casts.cast(
+    return call.cast(
         Loops.doubles(call, DOUBLE, x -> mode == RoundingMode.FLOOR ? Math.floor(x) : Math.ceil(x)),
-        BIGINT,
-        call.place());
+        BIGINT);
   }
 
   private static @Nullable Object bucket(Cursor r) {

@@ -61,13 +61,18 @@ final class Operators {
     table.custom(
         "negative(a NUMERIC) T",
         "-a.",
-        call -> Loops.numbers(call, Math::negateExact, x -> -x, r -> r.decimal(0).negate()));
+        call ->
+            Loops.numbers(
+                call,
+                call.wraps() ? x -> -x : Math::negateExact,
+                x -> -x,
+                r -> r.decimal(0).negate()));
     table.custom(
         "negative(a INTERVAL) T",
         "-a.",
-        call ->
-            call.perRow(call.type(0), r -> List.of(Math.negateExact(TimeArithmetic.amount(r, 0)))));
+        call -> IntervalFunctions.eachPart(call, Math::negateExact));
     table.custom("positive(a NUMERIC) T", "+a.", call -> call.argument(0));
+    table.custom("positive(a INTERVAL) T", "+a.", call -> call.argument(0));
   }
 
   private static void logic(Family table) {
@@ -81,9 +86,11 @@ final class Operators {
     table.custom(
         "in(value ANY, candidate ANY...) BOOLEAN",
         "value IN (candidate, ...).",
-        call ->
-            Expressions.in(
-                call.argument(0), call.arguments().subList(1, call.count()), call.place()));
+        call -> {
+          List<Expression> all =
+              Expressions.unify(call.arguments(), "IN", call.settings(), call.place());
+          return Expressions.in(all.get(0), all.subList(1, all.size()), call.place());
+        });
     table.custom(
         "and(a BOOLEAN, b BOOLEAN...) BOOLEAN",
         "a AND b.",
@@ -101,9 +108,11 @@ final class Operators {
 
   private static void compare(Family table, String names, Comparison.Operator op, String doc) {
     table.custom(
-        names + "(a T, b T) BOOLEAN",
+        names + "(a ANY, b ANY) BOOLEAN",
         doc,
-        call -> Expressions.compare(op, call.argument(0), call.argument(1), call.place()));
+        call ->
+            Expressions.compare(
+                op, call.argument(0), call.argument(1), call.settings(), call.place()));
   }
 
   private static Expression bits(CallSite call, RowFunction function) {

@@ -3,6 +3,7 @@ package dev.lakebeam.sdk.internal.expr.function;
 import static dev.lakebeam.sdk.internal.types.Primitive.BIGINT;
 import static dev.lakebeam.sdk.internal.types.Primitive.DOUBLE;
 import static dev.lakebeam.sdk.internal.types.Primitive.STRING;
+import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP_NTZ;
 import static dev.lakebeam.sdk.internal.types.Primitive.VOID;
 import static java.util.Objects.requireNonNull;
 
@@ -10,10 +11,11 @@ import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.expr.Casts;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Expressions;
-import dev.lakebeam.sdk.internal.expr.Intervals;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.IntervalType;
 import dev.lakebeam.sdk.internal.types.MapType;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import java.util.ArrayList;
@@ -25,8 +27,9 @@ import org.jspecify.annotations.Nullable;
  * How a function is called, parsed from text such as {@code lpad(text STRING, size INT, [pad
  * STRING]) STRING}. A last parameter that ends in {@code ...} repeats.
  *
- * <p>Besides SQL types, a parameter may be ANY, NUMERIC, INTEGRAL, ARRAY, MAP, INTERVAL, LAMBDA, or
- * T. All arguments for T are cast to their common type.
+ * <p>Besides SQL types, a parameter may be ANY, NUMERIC, INTEGRAL, ARRAY, MAP, INTERVAL, LAMBDA,
+ * DATETIME (a timestamp with or without a zone), or T. All arguments for T are cast to their common
+ * type.
  */
 record Signature(List<String> kinds, int required, boolean repeats, String result) {
   static Signature parse(String text) {
@@ -72,18 +75,22 @@ record Signature(List<String> kinds, int required, boolean repeats, String resul
   }
 
   /** Casts arguments that this signature accepts. */
-  List<Expression> cast(List<Expression> arguments, String function, Place place) {
+  List<Expression> cast(
+      List<Expression> arguments, String function, SqlSettings settings, Place place) {
     List<Expression> alike = new ArrayList<>();
     for (int i = 0; i < arguments.size(); i++) {
       if (kind(i).equals("T")) {
         alike.add(arguments.get(i));
       }
     }
-    Iterator<Expression> unified = Expressions.unify(alike, function, place).iterator();
+    Iterator<Expression> unified = Expressions.unify(alike, function, settings, place).iterator();
     List<Expression> cast = new ArrayList<>();
     for (int i = 0; i < arguments.size(); i++) {
       DataType target = requireNonNull(target(kind(i), arguments.get(i).type()));
-      cast.add(kind(i).equals("T") ? unified.next() : Casts.cast(arguments.get(i), target, place));
+      cast.add(
+          kind(i).equals("T")
+              ? unified.next()
+              : Casts.cast(arguments.get(i), target, settings, place));
     }
     return cast;
   }
@@ -103,7 +110,8 @@ record Signature(List<String> kinds, int required, boolean repeats, String resul
           given instanceof ArrayType ? given : given == VOID ? new ArrayType(VOID) : null;
       case "MAP" ->
           given instanceof MapType ? given : given == VOID ? new MapType(VOID, VOID) : null;
-      case "INTERVAL" -> Intervals.isInterval(given) ? given : null;
+      case "INTERVAL" -> IntervalType.isAny(given) ? given : null;
+      case "DATETIME" -> given == TIMESTAMP_NTZ ? given : target("TIMESTAMP", given);
       default -> Casts.canAssign(given, type(kind)) ? type(kind) : null;
     };
   }

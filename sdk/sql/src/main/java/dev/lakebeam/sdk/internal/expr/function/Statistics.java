@@ -7,6 +7,7 @@ import dev.lakebeam.sdk.internal.expr.Aggregate;
 import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.types.ArrayType;
+import dev.lakebeam.sdk.internal.types.IntervalType;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
@@ -87,6 +88,22 @@ final class Statistics {
         "The first value at or past the fraction.",
         call -> quantiles(call, ValueCounts.Trim.NEVER, Statistics::reaching));
     table.aggregate(
+        "median(x INTERVAL) INTERVAL",
+        "The same for intervals.",
+        call ->
+            IntervalFunctions.asDoubles(
+                call.with(call.argument(0), new Literal(DOUBLE, 0.5)), Statistics::percentile));
+    table.aggregate(
+        "percentile percentile_cont(x INTERVAL, fraction ANY) INTERVAL",
+        "The same for intervals.",
+        call -> IntervalFunctions.asDoubles(call, Statistics::percentile));
+    table.aggregate(
+        "percentile_disc(x INTERVAL, fraction ANY) INTERVAL",
+        "The same for intervals.",
+        call ->
+            IntervalFunctions.asDoubles(
+                call, plain -> quantiles(plain, ValueCounts.Trim.NEVER, Statistics::reaching)));
+    table.aggregate(
         "approx_percentile percentile_approx(value T, fraction ANY, [accuracy INT]) T",
         "A value near the percentile, in bounded memory. Exact up to accuracy (10,000) distinct values.",
         Statistics::approximatePercentile);
@@ -120,7 +137,9 @@ final class Statistics {
       throw call.refuse("the accuracy must be positive");
     }
     return quantiles(
-        TypeRules.isDateOrTime(call.type(0)) || TypeRules.isNumeric(call.type(0))
+        TypeRules.isDateOrTime(call.type(0))
+                || IntervalType.of(call.type(0)) != null
+                || TypeRules.isNumeric(call.type(0))
             ? call
             : call.assigning(0, DOUBLE),
         counts -> thin(counts, accuracy),

@@ -47,12 +47,12 @@ final class Sums {
             .prefix(
                 "%s(%s) overflows %s. Cast the argument to DOUBLE or a wider DECIMAL."
                     .formatted(call.name(), call.argument(0), total));
-    String refusal = lenient ? null : overflow;
+    String refusal = call.relaxed().mode() == Call.Mode.LENIENT ? null : overflow;
     Aggregate.Factory sum =
         () ->
             total instanceof DecimalType decimal
                 ? new OfDecimals(decimal, decimal, refusal)
-                : total == BIGINT ? new OfLongs(overflow) : new OfDoubles();
+                : total == BIGINT ? new OfLongs(refusal) : new OfDoubles();
     if (!mean) {
       return cast.aggregate(total, total, sum);
     }
@@ -79,10 +79,12 @@ final class Sums {
   }
 
   private static final class OfLongs extends Fold {
-    private final String overflow;
+    /** Null if the sum wraps. */
+    private final @Nullable String overflow;
+
     private long[] sums = {};
 
-    OfLongs(String overflow) {
+    OfLongs(@Nullable String overflow) {
       this.overflow = overflow;
     }
 
@@ -96,15 +98,16 @@ final class Sums {
     void add(List<Vector> arguments, int[] groups, int size) {
       LongVector input = (LongVector) arguments.get(0);
       long[] values = input.values();
-      try {
-        for (int i = 0; i < size; i++) {
-          if (!input.isNull(i)) {
-            sums[groups[i]] = Math.addExact(sums[groups[i]], values[i]);
-            seen[groups[i]] = true;
+      for (int i = 0; i < size; i++) {
+        if (!input.isNull(i)) {
+          long before = sums[groups[i]];
+          long sum = before + values[i];
+          if (((sum ^ before) & (sum ^ values[i])) < 0 && overflow != null) {
+            throw new DataException(overflow);
           }
+          sums[groups[i]] = sum;
+          seen[groups[i]] = true;
         }
-      } catch (ArithmeticException e) {
-        throw new DataException(overflow);
       }
     }
 

@@ -1,28 +1,29 @@
 package dev.lakebeam.sdk.internal.expr.function;
 
+import static dev.lakebeam.sdk.internal.text.Times.MICROS_PER_DAY;
 import static dev.lakebeam.sdk.internal.types.Primitive.BIGINT;
 import static dev.lakebeam.sdk.internal.types.Primitive.DATE;
 import static dev.lakebeam.sdk.internal.types.Primitive.INT;
 import static dev.lakebeam.sdk.internal.types.Primitive.STRING;
 import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP;
+import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP_NTZ;
 import static dev.lakebeam.sdk.internal.types.Primitive.VOID;
-import static java.util.Objects.requireNonNull;
 
 import dev.lakebeam.sdk.internal.batch.LongVector;
 import dev.lakebeam.sdk.internal.batch.StructVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
-import dev.lakebeam.sdk.internal.expr.Casts;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Intervals;
+import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
+import dev.lakebeam.sdk.internal.expr.ValueException;
 import dev.lakebeam.sdk.internal.text.Times;
 import dev.lakebeam.sdk.internal.types.DataType;
-import dev.lakebeam.sdk.internal.types.DecimalType;
-import java.math.BigDecimal;
-import java.math.RoundingMode;
+import dev.lakebeam.sdk.internal.types.IntervalType;
+import java.time.ZoneId;
 import java.util.List;
 
-/** The arithmetic operators on dates, timestamps and intervals. */
+/** The arithmetic operators on dates and timestamps. */
 final class TimeArithmetic {
   private TimeArithmetic() {}
 
@@ -32,113 +33,119 @@ final class TimeArithmetic {
     boolean commutes = op == Arithmetic.ADD || op == Arithmetic.MULTIPLY;
     if (commutes && rank(op, right) > rank(op, left)) {
       return bind(op, call.with(call.argument(1), call.argument(0)));
-    } else if (Intervals.isInterval(left)) {
-      return fromInterval(op, call);
+    } else if (IntervalType.isAny(left)) {
+      return IntervalFunctions.arithmetic(op, call);
     } else if (op != Arithmetic.ADD && op != Arithmetic.SUBTRACT) {
       throw Arithmetic.mismatch(call);
-    } else if (Intervals.isInterval(right)) {
-      return shift(op, call);
+    } else if (IntervalType.isAny(right)) {
+      return left == VOID ? bind(op, call.casting(0, right)) : shift(op, call);
+    } else if (op == Arithmetic.ADD
+        && right == VOID
+        && left != DATE
+        && TypeRules.isDateOrTime(left)) {
+      return new Literal(left, null);
     } else if (left == DATE && (TypeRules.isIntegral(right) || right == VOID)) {
-      return longs(op, call, DATE);
-    } else if (left == DATE && right == STRING && op == Arithmetic.ADD) {
-      return longs(op, call.casting(1, INT), DATE);
+      if (right == BIGINT) {
+        throw call.refuse(
+            "days are an INT, but %s is BIGINT. Add a CAST".formatted(call.argument(1)));
+      }
+      return longs(op, right == VOID ? call.casting(1, INT) : call, DATE);
     }
     DataType common = TypeRules.common(left, right);
-    if (op != Arithmetic.SUBTRACT || common == null || !TypeRules.isDateOrTime(common)) {
+    boolean untyped =
+        !call.settings().ansi() && (right == STRING || (left == STRING && right != DATE));
+    if (untyped || op != Arithmetic.SUBTRACT || common == null || !TypeRules.isDateOrTime(common)) {
       throw Arithmetic.mismatch(call);
     }
-    DataType precise = common == DATE ? TIMESTAMP : common;
-    Intervals.Unit unit = common == DATE ? Intervals.Unit.DAY : Intervals.Unit.SECOND;
+    // What the clock shows is subtracted, so a day on which it jumps still counts as one.
+    DataType precise = common == DATE ? TIMESTAMP_NTZ : common;
+    IntervalType type = common == DATE ? IntervalType.Unit.DAY.alone() : IntervalType.DAY_TO_SECOND;
     return call.casting(0, common)
         .casting(1, common)
         .casting(0, precise)
         .casting(1, precise)
-        .kernel(unit.type(), (values, size) -> Intervals.of(unit, apply(op, values, BIGINT)));
+        .onClock(0)
+        .onClock(1)
+        .kernel(type.struct(), (values, size) -> Intervals.of(type, apply(op, values, BIGINT)));
   }
 
   /** The operand of the higher rank goes on the left. */
   private static int rank(Arithmetic op, DataType type) {
     if (TypeRules.isDateOrTime(type)) {
       return 3;
-    } else if (type == STRING || type == VOID) {
+    } else if (type == STRING) {
       return op == Arithmetic.ADD ? 2 : 0;
     }
-    return Intervals.isInterval(type) ? 1 : 0;
+    return IntervalType.isAny(type) ? 1 : 0;
   }
 
   private static Expression shift(Arithmetic op, CallSite call) {
     DataType left = call.type(0);
-    Intervals.Unit unit = Intervals.unit(call.type(1));
-    if (left == STRING || left == VOID) {
-      Expression shifted = shift(op, call.casting(0, TIMESTAMP));
-      return left == STRING ? Casts.cast(shifted, STRING, call.place()) : shifted;
+    IntervalType step = IntervalType.of(call.type(1));
+    boolean months = step != null && step.countsMonths();
+    if (left == STRING && !months) {
+      return call.cast(shift(op, call.casting(0, TIMESTAMP)), STRING);
     } else if (!TypeRules.isDateOrTime(left)) {
       throw Arithmetic.mismatch(call);
     }
-    DataType precise = left == DATE ? TIMESTAMP : left;
-    CallSite timed = call.casting(0, precise);
+    boolean wholeDays = months || (step != null && step.last() == IntervalType.Unit.DAY);
+    boolean staysDate = left == DATE && (wholeDays || step == null);
+    CallSite timed = left != DATE ? call : call.casting(0, wholeDays ? TIMESTAMP_NTZ : TIMESTAMP);
+    DataType type = timed.type(0);
+    ZoneId zone = timed.zoneOf(0);
+    boolean underADay =
+        call.argument(1) instanceof Literal constant
+            && constant.value() instanceof List<?> parts
+            && (Long) parts.get(0) / MICROS_PER_DAY == 0;
+    boolean refusesTime = staysDate && call.settings().ansi();
     int sign = op == Arithmetic.ADD ? 1 : -1;
     Expression shifted =
-        unit.countsMonths()
-            ? timed.perRow(
-                precise, row -> Times.micros(row.dateTime(0).plusMonths(sign * amount(row, 1))))
-            : longs(op, timed, precise);
-    boolean wholeDays = unit.countsMonths() || unit == Intervals.Unit.DAY;
-    return wholeDays ? Casts.cast(shifted, left, call.place()) : shifted;
+        step != null && !months && (Times.isUtc(zone) || underADay)
+            ? longs(op, timed, type)
+            : onCalendar(timed, zone)
+                .perRow(
+                    type,
+                    row -> {
+                      Period period = Period.of(row, 1);
+                      if (refusesTime && period.micros() != 0) {
+                        throw new ValueException("a date takes whole days. Cast it to TIMESTAMP");
+                      }
+                      return period.add(row.whole(0), sign, zone);
+                    });
+    return staysDate ? call.cast(shifted, DATE) : shifted;
   }
 
-  private static Expression fromInterval(Arithmetic op, CallSite call) {
-    DataType common = TypeRules.common(call.type(0), call.type(1));
-    boolean scales = op == Arithmetic.MULTIPLY || op == Arithmetic.DIVIDE;
-    if (common != null && (op == Arithmetic.ADD || op == Arithmetic.SUBTRACT)) {
-      Intervals.Unit unit = Intervals.unit(common);
-      return call.casting(1, common)
-          .kernel(
-              common,
-              (values, size) ->
-                  Intervals.of(
-                      unit, unit.countsMonths() ? months(op, values) : apply(op, values, BIGINT)));
-    } else if (common != null && (op == Arithmetic.DIVIDE || op == Arithmetic.WHOLE_DIVIDE)) {
-      Expression divisor = Intervals.amount(call.cast(1, common));
-      return op.bind(call.with(Intervals.amount(call.argument(0)), divisor));
-    } else if (!scales || !(TypeRules.isNumeric(call.type(1)) || call.type(1) == STRING)) {
-      throw Arithmetic.mismatch(call);
+  /** Where days differ in length, the call must not be taken for one that adds a constant. */
+  static CallSite onCalendar(CallSite call, ZoneId zone) {
+    return zone.getRules().isFixedOffset() ? call : call.named(call.name() + " in " + zone);
+  }
+
+  /** An interval of any kind, as a calendar takes it. */
+  record Period(long months, long days, long micros) {
+    static Period of(Cursor row, int index) {
+      IntervalType type = IntervalType.of(row.type(index));
+      long first = row.part(index, 0);
+      if (type == null) {
+        return new Period(first, row.part(index, 1), row.part(index, 2));
+      }
+      return type.countsMonths()
+          ? new Period(first, 0, 0)
+          : new Period(0, first / MICROS_PER_DAY, first % MICROS_PER_DAY);
     }
-    boolean months = Intervals.unit(call.type(0)).countsMonths();
-    return call.casting(1, new DecimalType(38, 18))
-        .perRow(
-            (months ? Intervals.Unit.MONTH : Intervals.Unit.SECOND).type(),
-            row -> {
-              BigDecimal amount = BigDecimal.valueOf(amount(row, 0));
-              if (op == Arithmetic.DIVIDE && row.decimal(1).signum() == 0) {
-                throw Arithmetic.divisionByZero();
-              }
-              BigDecimal scaled =
-                  op == Arithmetic.DIVIDE
-                      ? amount.divide(row.decimal(1), 0, RoundingMode.HALF_UP)
-                      : amount.multiply(row.decimal(1)).setScale(0, RoundingMode.HALF_UP);
-              return List.of(months ? (long) scaled.intValueExact() : scaled.longValueExact());
-            });
-  }
 
-  /** The months or microseconds of an argument that is an interval. */
-  static long amount(Cursor row, int index) {
-    return (Long) requireNonNull(row.list(index).get(0));
+    long add(long time, long times, ZoneId zone) {
+      return Times.plus(
+          time, months * times, days * times, Math.multiplyExact(micros, times), zone);
+    }
   }
 
   private static Expression longs(Arithmetic op, CallSite call, DataType type) {
-    CallSite typed = call.type(1) == VOID ? call.casting(1, INT) : call;
-    return typed.kernel(type, (values, size) -> apply(op, values, type));
+    return call.kernel(type, (values, size) -> apply(op, values, type));
   }
 
-  private static Vector apply(Arithmetic op, List<Vector> values, DataType type) {
+  /** The operation on integers, times or the amounts of intervals. */
+  static Vector apply(Arithmetic op, List<Vector> values, DataType type) {
     return op.longs(amounts(values.get(0)), amounts(values.get(1)), type);
-  }
-
-  /** Months overflow where an INT does. */
-  private static Vector months(Arithmetic op, List<Vector> values) {
-    LongVector sums = (LongVector) apply(op, values, INT);
-    return new LongVector(BIGINT, sums.size(), sums.values(), sums.nulls());
   }
 
   private static LongVector amounts(Vector values) {

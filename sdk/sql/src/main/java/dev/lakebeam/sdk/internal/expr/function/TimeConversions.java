@@ -1,12 +1,9 @@
 package dev.lakebeam.sdk.internal.expr.function;
 
-import static dev.lakebeam.sdk.internal.text.Times.MICROS_PER_DAY;
-import static dev.lakebeam.sdk.internal.text.Times.MICROS_PER_HOUR;
 import static dev.lakebeam.sdk.internal.text.Times.MICROS_PER_MINUTE;
 import static dev.lakebeam.sdk.internal.text.Times.MICROS_PER_SECOND;
 import static dev.lakebeam.sdk.internal.types.Primitive.BIGINT;
 import static dev.lakebeam.sdk.internal.types.Primitive.DATE;
-import static dev.lakebeam.sdk.internal.types.Primitive.DOUBLE;
 import static dev.lakebeam.sdk.internal.types.Primitive.INT;
 import static dev.lakebeam.sdk.internal.types.Primitive.STRING;
 import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP;
@@ -14,7 +11,6 @@ import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP_NTZ;
 
 import dev.lakebeam.sdk.internal.expr.Call;
 import dev.lakebeam.sdk.internal.expr.Expression;
-import dev.lakebeam.sdk.internal.expr.Intervals;
 import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.ValueException;
@@ -22,14 +18,12 @@ import dev.lakebeam.sdk.internal.text.DatePattern;
 import dev.lakebeam.sdk.internal.text.Times;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.DecimalType;
-import java.math.BigDecimal;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.time.ZoneId;
 import java.time.ZoneOffset;
-import java.util.List;
-import java.util.stream.IntStream;
 
-/** Functions that make dates, times and intervals from text and numbers, and turn them back. */
+/** Functions that make dates and times from text and numbers, and turn them back. */
 final class TimeConversions {
   private static final Literal DEFAULT_PATTERN = new Literal(STRING, "yyyy-MM-dd HH:mm:ss");
   private static final String SECONDS_DOC =
@@ -74,7 +68,10 @@ final class TimeConversions {
     table.custom(
         "timestamp_seconds(count NUMERIC) TIMESTAMP",
         "The time so many seconds, with a fraction, after 1970 began.",
-        call -> call.cast(0, TIMESTAMP));
+        call ->
+            call.type(0) instanceof DecimalType
+                ? call.perRow(TIMESTAMP, r -> r.decimal(0).movePointRight(6).longValueExact())
+                : call.cast(0, TIMESTAMP));
     table.custom(
         "unix_date(date DATE) INT",
         "The days since 1970 began.",
@@ -89,7 +86,7 @@ final class TimeConversions {
         r -> Math.toIntExact(date(r).toEpochDay()));
     String fields = "(year INT, month INT, day INT, hour INT, minute INT, second NUMERIC";
     table.custom(
-        "make_timestamp" + fields + ", [zone STRING]) TIMESTAMP",
+        "make_timestamp make_timestamp_ltz" + fields + ", [zone STRING]) TIMESTAMP",
         "A timestamp from its fields.",
         TimeConversions::makeTimestamp);
     table.custom(
@@ -97,25 +94,8 @@ final class TimeConversions {
         "A timestamp with no zone from its fields.",
         TimeConversions::makeTimestamp);
     table.lenient("make_timestamp");
-    table.custom(
-        "make_ym_interval([years INT], [months INT]) INTERVAL",
-        "An interval of months.",
-        call -> interval(call, Intervals.Unit.MONTH, 12, 1));
-    table.custom(
-        "make_dt_interval([days INT], [hours INT], [minutes INT], [seconds NUMERIC]) INTERVAL",
-        "An interval of time.",
-        call ->
-            interval(
-                call,
-                Intervals.Unit.SECOND,
-                MICROS_PER_DAY,
-                MICROS_PER_HOUR,
-                MICROS_PER_MINUTE,
-                MICROS_PER_SECOND));
-    table.custom(
-        "make_interval([years INT], [months INT], [weeks INT], [days INT], [hours INT], [minutes INT], [seconds NUMERIC]) INTERVAL",
-        "An interval. Either the years and months, or the rest, must be the constant 0.",
-        TimeConversions::makeInterval);
+    table.lenient("make_timestamp_ltz");
+    table.lenient("make_timestamp_ntz");
   }
 
   private static void epoch(Family table, String unit, long micros) {
@@ -140,6 +120,7 @@ final class TimeConversions {
       return text.cast(0, type);
     }
     boolean lenient = call.mode() == Call.Mode.LENIENT;
+    ZoneId zone = call.zone();
     return text.checking(1, DatePattern::of)
         .perRow(
             type,
@@ -148,9 +129,9 @@ final class TimeConversions {
               long time =
                   type == TIMESTAMP_NTZ
                       ? pattern.parseLocal(r.string(0))
-                      : pattern.parse(r.string(0));
+                      : pattern.parse(r.string(0), zone);
               if (time != DatePattern.INVALID) {
-                return type == DATE ? Times.day(time) : time;
+                return type == DATE ? Times.day(Times.clock(time, zone)) : time;
               } else if (lenient) {
                 return null;
               }
@@ -160,8 +141,9 @@ final class TimeConversions {
   }
 
   private static Expression format(CallSite call) {
+    ZoneId zone = call.zone();
     return call.checking(1, DatePattern::of)
-        .perRow(STRING, r -> r.compiled(1, DatePattern::of).format(r.whole(0)));
+        .perRow(STRING, r -> r.compiled(1, DatePattern::of).format(r.whole(0), zone));
   }
 
   private static Expression pattern(CallSite call) {
@@ -169,7 +151,10 @@ final class TimeConversions {
   }
 
   private static Expression seconds(CallSite call) {
-    Expression time = call.invoke("to_timestamp", call.argument(0), pattern(call));
+    Expression time =
+        call.type(0) == TIMESTAMP_NTZ
+            ? call.argument(0)
+            : call.invoke("to_timestamp", call.argument(0), pattern(call));
     return Loops.longs(call.with(time), BIGINT, micros -> micros / MICROS_PER_SECOND);
   }
 
@@ -178,6 +163,7 @@ final class TimeConversions {
   }
 
   private static Expression makeTimestamp(CallSite call) {
+    ZoneId zone = call.resultType() == TIMESTAMP ? call.zone() : ZoneOffset.UTC;
     return call.casting(5, new DecimalType(16, 6))
         .perRow(
             call.resultType(),
@@ -189,51 +175,7 @@ final class TimeConversions {
               LocalDateTime time =
                   date(r).atTime(r.integer(3), r.integer(4)).plusNanos(1000 * micros);
               return Times.micros(
-                  time.atZone(r.has(6) ? r.compiled(6, Times::zone) : ZoneOffset.UTC).toInstant());
-            });
-  }
-
-  private static Expression makeInterval(CallSite call) {
-    if (areZero(call, 2, call.count()) && !areZero(call, 0, 2)) {
-      return interval(call, Intervals.Unit.MONTH, 12, 1, 0, 0, 0, 0, 0);
-    } else if (!areZero(call, 0, 2)) {
-      throw call.refuse(
-          "months cannot be mixed with days or time. Add make_ym_interval, then make_dt_interval");
-    }
-    Intervals.Unit unit =
-        areZero(call, 4, call.count()) ? Intervals.Unit.DAY : Intervals.Unit.SECOND;
-    return interval(
-        call,
-        unit,
-        0,
-        0,
-        7 * MICROS_PER_DAY,
-        MICROS_PER_DAY,
-        MICROS_PER_HOUR,
-        MICROS_PER_MINUTE,
-        MICROS_PER_SECOND);
-  }
-
-  private static boolean areZero(CallSite call, int from, int to) {
-    return IntStream.range(from, Math.min(to, call.count()))
-        .mapToObj(i -> call.cast(i, DOUBLE))
-        .allMatch(new Literal(DOUBLE, 0.0)::equals);
-  }
-
-  /** The sum of the arguments, each times its size. */
-  private static Expression interval(CallSite call, Intervals.Unit unit, long... sizes) {
-    return call.with(
-            IntStream.range(0, call.count())
-                .mapToObj(i -> call.cast(i, new DecimalType(18, 6)))
-                .toList())
-        .perRow(
-            unit.type(),
-            r -> {
-              BigDecimal sum = BigDecimal.ZERO;
-              for (int i = 0; i < r.count(); i++) {
-                sum = sum.add(r.decimal(i).multiply(BigDecimal.valueOf(sizes[i])));
-              }
-              return List.of(sum.longValueExact());
+                  time.atZone(r.has(6) ? r.compiled(6, Times::zone) : zone).toInstant());
             });
   }
 }

@@ -6,17 +6,18 @@ import static dev.lakebeam.sdk.internal.text.Times.MICROS_PER_MINUTE;
 import static dev.lakebeam.sdk.internal.text.Times.MICROS_PER_SECOND;
 import static dev.lakebeam.sdk.internal.types.Primitive.BIGINT;
 import static dev.lakebeam.sdk.internal.types.Primitive.DATE;
+import static dev.lakebeam.sdk.internal.types.Primitive.DOUBLE;
 import static dev.lakebeam.sdk.internal.types.Primitive.INT;
 import static dev.lakebeam.sdk.internal.types.Primitive.STRING;
 import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP;
 import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP_NTZ;
-import static dev.lakebeam.sdk.internal.types.Primitive.TINYINT;
+import static dev.lakebeam.sdk.internal.types.Primitive.VOID;
 
 import dev.lakebeam.sdk.internal.expr.Call;
 import dev.lakebeam.sdk.internal.expr.Casts;
 import dev.lakebeam.sdk.internal.expr.Expression;
-import dev.lakebeam.sdk.internal.expr.Intervals;
 import dev.lakebeam.sdk.internal.expr.Literal;
+import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.ValueException;
 import dev.lakebeam.sdk.internal.text.Times;
 import dev.lakebeam.sdk.internal.types.DataType;
@@ -32,10 +33,13 @@ import java.time.temporal.ChronoField;
 import java.time.temporal.IsoFields;
 import java.time.temporal.TemporalAdjusters;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 
-/** Functions that read the clock, take dates and times apart, and move them. All is in UTC. */
+/** Functions that read the clock, take dates and times apart, and move them. */
 final class TimeFunctions {
+
+  private static final Literal NO_FIELD = new Literal(DOUBLE, null);
 
   private TimeFunctions() {}
 
@@ -44,6 +48,7 @@ final class TimeFunctions {
     fields(table);
     moves(table);
     TimeConversions.declare(table);
+    IntervalFunctions.declare(table);
   }
 
   private static void clock(Family table) {
@@ -53,13 +58,16 @@ final class TimeFunctions {
         call -> new Literal(TIMESTAMP, call.session().now()));
     table.custom(
         "localtimestamp() TIMESTAMP_NTZ",
-        "When the refresh began, on a clock in UTC.",
-        call -> new Literal(TIMESTAMP_NTZ, call.session().now()));
+        "When the refresh began, on the session's clock.",
+        call -> new Literal(TIMESTAMP_NTZ, Times.clock(call.session().now(), call.zone())));
     table.custom(
         "current_date curdate() DATE",
         "The day on which the refresh began.",
-        call -> new Literal(DATE, Times.day(call.session().now())));
-    table.custom("current_timezone() STRING", "Always UTC.", call -> new Literal(STRING, "UTC"));
+        call -> new Literal(DATE, Times.day(Times.clock(call.session().now(), call.zone()))));
+    table.custom(
+        "current_timezone() STRING",
+        "The session's time zone.",
+        call -> new Literal(STRING, call.settings().zoneName()));
   }
 
   private static void fields(Family table) {
@@ -101,19 +109,36 @@ final class TimeFunctions {
         day -> Math.floorMod(day + 3, 7));
     field(
         table,
-        "hour(time TIMESTAMP)",
+        "hour(time DATETIME)",
         "The hour, 0 to 23.",
         time -> Math.floorMod(time, MICROS_PER_DAY) / MICROS_PER_HOUR);
     field(
         table,
-        "minute(time TIMESTAMP)",
+        "minute(time DATETIME)",
         "The minute.",
         time -> Math.floorMod(time, MICROS_PER_HOUR) / MICROS_PER_MINUTE);
     field(
         table,
-        "second(time TIMESTAMP)",
+        "second(time DATETIME)",
         "The whole second.",
         time -> Math.floorMod(time, MICROS_PER_MINUTE) / MICROS_PER_SECOND);
+    for (String unit : List.of("hour", "minute", "second")) {
+      table.custom(
+          unit + "(time STRING) INT",
+          "The same for text, which may be a time with no date.",
+          call ->
+              call.invoke(
+                  unit,
+                  call.invoke(
+                      "coalesce",
+                      call.lenient().cast(0, TIMESTAMP),
+                      call.with(
+                              call.invoke(
+                                  "concat", new Literal(STRING, "1970-01-01 "), call.argument(0)))
+                          .lenient()
+                          .cast(0, TIMESTAMP),
+                      call.cast(0, TIMESTAMP))));
+    }
     table.scalar(
         "dayname(date DATE) STRING",
         "Mon to Sun.",
@@ -123,44 +148,46 @@ final class TimeFunctions {
         "Jan to Dec.",
         r -> r.date(0).getMonth().getDisplayName(TextStyle.SHORT, Locale.US));
     table.custom(
-        "extract date_part datepart(field STRING, time TIMESTAMP) NUMERIC",
+        "extract date_part datepart(field STRING, time DATETIME) NUMERIC",
         "A field: YEAR, YEAROFWEEK, QUARTER, MONTH, WEEK, DAY, DOW, DOW_ISO, DOY, HOUR, MINUTE or SECOND.",
         TimeFunctions::extract);
     table.custom(
         "extract date_part datepart(field STRING, interval INTERVAL) NUMERIC",
-        "A field: YEAR, MONTH, DAY, HOUR, MINUTE or SECOND.",
-        TimeFunctions::extractFromInterval);
+        "One of the fields that its type has.",
+        call -> hasNoField(call) ? NO_FIELD : IntervalFunctions.extract(call, fieldName(call)));
   }
 
   private static void field(Family table, String signature, String doc, Loops.OfLong field) {
     table.custom(
-        signature + " INT", doc, call -> Loops.longs(call.in(Call.Mode.TOTAL), INT, field));
+        signature + " INT",
+        doc,
+        call -> Loops.longs(call.onClock(0).in(Call.Mode.TOTAL), INT, field));
   }
 
   private static void moves(Family table) {
     table.custom(
         "date_trunc(unit STRING, time TIMESTAMP) TIMESTAMP",
         "The start of the YEAR, QUARTER, MONTH, WEEK, DAY, HOUR, MINUTE, SECOND or MILLISECOND.",
-        TimeFunctions::truncate);
+        call -> truncate(call, TimeUnit.MICROSECOND));
     table.custom(
         "trunc(date DATE, unit STRING) DATE",
         "The first day of the YEAR, QUARTER, MONTH or WEEK.",
         call ->
-            Casts.cast(
+            call.cast(
                 truncate(
                     call.checking(1, TimeFunctions::requireDateUnit)
-                        .with(call.argument(1), call.cast(0, TIMESTAMP))),
-                DATE,
-                call.place()));
+                        .with(call.argument(1), call.cast(0, TIMESTAMP_NTZ)),
+                    TimeUnit.WEEK),
+                DATE));
     TimeWindows.declare(table);
     table.custom(
-        "date_add dateadd(date DATE, days INTEGRAL) DATE",
+        "date_add dateadd(date DATE, days ANY) DATE",
         "So many days later.",
-        call -> Arithmetic.ADD.bind(call.casting(1, INT)));
+        call -> Arithmetic.ADD.bind(withDays(call)));
     table.custom(
-        "date_sub(date DATE, days INTEGRAL) DATE",
+        "date_sub(date DATE, days ANY) DATE",
         "So many days earlier.",
-        call -> Arithmetic.SUBTRACT.bind(call.casting(1, INT)));
+        call -> Arithmetic.SUBTRACT.bind(withDays(call)));
     table.scalar(
         "datediff date_diff(end DATE, start DATE) INT",
         "The days from start to end.",
@@ -169,10 +196,13 @@ final class TimeFunctions {
         "add_months(date DATE, months INT) DATE",
         "So many months later, within the month.",
         r -> Math.toIntExact(r.date(0).plusMonths(r.whole(1)).toEpochDay()));
-    table.scalar(
+    table.custom(
         "months_between(end TIMESTAMP, start TIMESTAMP, [round BOOLEAN]) DOUBLE",
         "The months from start to end, with a fraction of 31 days, to 8 places.",
-        TimeFunctions::monthsBetween);
+        call -> {
+          ZoneId zone = call.zone();
+          return call.perRow(DOUBLE, r -> monthsBetween(r, zone));
+        });
     table.scalar(
         "last_day(date DATE) DATE",
         "The last day of the month.",
@@ -193,6 +223,8 @@ final class TimeFunctions {
         "The whole units from start to end. Also written datediff(unit, start, end).",
         call ->
             call.checking(0, TimeUnit::named)
+                .onClock(1)
+                .onClock(2)
                 .perRow(
                     BIGINT, r -> r.compiled(0, TimeUnit::named).between(r.whole(1), r.whole(2))));
     table.custom(
@@ -211,23 +243,46 @@ final class TimeFunctions {
                 .perRow(
                     TIMESTAMP,
                     r -> convert(r.dateTime(0), r.compiled(1, Times::zone), ZoneOffset.UTC)));
-    table.scalar(
+    table.custom(
         "convert_timezone(to STRING, time TIMESTAMP_NTZ) TIMESTAMP_NTZ",
-        "Moves a clock's reading from UTC to a zone.",
-        r -> convert(r.dateTime(1), ZoneOffset.UTC, r.compiled(0, Times::zone)));
+        "Moves a clock's reading from the session's zone to another.",
+        call ->
+            call.invoke(
+                "convert_timezone",
+                call.invoke("current_timezone"),
+                call.argument(0),
+                call.argument(1)));
     table.scalar(
         "convert_timezone(from STRING, to STRING, time TIMESTAMP_NTZ) TIMESTAMP_NTZ",
         "Moves a clock's reading from one zone to another.",
         r -> convert(r.dateTime(2), r.compiled(0, Times::zone), r.compiled(1, Times::zone)));
   }
 
-  private static Expression truncate(CallSite call) {
+  private static CallSite withDays(CallSite call) {
+    if (call.type(1) == STRING && (call.settings().ansi() || call.argument(1) instanceof Literal)) {
+      // Even with ANSI mode off, text that is no number fails.
+      return call.replacing(1, Casts.cast(call.argument(1), INT, call.place()));
+    } else if (!TypeRules.isIntegral(call.type(1)) && call.type(1) != VOID) {
+      throw call.refuse("days are an INT, but %s is %s".formatted(call.argument(1), call.type(1)));
+    }
+    return call;
+  }
+
+  /** A unit from a column gives NULL if it is unknown or too small. */
+  private static Expression truncate(CallSite call, TimeUnit least) {
+    ZoneId zone = call.zoneOf(1);
     if (!(call.checking(0, TimeUnit::named).argument(0) instanceof Literal name
         && name.value() instanceof String text)) {
-      return call.perRow(TIMESTAMP, r -> r.compiled(0, TimeUnit::named).truncate(r.whole(1)));
+      return call.lenient()
+          .perRow(
+              call.type(1),
+              r -> {
+                TimeUnit unit = r.compiled(0, TimeUnit::named);
+                return unit.compareTo(least) < 0 ? null : unit.truncate(r.whole(1), zone);
+              });
     }
     TimeUnit unit = TimeUnit.named(text);
-    return Loops.longs(call, 1, TIMESTAMP, unit::truncate);
+    return Loops.longs(call, 1, call.type(1), time -> unit.truncate(time, zone));
   }
 
   private static void requireDateUnit(String name) {
@@ -239,9 +294,14 @@ final class TimeFunctions {
 
   private static Expression add(CallSite call) {
     DataType type = call.type(2) == TIMESTAMP_NTZ ? TIMESTAMP_NTZ : TIMESTAMP;
-    return call.checking(0, TimeUnit::named)
-        .assigning(2, type)
-        .perRow(type, r -> r.compiled(0, TimeUnit::named).add(r.whole(2), r.whole(1)));
+    CallSite timed = call.checking(0, TimeUnit::named).assigning(2, type);
+    ZoneId zone = timed.zoneOf(2);
+    return TimeArithmetic.onCalendar(timed, zone)
+        .perRow(type, r -> r.compiled(0, TimeUnit::named).add(r.whole(2), r.whole(1), zone));
+  }
+
+  private static boolean hasNoField(CallSite call) {
+    return call.argument(0).equals(new Literal(STRING, null));
   }
 
   private static String fieldName(CallSite call) {
@@ -261,7 +321,11 @@ final class TimeFunctions {
     };
   }
 
-  private static Expression extract(CallSite call) {
+  private static Expression extract(CallSite given) {
+    CallSite call = given.onClock(1);
+    if (hasNoField(call)) {
+      return NO_FIELD;
+    }
     String field = fieldName(call);
     return switch (field) {
       case "year",
@@ -285,25 +349,9 @@ final class TimeFunctions {
     };
   }
 
-  private static Expression extractFromInterval(CallSite call) {
-    CallSite amount = call.replacing(1, Intervals.amount(call.argument(1)));
-    String kind = Intervals.unit(call.type(1)).countsMonths() ? "months: " : "time: ";
-    return switch (kind + fieldName(call)) {
-      case "months: year" -> Loops.longs(amount, 1, INT, months -> months / 12);
-      case "months: month" -> Loops.longs(amount, 1, TINYINT, months -> months % 12);
-      case "time: day" -> Loops.longs(amount, 1, INT, time -> time / MICROS_PER_DAY);
-      case "time: hour" -> Loops.longs(amount, 1, TINYINT, time -> time / MICROS_PER_HOUR % 24);
-      case "time: minute" -> Loops.longs(amount, 1, TINYINT, time -> time / MICROS_PER_MINUTE % 60);
-      case "time: second" ->
-          amount.perRow(
-              new DecimalType(8, 6), r -> BigDecimal.valueOf(r.whole(1) % MICROS_PER_MINUTE, 6));
-      default -> throw call.refuse("this interval has no field " + call.argument(0));
-    };
-  }
-
-  private static double monthsBetween(Cursor r) {
-    LocalDateTime end = r.dateTime(0);
-    LocalDateTime start = r.dateTime(1);
+  private static double monthsBetween(Cursor r, ZoneId zone) {
+    LocalDate end = Times.zoned(r.whole(0), zone).toLocalDate();
+    LocalDate start = Times.zoned(r.whole(1), zone).toLocalDate();
     double months =
         end.getLong(ChronoField.PROLEPTIC_MONTH) - start.getLong(ChronoField.PROLEPTIC_MONTH);
     int days = end.getDayOfMonth() - start.getDayOfMonth();
@@ -312,9 +360,13 @@ final class TimeFunctions {
       return months;
     }
     long seconds =
-        days * 86_400L + end.toLocalTime().toSecondOfDay() - start.toLocalTime().toSecondOfDay();
+        days * 86_400L + secondsInto(end, r.whole(0), zone) - secondsInto(start, r.whole(1), zone);
     double exact = months + seconds / (31 * 86_400.0);
     return r.has(2) && !r.bool(2) ? exact : Math.round(exact * 1e8) / 1e8;
+  }
+
+  private static long secondsInto(LocalDate day, long time, ZoneId zone) {
+    return Math.floorDiv(time, MICROS_PER_SECOND) - day.atStartOfDay(zone).toEpochSecond();
   }
 
   private static DayOfWeek weekday(String name) {

@@ -8,6 +8,9 @@ import static dev.lakebeam.sdk.internal.text.Times.MICROS_PER_SECOND;
 import dev.lakebeam.sdk.internal.expr.ValueException;
 import dev.lakebeam.sdk.internal.text.Times;
 import java.time.LocalDate;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
 import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.Locale;
@@ -51,7 +54,17 @@ enum TimeUnit {
     };
   }
 
-  long truncate(long time) {
+  /** Where clocks go back, the start of an hour is the one with the time's own offset. */
+  long truncate(long time, ZoneId zone) {
+    long start = truncate(Times.clock(time, zone));
+    if (Times.isUtc(zone) || compareTo(DAY) > 0) {
+      return Times.instant(start, zone);
+    }
+    ZoneOffset own = Times.zoned(time, zone).getOffset();
+    return Times.micros(ZonedDateTime.ofLocal(Times.dateTime(start), zone, own).toInstant());
+  }
+
+  private long truncate(long time) {
     if (months == 0) {
       return time - Math.floorMod(time + SINCE_MONDAY, micros);
     }
@@ -60,10 +73,14 @@ enum TimeUnit {
     return Times.midnight(LocalDate.of(date.getYear(), month, 1).toEpochDay());
   }
 
-  long add(long time, long count) {
-    return months == 0
-        ? Math.addExact(time, Math.multiplyExact(count, micros))
-        : Times.micros(Times.dateTime(time).plusMonths(Math.multiplyExact(count, months)));
+  long add(long time, long count, ZoneId zone) {
+    long length = Math.multiplyExact(count, micros);
+    return Times.plus(
+        time,
+        Math.multiplyExact(count, months),
+        length / MICROS_PER_DAY,
+        length % MICROS_PER_DAY,
+        zone);
   }
 
   /** The whole units from one time to another. */

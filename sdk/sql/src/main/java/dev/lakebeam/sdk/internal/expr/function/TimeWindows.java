@@ -1,6 +1,7 @@
 package dev.lakebeam.sdk.internal.expr.function;
 
 import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP;
+import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP_NTZ;
 
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.Place;
@@ -17,6 +18,7 @@ import dev.lakebeam.sdk.internal.sql.Sql;
 import dev.lakebeam.sdk.internal.text.Times;
 import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.IntervalType;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.Serializable;
@@ -102,6 +104,10 @@ public final class TimeWindows {
   }
 
   private static Expression window(CallSite call) {
+    if (call.type(0) == TIMESTAMP_NTZ && !call.settings().isUtc()) {
+      throw call.refuse(
+          "windows of a TIMESTAMP_NTZ are supported only in the time zone UTC. Cast it to TIMESTAMP");
+    }
     CallSite timed =
         call.type(0).equals(SPAN)
             ? call.replacing(0, lastMoment(call, call.argument(0)))
@@ -131,8 +137,8 @@ public final class TimeWindows {
 
   /** The span of one row, which a grouping joins with its neighbours'. It is NULL if empty. */
   private static Expression session(CallSite call) {
-    boolean interval =
-        Intervals.isInterval(call.type(1)) && !Intervals.unit(call.type(1)).countsMonths();
+    IntervalType step = IntervalType.of(call.type(1));
+    boolean interval = step != null && !step.countsMonths();
     if (!interval && call.type(1) != Primitive.STRING) {
       throw call.refuse("the gap must be text such as '5 minutes', or an interval of days or less");
     }

@@ -26,6 +26,8 @@ import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.variant.Variant;
 import dev.lakebeam.sdk.internal.variant.VariantWriter;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -113,6 +115,7 @@ final class VariantFunctions {
     if (!VariantCasts.holds(type, true)) {
       throw call.refuse("a VARIANT cannot be cast to " + type);
     }
+    ZoneId zone = call.zone();
     boolean lenient = call.mode() == Call.Mode.LENIENT;
     return call.checking(1, VariantFunctions::steps)
         .kernel(
@@ -130,7 +133,8 @@ final class VariantFunctions {
                               parsed.computeIfAbsent(paths.string(row), VariantFunctions::steps)),
                   size,
                   type,
-                  lenient);
+                  lenient,
+                  zone);
             });
   }
 
@@ -156,7 +160,8 @@ final class VariantFunctions {
               row -> variants.isNull(row) ? null : find(Variant.of(variants, row), steps),
               size,
               VARIANT,
-              false);
+              false,
+              ZoneOffset.UTC);
         };
     List<Expression> arguments = List.of(value, new Literal(STRING, path));
     return Expressions.fold(new Call(":", VARIANT, arguments, kernel, Call.Mode.TOTAL, place));

@@ -4,7 +4,6 @@ import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import java.io.Serializable;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
@@ -239,17 +238,6 @@ public sealed interface Expr extends Serializable {
   record Keyword(String name, Place place) implements Expr {
     public Call call() {
       return new Call(name, List.of(), place);
-    }
-  }
-
-  /**
-   * An interval literal. Weeks count as days, and hours stay in {@code micros} however many.
-   *
-   * @param unit the smallest that was written, from years to seconds
-   */
-  record Interval(int months, int days, long micros, ChronoUnit unit) implements Expr {
-    public Interval(int months, int days, long micros) {
-      this(months, days, micros, ChronoUnit.SECONDS);
     }
   }
 

@@ -1,8 +1,8 @@
 package dev.lakebeam.sdk.internal.sql.ast;
 
+import dev.lakebeam.sdk.internal.text.ValueText;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import java.math.BigDecimal;
-import java.math.RoundingMode;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.temporal.ChronoUnit;
@@ -79,8 +79,6 @@ final class ExprPrinter {
       return choice(choice);
     } else if (expr instanceof Expr.Lambda lambda) {
       return "(" + names(lambda.parameters(), ", ") + ") -> " + print(lambda.body());
-    } else if (expr instanceof Expr.Interval interval) {
-      return interval(interval);
     } else if (expr instanceof Expr.JsonPath path) {
       return path(path);
     } else if (expr instanceof Expr.InSubquery in) {
@@ -125,7 +123,7 @@ final class ExprPrinter {
         default -> value.toString();
       };
     }
-    return value.toString();
+    return ValueText.of(literal.type(), value);
   }
 
   private static String timestamp(long micros) {
@@ -203,30 +201,6 @@ final class ExprPrinter {
       text.append(" ELSE ").append(print(choice.otherwise()));
     }
     return text.append(" END").toString();
-  }
-
-  private static String interval(Expr.Interval interval) {
-    ChronoUnit unit = interval.unit();
-    boolean inYears = unit == ChronoUnit.YEARS;
-    StringBuilder text = new StringBuilder("INTERVAL");
-    if (interval.months() != 0 || inYears || unit == ChronoUnit.MONTHS) {
-      text.append(" '")
-          .append(interval.months() / (inYears ? 12 : 1))
-          .append(inYears ? "' YEAR" : "' MONTH");
-    }
-    if (interval.days() != 0 || unit == ChronoUnit.DAYS) {
-      text.append(" '").append(interval.days()).append("' DAY");
-    }
-    if (unit.isTimeBased()) {
-      BigDecimal amount =
-          BigDecimal.valueOf(interval.micros(), 6)
-              .divide(BigDecimal.valueOf(unit.getDuration().toSeconds()), 6, RoundingMode.DOWN);
-      text.append(" '")
-          .append(amount.stripTrailingZeros().toPlainString())
-          .append("' ")
-          .append(unit.name(), 0, unit.name().length() - 1);
-    }
-    return text.toString();
   }
 
   private String path(Expr.JsonPath path) {

@@ -2,6 +2,7 @@ package dev.lakebeam.sdk.internal.sql.ast;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.lakebeam.sdk.internal.types.IntervalType;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -74,7 +75,9 @@ public final class QueryPrinter {
           + (marked.alias() == null ? "" : " AS " + SqlText.name(marked.alias()))
           + clause(
               "DELAY OF",
-              new Expr.Interval(0, 0, marked.delay().dividedBy(ChronoUnit.MICROS.getDuration())));
+              new Expr.Literal(
+                  IntervalType.Unit.SECOND.alone().struct(),
+                  List.of(marked.delay().dividedBy(ChronoUnit.MICROS.getDuration()))));
     } else if (relation instanceof Relation.Lateral lateral) {
       return "LATERAL (" + print(lateral.query()) + ")";
     } else if (relation instanceof Relation.Pivot pivot) {

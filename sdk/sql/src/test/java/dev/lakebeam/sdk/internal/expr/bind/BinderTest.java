@@ -156,9 +156,6 @@ class BinderTest {
       quoteCharacter = '`',
       textBlock =
           """
-    '1.5' / 2                                    | 0.75
-    DATE '2024-01-31' + INTERVAL '1 month 1 day' | 2024-03-01
-    INTERVAL 10 HOURS / INTERVAL 4 HOURS         | 2.5
     from_json('{"A": 1}', 'a INT').a             | 1
     get_json_object('{"a": 1.50}', '$.a')        | 1.50
     to_json(array(ts))                           | ["2024-01-31T10:20:30.123456Z"]

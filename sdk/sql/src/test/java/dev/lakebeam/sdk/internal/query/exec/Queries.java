@@ -12,6 +12,7 @@ import dev.lakebeam.sdk.internal.definition.Rule;
 import dev.lakebeam.sdk.internal.definition.ViewDefinition;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Expressions;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.expr.bind.Binder;
 import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.expr.bind.Scope;
@@ -51,6 +52,7 @@ final class Queries {
   final Map<String, ViewDefinition> views = new HashMap<>();
   private final Scratch scratch;
   private boolean countsRounds = true;
+  SqlSettings settings = SqlSettings.DEFAULT;
 
   Queries(Path folder) {
     scratch = new Scratch(Location.of(folder));
@@ -152,7 +154,7 @@ final class Queries {
   BoundQuery bind(String sql) {
     QueryOutline outline = outline(sql);
     List<Source> inputs = outline.inputs().stream().map(read -> tables.get(read.name())).toList();
-    return BoundQuery.bind(outline, inputs, Environment.current(), Queries::rules);
+    return BoundQuery.bind(outline, inputs, Environment.current().under(settings), Queries::rules);
   }
 
   Source source(String sql, QueryLimits limits, UnaryOperator<BoundQuery> change)

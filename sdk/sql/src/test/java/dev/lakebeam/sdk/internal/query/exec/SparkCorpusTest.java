@@ -5,14 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.LakebeamException;
-import dev.lakebeam.sdk.internal.expr.Intervals;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.source.RowSink;
 import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.source.Source;
+import dev.lakebeam.sdk.internal.text.Times;
 import dev.lakebeam.sdk.internal.text.ValueText;
 import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.IntervalType;
 import dev.lakebeam.sdk.internal.types.MapType;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
@@ -25,6 +27,7 @@ import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -35,6 +38,7 @@ import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -47,7 +51,7 @@ import org.junit.jupiter.api.io.TempDir;
 /**
  * Runs the queries of Spark's own test jar, which the profile "slow" supplies, against the results
  * there. spark-gaps.txt lists those that do not agree, by number, and may only shrink. Set
- * -Dregenerate to rewrite it, and to print each gap.
+ * -Dregenerate to rewrite it, and to print each gap; -Donly=REGEX runs some files, to print theirs.
  */
 @Tag("slow")
 class SparkCorpusTest {
@@ -57,7 +61,17 @@ class SparkCorpusTest {
   private static final Pattern VIEW =
       Pattern.compile(
           "(?is)create\\s+(?:or\\s+replace\\s+)?(?:temp\\w*\\s+)?view\\s+(\\w+)\\s*(\\([\\w\\s,]*\\))?\\s*as\\b(.*)");
+  private static final Pattern NAMED_INPUT =
+      Pattern.compile(
+          "(?i)\\b(?:from|join|table)\\s+(?!values|lateral|select)([a-z_]\\w*+)(?!\\s*[('])");
   private static final Pattern FRACTION = Pattern.compile("\\d+\\.\\d{9,}(E-?\\d{1,3})?");
+
+  private static final Pattern SETTING =
+      Pattern.compile(
+          "(?im)^(?:--)?set spark\\.sql\\.(ansi\\.enabled|session\\.timeZone) ?= ?(\\S+)$");
+
+  /** The zone in which Spark made its results. */
+  private static final ZoneId ZONE = ZoneId.of("America/Los_Angeles");
 
   private enum Verdict {
     AGREES,
@@ -70,7 +84,13 @@ class SparkCorpusTest {
 
   private final boolean regenerates = System.getProperty("regenerate") != null;
   private final Map<Verdict, Integer> totals = new EnumMap<>(Verdict.class);
+
+  /** The same for the queries that read no view. */
+  private final Map<Verdict, Integer> selfContained = new EnumMap<>(Verdict.class);
+
   private final Map<String, StringJoiner> gaps = new TreeMap<>();
+
+  private SqlSettings settings;
 
   @TempDir Path folder;
 
@@ -83,27 +103,34 @@ class SparkCorpusTest {
         String name = file.toString().replaceAll("^/sql-tests/results/|\\.out$", "");
         Path input = jar.getPath("/sql-tests/inputs", name);
         boolean hasOwnSettings =
-            name.matches("(nonansi|udf|udaf|udtf|scripting|timestampNTZ|postgreSQL)/.*")
+            name.matches("(udf|udaf|udtf|scripting|timestampNTZ|postgreSQL)/.*")
                 || !Files.exists(input)
-                || Pattern.compile("(?m)^--SET (?!.*codegen)")
+                || Pattern.compile("(?m)^--SET (?!.*(codegen|ansi.enabled|session.timeZone))")
                     .matcher(Files.readString(input))
                     .find();
-        if (!hasOwnSettings) {
+        if (!hasOwnSettings && name.matches(System.getProperty("only", ".*"))) {
+          settings = new SqlSettings(ZONE, !name.startsWith("nonansi/"));
+          SETTING
+              .matcher(Files.readString(input))
+              .results()
+              .filter(set -> set.group().startsWith("--"))
+              .forEach(this::set);
           run(name, Files.readString(file));
         }
       }
     }
-    List<String> lines = new ArrayList<>(List.of("# " + totals));
+    List<String> lines =
+        new ArrayList<>(List.of("# All: " + totals, "# Self-contained: " + selfContained));
     gaps.forEach((key, numbers) -> lines.add(key + " " + numbers));
-    if (regenerates) {
+    if (regenerates && System.getProperty("only") == null) {
       Files.write(GAPS, lines);
     }
     assertThat(lines).containsExactlyElementsOf(Files.readAllLines(GAPS));
   }
 
   /**
-   * Goes on until the file changes a setting. A query of a table or a declared function that we
-   * lack is passed over.
+   * Goes on until the file changes a setting that we lack. A query of a table or a declared
+   * function that we lack is passed over.
    */
   private void run(String name, String text) throws IOException {
     Queries queries = new Queries(folder).inAnyRounds();
@@ -111,7 +138,12 @@ class SparkCorpusTest {
     for (int number = 1; number < blocks.length; number++) {
       Matcher block = STATEMENT.matcher(blocks[number]);
       String sql = block.matches() ? block.group(1) : "";
-      if (sql.matches("(?is)\\s*(set|use|declare)\\b.*")) {
+      queries.settings = settings;
+      Matcher set = SETTING.matcher(sql.strip());
+      if (set.matches()) {
+        set(set);
+        continue;
+      } else if (sql.matches("(?is)\\s*(set|use|declare)\\b.*")) {
         return;
       } else if (!sql.matches("(?is)\\s*(\\(|(select|with|values|table)\\b).*")) {
         declare(queries, sql);
@@ -120,12 +152,22 @@ class SparkCorpusTest {
       Verdict verdict = judge(queries, sql, block.group(2), block.group(3));
       if (verdict != null) {
         totals.merge(verdict, 1, Integer::sum);
+        if (readsNothing(queries, sql)) {
+          selfContained.merge(verdict, 1, Integer::sum);
+        }
         if (verdict.compareTo(Verdict.BOTH_FAIL) > 0) {
           gaps.computeIfAbsent(name + " " + verdict, key -> new StringJoiner(" "))
               .add(String.valueOf(number));
         }
       }
     }
+  }
+
+  private void set(MatchResult set) {
+    settings =
+        set.group(1).equals("ansi.enabled")
+            ? new SqlSettings(settings.zone(), Boolean.parseBoolean(set.group(2)))
+            : new SqlSettings(Times.zone(set.group(2)), settings.ansi());
   }
 
   private static void declare(Queries queries, String sql) throws IOException {
@@ -149,6 +191,22 @@ class SparkCorpusTest {
       // The queries of this view are passed over.
     }
     queries.tables.remove(name);
+  }
+
+  /** Of a query that does not parse, each name after FROM or JOIN must be that of a WITH entry. */
+  private static boolean readsNothing(Queries queries, String sql) {
+    try {
+      return queries.outline(sql).inputs().isEmpty();
+    } catch (LakebeamException unparsed) {
+      return NAMED_INPUT
+          .matcher(sql)
+          .results()
+          .allMatch(
+              read ->
+                  Pattern.compile("(?is)\\b" + read.group(1) + "\\s*(\\([^()]*\\))?\\s*as\\s*\\(")
+                      .matcher(sql)
+                      .find());
+    }
   }
 
   private static boolean knowsInputs(Queries queries, String sql) {
@@ -182,7 +240,9 @@ class SparkCorpusTest {
     }
     if (regenerates && verdict.compareTo(Verdict.BOTH_FAIL) > 0) {
       System.out.println(
-          String.join("\t", verdict.name(), sql, ours, output).replaceAll("[\\n ]+", " "));
+          String.join(
+                  "\t", verdict.name(), (settings.ansi() ? "" : "[ANSI off] ") + sql, ours, output)
+              .replaceAll("[\\n ]+", " "));
     }
     return verdict;
   }
@@ -204,7 +264,7 @@ class SparkCorpusTest {
         .toList();
   }
 
-  private static String rows(Source source) throws IOException {
+  private String rows(Source source) throws IOException {
     StringJoiner lines = new StringJoiner("\n");
     for (Slice slice : source.slices(Scan.all(source))) {
       slice.read(
@@ -223,11 +283,11 @@ class SparkCorpusTest {
   }
 
   /** A value as Hive prints it. */
-  private static String text(DataType type, Object value, boolean nested) {
+  private String text(DataType type, Object value, boolean nested) {
     if (value == null) {
       return nested ? "null" : "NULL";
-    } else if (Intervals.isInterval(type)) {
-      return interval(Intervals.unit(type), (Long) ((List<?>) value).get(0));
+    } else if (IntervalType.of(type) != null) {
+      return interval(IntervalType.of(type), (Long) ((List<?>) value).get(0));
     } else if (type instanceof ArrayType array) {
       return ((List<?>) value)
           .stream()
@@ -244,7 +304,7 @@ class SparkCorpusTest {
                           + text(map.value(), entry.get(1), true))
               .sorted()
               .collect(Collectors.joining(",", "{", "}"));
-    } else if (type instanceof StructType struct) {
+    } else if (type instanceof StructType struct && !IntervalType.isAny(type)) {
       return IntStream.range(0, struct.size())
           .mapToObj(
               i ->
@@ -255,13 +315,15 @@ class SparkCorpusTest {
           .collect(Collectors.joining(",", "{", "}"));
     }
     String text =
-        value instanceof byte[] bytes ? new String(bytes, UTF_8) : ValueText.of(type, value);
+        type == Primitive.BINARY && value instanceof byte[] bytes
+            ? new String(bytes, UTF_8)
+            : ValueText.of(type, value, settings.zone());
     return nested && type == Primitive.STRING ? '"' + text + '"' : text;
   }
 
-  private static String interval(Intervals.Unit unit, long amount) {
+  private static String interval(IntervalType type, long amount) {
     String sign = amount < 0 ? "-" : "";
-    if (unit.countsMonths()) {
+    if (type.countsMonths()) {
       return sign + Math.abs(amount / 12) + "-" + Math.abs(amount % 12);
     }
     Duration time = Duration.of(amount, ChronoUnit.MICROS).abs();

@@ -8,6 +8,8 @@ import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
 import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.transforms.internal.source.SourceSpec;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 
 /** Delta tables as the inputs of flows. */
 public final class DeltaSources {
@@ -18,12 +20,17 @@ public final class DeltaSources {
    * flow waits; a path with no table is an error.
    */
   public static SourceSpec spec(Relation.Table reference, Location table) {
-    TableOptions options = new TableOptions(reference);
+    return spec(reference, table, ZoneOffset.UTC);
+  }
+
+  /** The same, where the times in the reference that name no zone are in this one. */
+  public static SourceSpec spec(Relation.Table reference, Location table, ZoneId zone) {
+    TableOptions options = new TableOptions(reference, zone);
 
     SourceTable source = new SourceTable(reference, new DeltaLog(table));
     VersionBound start = options.bound(TableOptions.STARTING);
     if (!reference.stream() && reference.options().isEmpty()) {
-      return new WholeTable(source);
+      return new WholeTable(source, zone);
     } else if (reference.versionAsOf() != null || reference.timestampAsOf() != null) {
       throw new DefinitionException(
           reference.place(),

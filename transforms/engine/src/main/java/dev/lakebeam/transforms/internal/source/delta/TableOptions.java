@@ -1,11 +1,12 @@
 package dev.lakebeam.transforms.internal.source.delta;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.lakebeam.sdk.DefinitionException;
-import dev.lakebeam.sdk.internal.batch.Vector;
-import dev.lakebeam.sdk.internal.expr.Casts;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
-import dev.lakebeam.sdk.internal.types.Primitive;
+import dev.lakebeam.sdk.internal.text.TextParser;
 import dev.lakebeam.transforms.internal.source.SourceOptions;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -26,9 +27,11 @@ final class TableOptions {
       List.of(SKIP_CHANGE_COMMITS, IGNORE_DELETES, MAX_FILES, MAX_BYTES);
   private static final List<String> OF_RANGES = List.of(ENDING + "Version", ENDING + "Timestamp");
   private final SourceOptions values;
+  private final ZoneId zone;
 
   /** Refuses options that are not built, or not for this kind of read. */
-  TableOptions(Relation.Table reference) {
+  TableOptions(Relation.Table reference, ZoneId zone) {
+    this.zone = zone;
     values = new SourceOptions("table " + reference.name(), reference.place());
     List<String> all = Stream.of(OF_BOTH, OF_STREAMS, OF_RANGES).flatMap(List::stream).toList();
     reference.options().forEach((name, text) -> values.put(values.properName(name, all), text));
@@ -60,7 +63,7 @@ final class TableOptions {
     } else if (values.has(side + "Version")) {
       throw mistake(side + "Timestamp", "says the same as " + side + "Version; keep one of them");
     }
-    return values.get(side + "Timestamp", TableOptions::time);
+    return values.get(side + "Timestamp", this::time);
   }
 
   private static VersionBound version(String text) {
@@ -71,10 +74,11 @@ final class TableOptions {
         text.equalsIgnoreCase("latest") ? VersionBound.LATEST : Long.parseLong(text), false);
   }
 
-  private static VersionBound time(String text) {
-    if (Casts.tryCast(Vector.constant(Primitive.STRING, text, 1), Primitive.TIMESTAMP).get(0)
-        instanceof Long micros) {
-      return new VersionBound(Math.floorDiv(micros, 1000), true);
+  private VersionBound time(String text) {
+    byte[] bytes = text.getBytes(UTF_8);
+    TextParser parser = new TextParser(zone);
+    if (parser.parseTimestamp(bytes, 0, bytes.length)) {
+      return new VersionBound(Math.floorDiv(parser.longValue(), 1000), true);
     }
     throw new IllegalArgumentException("use a date or a timestamp");
   }

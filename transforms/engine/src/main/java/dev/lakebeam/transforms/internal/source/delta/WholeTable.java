@@ -9,6 +9,7 @@ import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.LongVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.expr.Casts;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.expr.bind.Binder;
 import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.expr.bind.Scope;
@@ -20,10 +21,11 @@ import dev.lakebeam.transforms.internal.source.OpenedSource;
 import dev.lakebeam.transforms.internal.source.SourceContext;
 import dev.lakebeam.transforms.internal.source.SourceSpec;
 import java.io.IOException;
+import java.time.ZoneId;
 import java.util.List;
 
 /** All rows of a table, at its newest version or an earlier one. */
-record WholeTable(SourceTable table) implements SourceSpec {
+record WholeTable(SourceTable table, ZoneId zone) implements SourceSpec {
   @Override
   public String identity() {
     Expr version = table.reference().versionAsOf();
@@ -82,14 +84,17 @@ record WholeTable(SourceTable table) implements SourceSpec {
 
   private long evaluate(Expr asOf, Primitive type, SourceContext context) {
     Place place = table.reference().place();
+    SqlSettings settings = new SqlSettings(zone, true);
     Binder binder =
-        new Binder(Environment.of(context.nowMicros(), List.of()), Scope.of(StructType.EMPTY));
+        new Binder(
+            Environment.of(context.nowMicros(), List.of()).under(settings),
+            Scope.of(StructType.EMPTY));
     Vector given = binder.at(place).bind(asOf).evaluate(new Batch(StructType.EMPTY, List.of(), 1));
     boolean fits =
         given.type() instanceof Primitive from
             && (from == Primitive.STRING
                 || (given instanceof LongVector && from.isIntegral() == type.isIntegral()));
-    if (fits && Casts.tryCast(given, type).get(0) instanceof Long value) {
+    if (fits && Casts.tryCast(given, type, settings).get(0) instanceof Long value) {
       return value;
     }
     throw new DefinitionException(

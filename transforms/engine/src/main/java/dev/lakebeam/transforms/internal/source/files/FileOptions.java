@@ -91,7 +91,8 @@ record FileOptions(
             values.get("attributePrefix", "_", text -> text),
             new TimeFormats(
                 values.get("dateFormat", DatePattern::of),
-                values.get("timestampFormat", DatePattern::of)),
+                values.get("timestampFormat", DatePattern::of),
+                call.zone()),
             call.streams(),
             call.names(),
             place);

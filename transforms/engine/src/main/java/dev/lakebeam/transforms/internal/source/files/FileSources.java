@@ -4,6 +4,8 @@ import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.Secrets;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
 import dev.lakebeam.transforms.internal.source.SourceSpec;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.Map;
 
 /** The way in to {@code read_files}. */
@@ -12,13 +14,19 @@ public final class FileSources {
 
   /** Checks the call, touching no storage. */
   public static SourceSpec spec(Relation.TableFunction call, Map<String, String> hadoopSettings) {
+    return spec(call, hadoopSettings, ZoneOffset.UTC);
+  }
+
+  /** The same, where times that name no zone are in this one unless the call says otherwise. */
+  public static SourceSpec spec(
+      Relation.TableFunction call, Map<String, String> hadoopSettings, ZoneId zone) {
     if (call.args().size() != 1) {
       throw new DefinitionException(
           call.place(),
           "read_files takes one path and then named options, as in read_files('in/orders', format"
               + " => 'json').");
     }
-    OptionValues values = new OptionValues(call);
+    OptionValues values = new OptionValues(call, zone);
     String path = values.given().literal("path", call.args().get(0));
     if (path.isBlank()) {
       throw values.given().problem("the path of read_files is empty.");

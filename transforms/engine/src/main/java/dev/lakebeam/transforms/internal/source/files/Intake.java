@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.lakebeam.sdk.internal.text.TextParser;
 import dev.lakebeam.transforms.internal.source.SourceOptions;
 import java.io.Serializable;
+import java.time.ZoneId;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -18,20 +19,20 @@ record Intake(
     long maxBytes)
     implements Serializable {
 
-  static Intake of(SourceOptions values) {
+  static Intake of(SourceOptions values, ZoneId zone) {
     return new Intake(
         values.get("pathGlobFilter", Glob::of),
-        values.get("modifiedAfter", Long.MIN_VALUE, Intake::millis),
+        values.get("modifiedAfter", Long.MIN_VALUE, text -> millis(text, zone)),
         values.flag("includeExistingFiles", true),
         values.flag("allowOverwrites", false),
         values.countLimit("maxFilesPerTrigger"),
         values.sizeLimit("maxBytesPerTrigger"));
   }
 
-  private static long millis(String text) {
+  private static long millis(String text, ZoneId zone) {
     // Databricks' documentation writes the zone as "UTC+0", after a space.
     byte[] bytes = text.replaceFirst(" UTC\\+0$", "Z").getBytes(UTF_8);
-    TextParser parser = new TextParser();
+    TextParser parser = new TextParser(zone);
     if (!parser.parseTimestamp(bytes, 0, bytes.length)) {
       throw new IllegalArgumentException("write a timestamp such as '2026-01-31 09:00:00'");
     }

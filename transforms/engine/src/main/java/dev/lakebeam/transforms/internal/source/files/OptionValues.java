@@ -2,8 +2,11 @@ package dev.lakebeam.transforms.internal.source.files;
 
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
+import dev.lakebeam.sdk.internal.text.Times;
 import dev.lakebeam.transforms.internal.source.SourceOptions;
 import java.io.Serializable;
+import java.time.DateTimeException;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -30,6 +33,7 @@ final class OptionValues implements Serializable {
           "inferColumnTypes",
           "pathGlobFilter",
           "modifiedAfter",
+          "timeZone",
           "rescuedDataColumn",
           "singleVariantColumn",
           "encoding");
@@ -56,9 +60,11 @@ final class OptionValues implements Serializable {
   private final SourceOptions given;
   private final List<String> ignored = new ArrayList<>();
   private final boolean streams;
+  private final ZoneId usualZone;
   private boolean autoLoader;
 
-  OptionValues(Relation.TableFunction call) {
+  OptionValues(Relation.TableFunction call, ZoneId usualZone) {
+    this.usualZone = usualZone;
     given = new SourceOptions("read_files", call.place());
     streams = call.stream();
     call.options().forEach(this::add);
@@ -89,6 +95,19 @@ final class OptionValues implements Serializable {
   /** Whether the call was {@code cloud_files}, which infers no types unless asked to. */
   boolean isAutoLoader() {
     return autoLoader;
+  }
+
+  /** The zone of the times that name none. */
+  ZoneId zone() {
+    return given.get("timeZone", usualZone, OptionValues::zoneNamed);
+  }
+
+  private static ZoneId zoneNamed(String name) {
+    try {
+      return Times.zone(name);
+    } catch (DateTimeException e) {
+      throw new IllegalArgumentException("name a time zone such as 'Europe/Berlin' or '+05:30'", e);
+    }
   }
 
   boolean streams() {

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 record ReadFilesCall(FilePattern pattern, OptionValues values) implements Serializable {
 
   Intake intake() {
-    return Intake.of(values.given());
+    return Intake.of(values.given(), values.zone());
   }
 
   FileOptions options() {

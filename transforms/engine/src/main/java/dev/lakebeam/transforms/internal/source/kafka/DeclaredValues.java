@@ -26,6 +26,7 @@ import dev.lakebeam.transforms.internal.source.decode.Conformer;
 import dev.lakebeam.transforms.internal.source.decode.Decoded;
 import dev.lakebeam.transforms.internal.target.Fitting;
 import java.io.IOException;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -35,11 +36,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Records whose values are structs of declared columns. Those that are not are rejected. */
-record DeclaredValues(KafkaSource records, StructType columns, @Nullable Registry registry)
+record DeclaredValues(
+    KafkaSource records, StructType columns, @Nullable Registry registry, ZoneId zone)
     implements Source {
   private static final int VALUE = KafkaColumns.SCHEMA.indexOf("value");
-  private static final Decoding DECLARED =
-      new Decoding(Fit.DECLARED, List.of(), false, TimeFormats.ISO);
 
   @Override
   public StructType schema() {
@@ -54,14 +54,19 @@ record DeclaredValues(KafkaSource records, StructType columns, @Nullable Registr
         Stream.concat(Stream.of(VALUE), scan.columns().stream().filter(column -> column != VALUE))
             .toList();
     StructType wanted = schema().select(scan.columnArray());
+    Decoding declared = new Decoding(Fit.DECLARED, List.of(), false, TimeFormats.iso(zone));
     return records.slices(new Scan(read, SkipHint.NONE)).stream()
-        .<Slice>map(slice -> new Decoder(slice, columns, registry, wanted))
+        .<Slice>map(slice -> new Decoder(slice, columns, registry, declared, wanted))
         .toList();
   }
 
   /** Takes batches whose first column is the value. */
   private record Decoder(
-      Slice input, StructType columns, @Nullable Registry registry, StructType wanted)
+      Slice input,
+      StructType columns,
+      @Nullable Registry registry,
+      Decoding declared,
+      StructType wanted)
       implements Slice {
     @Override
     public long bytes() {
@@ -96,7 +101,7 @@ record DeclaredValues(KafkaSource records, StructType columns, @Nullable Registr
       Vector values;
       if (run.values() instanceof StructVector structs) {
         Decoded fitted =
-            new Conformer((StructType) structs.type(), columns, DECLARED).apply(Batch.of(structs));
+            new Conformer((StructType) structs.type(), columns, declared).apply(Batch.of(structs));
         IntStream.range(0, rows.size())
             .filter(row -> !fitted.misfits().isNull(row))
             .forEach(misfits::set);
@@ -121,7 +126,7 @@ record DeclaredValues(KafkaSource records, StructType columns, @Nullable Registr
     }
 
     private Vector parse(BytesVector texts, JsonScanner scanner, BitSet malformed, BitSet misfits) {
-      RecordDecoder decoder = new RecordDecoder(columns, DECLARED, texts.size());
+      RecordDecoder decoder = new RecordDecoder(columns, declared, texts.size());
       for (int row = 0; row < texts.size(); row++) {
         int from = texts.starts()[row];
         int to = texts.ends()[row];

@@ -10,6 +10,7 @@ import dev.lakebeam.sdk.internal.sql.ast.Relation;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.transforms.internal.source.SourceOptions;
 import java.io.Serializable;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -37,7 +38,8 @@ record KafkaOptions(
     long maxOffsetsPerTrigger,
     boolean failOnDataLoss,
     @Nullable StructType valueSchema,
-    @Nullable Registry registry)
+    @Nullable Registry registry,
+    ZoneId zone)
     implements Serializable {
   private static final String CLIENT_PREFIX = "kafka.";
   private static final String VALUE_SCHEMA = "valueSchema";
@@ -60,7 +62,7 @@ record KafkaOptions(
           .flatMap(List::stream)
           .toList();
 
-  static KafkaOptions of(Relation.TableFunction call) {
+  static KafkaOptions of(Relation.TableFunction call, ZoneId zone) {
     SourceOptions options = new SourceOptions("read_kafka", call.place());
     if (!call.args().isEmpty()) {
       throw mistake(options, "takes named options only, such as subscribe => 'orders'");
@@ -106,12 +108,13 @@ record KafkaOptions(
         options.get("subscribe", List.copyOf(assigned.keySet()), KafkaOptions::topics),
         options.get("subscribePattern", Pattern::compile),
         assigned,
-        position(options, "starting", Position.EARLIEST),
-        position(options, "ending", Position.LATEST),
+        position(options, "starting", Position.EARLIEST, zone),
+        position(options, "ending", Position.LATEST, zone),
         options.countLimit("maxOffsetsPerTrigger"),
         options.flag("failOnDataLoss", true),
         options.get(VALUE_SCHEMA, columns -> struct(columns, call.place())),
-        registry);
+        registry,
+        zone);
   }
 
   boolean reads(String topic) {
@@ -124,14 +127,15 @@ record KafkaOptions(
             || assigned.getOrDefault(topic, List.of()).contains((long) partition));
   }
 
-  private static Position position(SourceOptions options, String side, Position otherwise) {
+  private static Position position(
+      SourceOptions options, String side, Position otherwise, ZoneId zone) {
     if (options.has(side + "Offsets") && options.has(side + "Timestamp")) {
       throw mistake(options, "takes only one of " + side + "Offsets and " + side + "Timestamp");
     }
     return options.get(
         side + "Timestamp",
         options.get(side + "Offsets", otherwise, Position::parse),
-        Position::at);
+        time -> Position.at(time, zone));
   }
 
   private static StructType struct(String columns, Place place) {

@@ -11,6 +11,7 @@ import dev.lakebeam.transforms.internal.source.SourceSpec;
 import dev.lakebeam.transforms.internal.source.kafka.Brokers.Extent;
 import dev.lakebeam.transforms.internal.source.kafka.StoredOffsets.Span;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -26,8 +27,8 @@ import org.jspecify.annotations.Nullable;
 public final class KafkaSources {
   private KafkaSources() {}
 
-  public static SourceSpec spec(Relation.TableFunction call) {
-    return new Spec(KafkaOptions.of(call), call.stream());
+  public static SourceSpec spec(Relation.TableFunction call, ZoneId zone) {
+    return new Spec(KafkaOptions.of(call, zone), call.stream());
   }
 
   private record Spec(KafkaOptions options, boolean stream) implements SourceSpec {
@@ -231,7 +232,9 @@ public final class KafkaSources {
       KafkaSource records = new KafkaSource(options.cluster(), taken);
       StructType columns = options.valueSchema();
       return new Opened(
-          columns == null ? records : new DeclaredValues(records, columns, options.registry()),
+          columns == null
+              ? records
+              : new DeclaredValues(records, columns, options.registry(), options.zone()),
           stream ? !taken.isEmpty() || !lost.isEmpty() : !progress.equals(stored),
           progress,
           lost,

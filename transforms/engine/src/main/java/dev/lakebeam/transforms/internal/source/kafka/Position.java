@@ -3,9 +3,11 @@ package dev.lakebeam.transforms.internal.source.kafka;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.expr.Casts;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.json.JsonObject;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import java.io.Serializable;
+import java.time.ZoneId;
 import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -45,10 +47,11 @@ record Position(JsonObject listed, long otherwise, @Nullable Long millis) implem
     }
   }
 
-  static Position at(String time) {
+  static Position at(String time, ZoneId zone) {
+    Vector text = Vector.constant(Primitive.STRING, time, 1);
     if (time.matches("\\d+")) {
       return new Position(new JsonObject(), LAST, Long.parseLong(time));
-    } else if (Casts.tryCast(Vector.constant(Primitive.STRING, time, 1), Primitive.TIMESTAMP).get(0)
+    } else if (Casts.tryCast(text, Primitive.TIMESTAMP, new SqlSettings(zone, true)).get(0)
         instanceof Long micros) {
       return new Position(new JsonObject(), LAST, Math.max(0, micros / 1000));
     }

@@ -186,7 +186,10 @@ record KeyedTable(
         generated.put(
             at,
             Casts.assign(
-                binder.bind(column.generated()), rules.columns().field(at), column.place()));
+                binder.bind(column.generated()),
+                rules.columns().field(at),
+                binder.settings(),
+                column.place()));
       }
     }
     return generated;

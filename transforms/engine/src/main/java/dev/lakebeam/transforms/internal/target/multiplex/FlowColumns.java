@@ -43,6 +43,7 @@ final class FlowColumns implements Serializable {
   /** Where the query passes on rescued data of its own, or -1. */
   private final int rescued;
 
+  private final TimeFormats times;
   private final int[] selected;
   private final StructType selectedSchema;
   private final List<Integer> routing = new ArrayList<>();
@@ -52,6 +53,7 @@ final class FlowColumns implements Serializable {
 
   FlowColumns(TableDefinition table, RoutePattern pattern, StructType given) {
     this.given = given;
+    times = TimeFormats.iso(table.sqlSettings().zone());
     payload = find(table, requireNonNull(table.flows().get(0).mode().payload()), "payload");
     registry = Registry.of(table.properties(), table.place());
     rescued = given.indexOf(RESCUED_DATA);
@@ -90,7 +92,7 @@ final class FlowColumns implements Serializable {
                         .anyMatch(hinted -> hinted.get(0).equalsIgnoreCase(path.get(0))));
     fixed.putAll(hints);
     return new Inference(
-        payloadPart(table), findings, new Inference.Rules(true, true, fixed, TimeFormats.ISO));
+        payloadPart(table), findings, new Inference.Rules(true, true, fixed, times));
   }
 
   @Nullable Registry registry() {
@@ -98,7 +100,7 @@ final class FlowColumns implements Serializable {
   }
 
   Decoding decoding() {
-    return new Decoding(Fit.INFERRED, List.copyOf(hints.keySet()), true, TimeFormats.ISO);
+    return new Decoding(Fit.INFERRED, List.copyOf(hints.keySet()), true, times);
   }
 
   private int find(TableDefinition table, String name, String role) {
