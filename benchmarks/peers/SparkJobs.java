@@ -1,4 +1,5 @@
 import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.expr;
 
 import java.io.File;
 import java.nio.file.Path;
@@ -8,6 +9,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.streaming.Trigger;
 
 /** The comparison's jobs on local Spark with Delta Lake. */
 public final class SparkJobs {
@@ -36,12 +38,13 @@ public final class SparkJobs {
   }
 
   /** Takes a job, its input, the lake and the round. */
-  public static void main(String[] args) {
+  public static void main(String[] args) throws Exception {
     SparkJobs jobs = new SparkJobs(Path.of(args[1]), Path.of(args[2]));
     switch (args[0]) {
       case "ingest" -> jobs.ingest();
       case "multiplex" -> jobs.multiplex();
       case "gold" -> jobs.gold();
+      case "windows", "dedup", "join" -> jobs.stream(args[0]);
       default -> jobs.changes(args[3]);
     }
     jobs.spark.stop();
@@ -82,6 +85,41 @@ public final class SparkJobs {
         FROM delta.`%s/orders` JOIN delta.`%<s/users` USING (user_id) WHERE amount >= 250 GROUP BY ALL
         """;
     save(spark.sql(query.formatted(landing)), "t");
+  }
+
+  /** One query takes the whole backlog, four files of each stream at a time. */
+  private void stream(String job) throws Exception {
+    Dataset<Row> a = events("a");
+    Dataset<Row> result =
+        switch (job) {
+          case "windows" ->
+              a.groupBy(expr("window(ts, '1 minute')"), col("page"))
+                  .agg(expr("count(*) AS events"), expr("sum(n) AS total"))
+                  .selectExpr("window.start", "page", "events", "total");
+          case "dedup" -> a.dropDuplicatesWithinWatermark("id");
+          default ->
+              a.join(
+                      events("b"),
+                      expr("a.id = b.id AND b.ts BETWEEN a.ts AND a.ts + INTERVAL 1 MINUTE"))
+                  .selectExpr("a.n", "a.id", "b.page", "b.ts");
+        };
+    result
+        .writeStream()
+        .format("delta")
+        .option("checkpointLocation", lake.resolve("_checkpoint").toString())
+        .trigger(Trigger.AvailableNow())
+        .start(lake.resolve("t").toString())
+        .awaitTermination();
+  }
+
+  private Dataset<Row> events(String name) {
+    return spark
+        .readStream()
+        .schema("n LONG, id STRING, page LONG, ts TIMESTAMP")
+        .option("maxFilesPerTrigger", 4)
+        .parquet(landing.resolve(name).toString())
+        .withWatermark("ts", "1 minute")
+        .as(name);
   }
 
   private void changes(String round) {

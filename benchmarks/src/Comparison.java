@@ -25,7 +25,9 @@ public final class Comparison implements Callable<Integer> {
   private static final String LAKEBEAM = "lakebeam";
   private static final String PEERS = "benchmarks/peers/run";
 
-  @Parameters(description = "Of trickle, fleet, upsert, multiplex, ingest and gold. Default: all.")
+  @Parameters(
+      description =
+          "Of trickle, fleet, upsert, multiplex, ingest and gold. Default: all of these. Streams run only when named: windows, dedup, join, keys5m and keys50m.")
   private List<String> names = List.of();
 
   @Option(names = "--engines", split = ",", description = "Default: lakebeam,spark,delta-rs.")
@@ -60,6 +62,11 @@ public final class Comparison implements Callable<Integer> {
       System.out.println("|---|" + "--:|".repeat(engines.size()));
       for (Workload workload : Workload.all(scale)) {
         if (names.isEmpty() || names.contains(workload.name())) {
+          compare(workload, folder.resolve(workload.name()));
+        }
+      }
+      for (Workload workload : StreamWorkloads.all()) {
+        if (names.contains(workload.name())) {
           compare(workload, folder.resolve(workload.name()));
         }
       }

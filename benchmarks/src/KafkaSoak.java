@@ -12,14 +12,11 @@ import dev.lakebeam.transforms.internal.source.kafka.TestBroker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -33,14 +30,12 @@ final class KafkaSoak {
   private static final int TOPICS = 100;
   private static final int EVENTS_PER_SECOND = 20_000;
   private static final StructType TIMED = Sql.columns("id BIGINT, sent BIGINT");
-  private static final Pattern HEAP_AFTER = Pattern.compile("->(\\d+)M");
 
   private final Path folder;
   private final int events;
   private final BitSet seen = new BitSet();
   private final int[] delays;
   private final long[] versionsRead = new long[TOPICS];
-  private int logLinesRead;
 
   private KafkaSoak(Path folder, int seconds) {
     this.folder = folder;
@@ -56,43 +51,24 @@ final class KafkaSoak {
       broker.admin().createTopics(List.of(new NewTopic("t" + topic, 1, (short) 1))).all().get();
     }
     KafkaSoak soak = new KafkaSoak(folder, Integer.parseInt(args[1]));
-    Process job = soak.start(args[0], broker, List.of(args).subList(2, args.length));
-    try {
+    String sql =
+        """
+        CREATE STREAMING TABLES `bronze_{topic}` FLOW MULTIPLEX PAYLOAD value
+        SELECT topic, value FROM STREAM read_kafka(bootstrapServers => '%s', subscribePattern => 't.*')
+        """
+            .formatted(broker.servers());
+    try (SoakedJob job =
+        new SoakedJob(args[0], folder, sql, List.of(args).subList(2, args.length))) {
       soak.send(broker, job);
       soak.check();
-    } finally {
-      job.destroy();
-      job.waitFor();
     }
     Location.of(folder).deleteTree();
     System.exit(0);
   }
 
-  private Process start(String launcher, TestBroker broker, List<String> more) throws IOException {
-    Path pipeline =
-        Files.writeString(
-            folder.resolve("pipeline.sql"),
-            """
-            CREATE STREAMING TABLES `bronze_{topic}` FLOW MULTIPLEX PAYLOAD value
-            SELECT topic, value FROM STREAM read_kafka(bootstrapServers => '%s', subscribePattern => 't.*')
-            """
-                .formatted(broker.servers()));
-    List<String> command =
-        new ArrayList<>(List.of(launcher, "run", pipeline.toString(), "--continuous"));
-    command.addAll(List.of("--storage", folder.resolve("lake").toString()));
-    command.addAll(more);
-    ProcessBuilder job =
-        new ProcessBuilder(command)
-            .redirectErrorStream(true)
-            .redirectOutput(folder.resolve("job.log").toFile());
-    job.environment().put("LAKEBEAM_OPTS", "-Xlog:gc:file=" + folder.resolve("gc.log"));
-    return job.start();
-  }
-
-  private void send(TestBroker broker, Process job) throws Exception {
+  private void send(TestBroker broker, SoakedJob job) throws Exception {
     Random random = new Random(1);
-    System.out.println(
-        "| minute | resident MB | least heap after a collection, MB | CPU seconds |\n|---|---|---|---|");
+    System.out.println("| minute | " + SoakedJob.HEADINGS + " |\n|---|---|---|---|");
     try (KafkaProducer<String, String> producer =
         broker.producer(Map.of("linger.ms", 200, "batch.size", 65536))) {
       long start = System.currentTimeMillis();
@@ -105,7 +81,7 @@ final class KafkaSoak {
         int topic = random.nextInt(TOPICS);
         producer.send(new ProducerRecord<>("t" + topic, event(id, due, topic, random)));
         if ((id + 1) % (60 * EVENTS_PER_SECOND) == 0) {
-          printMemory((id + 1) / (60 * EVENTS_PER_SECOND), job);
+          System.out.printf("| %d | %s |%n", (id + 1) / (60 * EVENTS_PER_SECOND), job.figures());
         }
       }
     }
@@ -127,21 +103,6 @@ final class KafkaSoak {
         + ",\"device\":{\"level\":"
         + random.nextInt(100)
         + "}}";
-  }
-
-  private void printMemory(int minute, Process job) throws IOException {
-    long resident = Memory.kilobytes(job, Memory.RESIDENT);
-    List<String> lines = Files.readAllLines(folder.resolve("gc.log"));
-    int leastHeap =
-        lines.subList(logLinesRead, lines.size()).stream()
-            .map(HEAP_AFTER::matcher)
-            .filter(Matcher::find)
-            .mapToInt(found -> Integer.parseInt(found.group(1)))
-            .min()
-            .orElse(-1);
-    logLinesRead = lines.size();
-    long cpu = job.info().totalCpuDuration().orElseThrow().toSeconds();
-    System.out.printf("| %d | %d | %d | %d |%n", minute, resident >> 10, leastHeap, cpu);
   }
 
   private void check() throws Exception {

@@ -74,7 +74,8 @@ public final class Flow {
   }
 
   /**
-   * Passes on only the first row to come of each key, with state that does not grow for ever.
+   * Passes on only the first row to come of each key. The state keeps every key, unless the event
+   * time is one of the keys.
    *
    * @param eventTime a timestamp column
    * @param delay how far a row may lag behind the greatest time so far. One that lags more goes to

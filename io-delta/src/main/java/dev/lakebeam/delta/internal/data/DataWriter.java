@@ -95,6 +95,18 @@ public final class DataWriter implements BatchSink, Closeable {
     return this;
   }
 
+  /** Starts the files' names with this. */
+  public DataWriter withPrefix(String prefix) {
+    files.prefix = prefix;
+    return this;
+  }
+
+  /** Ends pages at this many rows. */
+  public DataWriter withPageRows(int rows) {
+    files.pageRows = rows;
+    return this;
+  }
+
   /** Keeps statistics of these columns, such as keys, even where they are not among the first. */
   public DataWriter withStatisticsOf(List<String> columns) {
     files.stats = new StatsWriter(layout, metadata.properties(), columns);

@@ -3,6 +3,7 @@ package dev.lakebeam.delta.internal.data;
 import dev.lakebeam.delta.internal.log.AddFile;
 import dev.lakebeam.delta.internal.parquet.FieldIds;
 import dev.lakebeam.delta.internal.parquet.ParquetWriter;
+import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.IOException;
@@ -25,6 +26,8 @@ final class NewFiles {
   private final List<AddFile> finished = new ArrayList<>();
   private int created;
   long targetSize;
+  String prefix = "";
+  int pageRows = Batch.TARGET_ROWS;
   @Nullable StatsWriter stats;
 
   /** A file that is being written. */
@@ -44,8 +47,18 @@ final class NewFiles {
     String digits = Integer.toString(created++);
     String number = "0".repeat(Math.max(0, 5 - digits.length())) + digits;
     String path =
-        folder + PartitionValues.folder(partition) + "part-" + number + "-" + id + ".zstd.parquet";
-    return new OpenFile(path, partition, new ParquetWriter(table.resolve(path), schema, ids));
+        folder
+            + PartitionValues.folder(partition)
+            + prefix
+            + "part-"
+            + number
+            + "-"
+            + id
+            + ".zstd.parquet";
+    return new OpenFile(
+        path,
+        partition,
+        new ParquetWriter(table.resolve(path), schema, ids).withPageRows(pageRows));
   }
 
   boolean isFull(OpenFile file) {

@@ -17,9 +17,6 @@ import org.jspecify.annotations.Nullable;
  * group, compressed. Closing it before {@link #finish} deletes a file that it created.
  */
 public final class ParquetWriter implements Closeable {
-  /** Small pages make the lookup of one key cheap, and match the batches that readers give. */
-  private static final int PAGE_ROWS = Batch.TARGET_ROWS;
-
   private static final int GROUP_ROWS = 1 << 20;
   private static final long GROUP_BYTES = 32 << 20;
 
@@ -33,6 +30,9 @@ public final class ParquetWriter implements Closeable {
   private final PageCompressor compressor = new PageCompressor();
   private final WriteSchema layout;
   private int groupRows;
+
+  /** Small pages make the lookup of one key cheap, and match the batches that readers give. */
+  private int pageRows = Batch.TARGET_ROWS;
 
   /**
    * A finished file.
@@ -61,12 +61,18 @@ public final class ParquetWriter implements Closeable {
     this.out = new FileOutput(out);
   }
 
+  /** Ends pages at this many rows. */
+  public ParquetWriter withPageRows(int rows) {
+    pageRows = rows;
+    return this;
+  }
+
   /** Adds rows, whose columns have the types of the file's and come in their order. */
   public void write(Batch batch) throws IOException {
     long step = Math.max(1, STEP_BYTES * batch.size() / Math.max(1, batch.bytes()));
     for (int from = 0; from < batch.size(); ) {
       int count =
-          (int) Math.min(Math.min(step, batch.size() - from), PAGE_ROWS - groupRows % PAGE_ROWS);
+          (int) Math.min(Math.min(step, batch.size() - from), pageRows - groupRows % pageRows);
       Shredder.Entries entries = Shredder.Entries.of(from, from + count);
       for (int i = 0; i < layout.columns.size(); i++) {
         layout.columns.get(i).write(batch.column(i), entries, true, count);
@@ -75,7 +81,7 @@ public final class ParquetWriter implements Closeable {
       groupRows += count;
       if (groupRows == GROUP_ROWS || size() - out.position() >= GROUP_BYTES) {
         endRowGroup();
-      } else if (groupRows % PAGE_ROWS == 0) {
+      } else if (groupRows % pageRows == 0) {
         for (LeafWriter leaf : layout.leaves) {
           leaf.endPage();
         }

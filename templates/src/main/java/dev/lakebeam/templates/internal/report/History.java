@@ -62,6 +62,9 @@ final class History {
     /** How a view was last refreshed, and why. */
     @Nullable Event planning;
 
+    /** How much its streams kept after the last refresh. */
+    @Nullable Event state;
+
     @Nullable Event latest;
     private long definedAt;
 
@@ -200,6 +203,9 @@ final class History {
     } else if (event.type().equals("planning_information") && name != null) {
       Dataset view = datasets.computeIfAbsent(name, Dataset::new);
       view.planning = view.planning == null ? event : later(view.planning, event);
+    } else if (event.type().equals("stream_state") && name != null) {
+      Dataset table = datasets.computeIfAbsent(name, Dataset::new);
+      table.state = table.state == null ? event : later(table.state, event);
     } else if (event.type().equals("notice")) {
       List<Event> latest =
           notices.computeIfAbsent(Objects.toString(name, ""), key -> new ArrayList<>());

@@ -55,6 +55,7 @@ final class TableOrigins {
                     "How it was last refreshed",
                     List.of("When", "Way", "Plan", "Time by operator"),
                     planning),
+                part("State of its streams", List.of("When", "Rows", "Bytes"), state(table)),
                 part("Columns", List.of("Column", "Copy of", "Computed from"), lineage(columns)),
                 part("Edits", List.of("When", "Part", "Before", "After"), edits(table))));
     int count = table.edits.size();
@@ -65,6 +66,17 @@ final class TableOrigins {
 
   private static Html part(String title, List<String> header, List<List<Html>> rows) {
     return rows.isEmpty() ? Html.EMPTY : Html.of("<h3>%s</h3>%s", title, grid(header, rows));
+  }
+
+  private static List<List<Html>> state(History.Dataset table) {
+    return Stream.ofNullable(table.state)
+        .map(
+            size ->
+                List.of(
+                    cell(Wording.time(size.millis())),
+                    cell(Wording.number(size.details().path("num_rows").asLong())),
+                    cell(Wording.number(size.details().path("num_bytes").asLong()))))
+        .toList();
   }
 
   /** A source with no version, such as a folder, is shown with the time at which it was listed. */

@@ -36,7 +36,7 @@ class ReportTest {
             CREATE STREAMING TABLE kept (
               CONSTRAINT `<b>positive` EXPECT (n > 0) ON VIOLATION QUARANTINE,
               CONSTRAINT plain EXPECT (note IS NULL OR note <> r"%s") ON VIOLATION FAIL UPDATE
-            ) AS SELECT * FROM STREAM fresh
+            ) AS SELECT DISTINCT * FROM STREAM fresh
             """
                 .formatted(MARKUP));
     shell.write(
@@ -70,6 +70,7 @@ class ReportTest {
         .contains("kept|failed|", "raw_{kind}2 routed tables · completed", "freshview")
         .containsPattern("raw_a\\|table\\|completed\\|[^|]+\\|4\\|0\\|")
         .contains("kept|<b>positive|quarantine|2|1|66.66%|", "kept|<b>positive|1|")
+        .containsPattern("(?s)State of its streams.*?\\d\\|3\\|[\\d,]+\\|")
         .contains("|raw_a|Added extra BOOLEAN.|", "|failed|1|", "|completed|6|");
   }
 

@@ -3,6 +3,7 @@ package dev.lakebeam.transforms.internal.refresh;
 import dev.lakebeam.delta.internal.managed.Section;
 import dev.lakebeam.sdk.internal.definition.FlowDefinition;
 import dev.lakebeam.sdk.internal.definition.RefreshPolicy;
+import dev.lakebeam.sdk.internal.json.JsonObject;
 import dev.lakebeam.sdk.internal.query.QueryOutline;
 import dev.lakebeam.sdk.internal.query.plan.Columns;
 import dev.lakebeam.sdk.internal.source.Counts;
@@ -95,16 +96,20 @@ final class Maintenance {
     }
     List<FlowMemory> memories =
         results.stream().map(FlowResult::memory).filter(Objects::nonNull).toList();
-    return memories.isEmpty()
-        ? writing
-        : writing.map(
-            written ->
-                written.withHow(
-                    String.format(
-                        Locale.ROOT,
-                        "state: %,d rows, %,.1f MB",
-                        memories.stream().mapToLong(FlowMemory::rows).sum(),
-                        memories.stream().mapToLong(FlowMemory::bytes).sum() / 1e6)));
+    return memories.isEmpty() ? writing : writing.map(written -> withSize(written, memories));
+  }
+
+  /** Tells the summary and the event log how much the table's streams now keep. */
+  private static Written withSize(Written written, List<FlowMemory> memories) {
+    long rows = memories.stream().mapToLong(FlowMemory::rows).sum();
+    long bytes = memories.stream().mapToLong(FlowMemory::bytes).sum();
+    String size = String.format(Locale.ROOT, "%,d rows, %,.1f MB", rows, bytes / 1e6);
+    return written
+        .withHow("state: " + size)
+        .plusEvent(
+            "stream_state",
+            "The state holds " + size + ".",
+            new JsonObject().put("num_rows", rows).put("num_bytes", bytes));
   }
 
   /** A view's rules count all of its rows, as they would if it were recomputed. */

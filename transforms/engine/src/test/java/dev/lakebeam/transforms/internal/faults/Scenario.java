@@ -64,7 +64,7 @@ enum Scenario {
   private static final Set<String> CIRCUMSTANCES =
       Set.of("_source", "_quarantined_at", "_flow", "_stage", "_record_id", "_row");
 
-  private final String sql;
+  final String sql;
 
   /** Something that is done to a lake. */
   interface Step {
@@ -81,6 +81,12 @@ enum Scenario {
 
   /** A lake in a new folder, after this many deliveries have each been refreshed. */
   TestLake after(int deliveries, Path folder, FaultyStorage storage) throws IOException {
+    return after(sql, deliveries, folder, storage);
+  }
+
+  /** The same for any pipeline over these deliveries. */
+  static TestLake after(String sql, int deliveries, Path folder, FaultyStorage storage)
+      throws IOException {
     Path own = Files.createTempDirectory(folder, "run");
     TestLake lake = new TestLake(own.resolve("in"), storage.at(own.resolve("lake"))).declare(sql);
     for (int delivery = 0; delivery < deliveries; delivery++) {

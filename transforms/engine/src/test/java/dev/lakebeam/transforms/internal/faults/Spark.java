@@ -30,6 +30,7 @@ final class Spark implements AutoCloseable {
           "spark.driver.bindAddress=127.0.0.1",
           "spark.ui.enabled=false",
           "spark.sql.shuffle.partitions=1",
+          "spark.sql.streaming.pollingDelay=500ms",
           "spark.sql.codegen.wholeStage=false",
           "spark.sql.extensions=io.delta.sql.DeltaSparkSessionExtension",
           "spark.sql.catalog.spark_catalog=org.apache.spark.sql.delta.catalog.DeltaCatalog",

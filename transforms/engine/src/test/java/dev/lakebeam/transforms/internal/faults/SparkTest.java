@@ -296,6 +296,11 @@ class SparkTest {
   }
 
   @Test
+  void itsStreamsGiveOurRowsAfterEachBatch() throws IOException {
+    new StreamsBesideSpark(spark, newLake()).compare();
+  }
+
+  @Test
   void aVariantColumnThatItDroppedIsNoObstacle() throws IOException {
     TestLake lake = newLake();
     spark.sql(

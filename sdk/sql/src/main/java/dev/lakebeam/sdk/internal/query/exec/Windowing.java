@@ -7,7 +7,6 @@ import dev.lakebeam.sdk.internal.batch.BytesVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.expr.ColumnRef;
 import dev.lakebeam.sdk.internal.expr.Vectors;
-import dev.lakebeam.sdk.internal.keys.KeyTable;
 import dev.lakebeam.sdk.internal.keys.SortKeys;
 import dev.lakebeam.sdk.internal.query.plan.Columns;
 import dev.lakebeam.sdk.internal.query.plan.Plan;
@@ -48,6 +47,9 @@ record Windowing(
 
   static Work<QueryRows> run(QueryRows input, Plan.Windowed plan, Rounds rounds)
       throws IOException {
+    if (plan.functions().isEmpty() && plan.topRanks() == 1) {
+      return FirstRows.run(input, plan, rounds);
+    }
     List<ColumnRef> output = Columns.concat(input.columns(), plan.columns());
     Plan.Ordering ordering =
         new Plan.Ordering(
@@ -98,27 +100,14 @@ record Windowing(
     emitTopRanks(held.drain(), sink);
   }
 
-  /** The first row of each partition, which takes no sort. Of equal rows it is the earliest. */
-  private int[] firstRows(Batch rows) {
-    KeyTable table = new KeyTable(partition.length);
-    int[] numbers = table.add(Keys.vectors(rows, partition), rows.size());
-    BytesVector order =
-        Keys.encode(
-            rows,
-            Arrays.copyOfRange(keys, partition.length, keys.length),
-            orders.subList(partition.length, keys.length));
-    int[] first = Keys.firstRows(numbers, 0, table.size());
-    for (int row = 0; row < numbers.length; row++) {
-      if (order.compare(row, order, first[numbers[row]]) < 0) {
-        first[numbers[row]] = row;
-      }
-    }
-    return first;
-  }
-
   private void emitTopRanks(Batch rows, BatchSink sink) throws IOException {
     if (topRanks == 1) {
-      int[] first = firstRows(rows);
+      int[] first =
+          FirstRows.of(
+              rows,
+              partition,
+              Arrays.copyOfRange(keys, partition.length, keys.length),
+              orders.subList(partition.length, keys.length));
       HeldRows.emit(rows, first, first.length, sink);
       return;
     }

@@ -31,13 +31,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param columns those whose future values lie after the watermark, less their lag
  * @param watermark the least of those of the streams beneath
- * @param delay the longest of theirs
  * @param record the columns of the streams' own records, which are what a late row shows
  */
-record EventTimes(Map<ColumnRef, Time> columns, long watermark, long delay, List<ColumnRef> record)
+record EventTimes(Map<ColumnRef, Time> columns, long watermark, List<ColumnRef> record)
     implements Serializable {
   /** Rows beneath which there is no WATERMARK. */
-  static final EventTimes NONE = new EventTimes(Map.of(), Long.MAX_VALUE, 0, List.of());
+  static final EventTimes NONE = new EventTimes(Map.of(), Long.MAX_VALUE, List.of());
 
   /**
    * A timestamp, or a window, which counts by its end.
@@ -84,7 +83,7 @@ record EventTimes(Map<ColumnRef, Time> columns, long watermark, long delay, List
   }
 
   EventTimes with(Map<ColumnRef, Time> others) {
-    return new EventTimes(others, watermark, delay, record);
+    return new EventTimes(others, watermark, record);
   }
 
   EventTimes plus(ColumnRef column, Time time) {
@@ -104,10 +103,7 @@ record EventTimes(Map<ColumnRef, Time> columns, long watermark, long delay, List
     Map<ColumnRef, Time> all = new HashMap<>(columns);
     all.putAll(other.columns);
     return new EventTimes(
-        all,
-        Math.min(watermark, other.watermark),
-        Math.max(delay, other.delay),
-        Columns.concat(record, other.record));
+        all, Math.min(watermark, other.watermark), Columns.concat(record, other.record));
   }
 
   /** The columns of a union that are event times in each of its branches. */
@@ -127,7 +123,7 @@ record EventTimes(Map<ColumnRef, Time> columns, long watermark, long delay, List
       }
     }
     EventTimes all = branches.stream().reduce(EventTimes::and).orElseThrow();
-    return new EventTimes(columns, all.watermark, all.delay, union.output());
+    return new EventTimes(columns, all.watermark, union.output());
   }
 
   /** After an operator that treats each row by itself. */

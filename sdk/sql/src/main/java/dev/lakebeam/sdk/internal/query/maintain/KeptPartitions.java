@@ -85,7 +85,7 @@ record KeptPartitions(
   }
 
   /** The rows of a window that are within its top ranks. */
-  static Plan first(Plan.Windowed windowed, Plan rows) {
+  private static Plan first(Plan.Windowed windowed, Plan rows) {
     return Algebra.filter(
         windowed.over(rows),
         Expressions.compare(

@@ -3,6 +3,8 @@ package dev.lakebeam.sdk.internal.query.maintain;
 import dev.lakebeam.sdk.internal.expr.ColumnRef;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Literal;
+import dev.lakebeam.sdk.internal.expr.TypeRules;
+import dev.lakebeam.sdk.internal.keys.SortKeys;
 import dev.lakebeam.sdk.internal.query.plan.Columns;
 import dev.lakebeam.sdk.internal.query.plan.Plan;
 import dev.lakebeam.sdk.internal.source.Slice;
@@ -10,9 +12,10 @@ import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.Work;
 import java.io.IOException;
 import java.io.Serializable;
-import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.UUID;
 
 /** One operator's {@link State}, open to be read and changed. */
 record KeptRows(State state, List<ColumnRef> columns, StateStore store, Algebra algebra)
@@ -88,48 +91,89 @@ record KeptRows(State state, List<ColumnRef> columns, StateStore store, Algebra 
    * @param removed rows that {@link #find} gave
    */
   Work<Written> change(List<Plan> added, List<Plan> removed) throws IOException {
+    return without(removed).then(left -> left.plus(added, left.state.rows() < state.rows()));
+  }
+
+  /** As {@link #change}, for a state that grows without bound and is searched by these keys. */
+  Work<Written> changeByKey(List<ColumnRef> keys, Staged added, List<Plan> removed)
+      throws IOException {
+    List<ColumnRef> order = keys.stream().filter(key -> TypeRules.isAtomic(key.type())).toList();
+    return without(removed)
+        .then(
+            left -> {
+              List<State.Part> sorted =
+                  order.isEmpty()
+                      ? null
+                      : SortedRuns.due(left.state.parts(), added.rows(), store::runOf);
+              return sorted == null
+                  ? left.plus(added.parts(), left.state.rows() < state.rows())
+                  : left.rewrite(sorted, added.parts(), order);
+            });
+  }
+
+  private Work<KeptRows> without(List<Plan> removed) throws IOException {
     return algebra
         .stage(removed, algebra.position())
-        .then(
-            positions -> {
-              List<State.Part> parts =
-                  new ArrayList<>(
-                      positions.isEmpty()
-                          ? state.parts()
-                          : store.without(state.parts(), positions.plan().source()));
-              parts.removeIf(part -> part.removed() == part.rows());
-              List<State.Part> rewritten =
-                  added.isEmpty() && positions.isEmpty() ? List.of() : toRewrite(parts);
-              parts.removeAll(rewritten);
-              List<Plan> rows =
-                  rewritten.isEmpty() ? added : Columns.concat(List.of(read(rewritten)), added);
-              if (rows.isEmpty()) {
-                return Work.done(new Written(with(state.with(parts)), List.of()));
-              }
-              StructType schema = state.columns();
-              StateStore files = store;
-              Plan all = rows.size() == 1 ? rows.get(0) : Algebra.union(rows, columns);
-              return algebra
-                  .runner()
-                  .run(all, columns, (own, unused) -> files.write(schema, own))
-                  .map(
-                      ran ->
-                          new Written(
-                              with(
-                                  state.with(
-                                      Columns.concat(
-                                          parts,
-                                          ran.reports().stream().flatMap(List::stream).toList()))),
-                              ran.notes()));
-            });
+        .map(
+            positions ->
+                positions.isEmpty()
+                    ? this
+                    : with(
+                        state.with(
+                            store.without(state.parts(), positions.plan().source()).stream()
+                                .filter(part -> part.removed() < part.rows())
+                                .toList())));
+  }
+
+  private Work<Written> plus(List<Plan> added, boolean shrunk) throws IOException {
+    return rewrite(added.isEmpty() && !shrunk ? List.of() : toRewrite(), added, List.of());
+  }
+
+  /**
+   * Replaces files with new ones, which hold their rows and the added ones.
+   *
+   * @param order what to sort the rows by, if they are to be a run
+   */
+  private Work<Written> rewrite(List<State.Part> old, List<Plan> added, List<ColumnRef> order)
+      throws IOException {
+    List<Plan> rows = old.isEmpty() ? added : Columns.concat(List.of(read(old)), added);
+    if (rows.isEmpty()) {
+      return Work.done(new Written(this, List.of()));
+    }
+    List<State.Part> kept = state.parts().stream().filter(part -> !old.contains(part)).toList();
+    StructType schema = state.columns();
+    StateStore files = store;
+    Plan all = rows.size() == 1 ? rows.get(0) : Algebra.union(rows, columns);
+    Plan.Ordering ordering =
+        new Plan.Ordering(order, Collections.nCopies(order.size(), SortKeys.Order.ASCENDING));
+    UUID run = order.isEmpty() ? null : UUID.randomUUID();
+    return algebra
+        .runner()
+        .run(
+            run == null ? all : new Plan.Sort(all, ordering, Long.MAX_VALUE),
+            columns,
+            (own, unused) ->
+                run == null ? files.write(schema, own) : files.writeRun(schema, own, run))
+        .map(
+            ran ->
+                new Written(
+                    with(
+                        state.with(
+                            Columns.concat(
+                                kept, ran.reports().stream().flatMap(List::stream).toList()))),
+                    ran.notes()));
   }
 
   /**
    * Files that are mostly gone, and small ones, each of which is merged only as its size doubles.
    */
-  private static List<State.Part> toRewrite(List<State.Part> parts) {
+  private List<State.Part> toRewrite() {
+    List<State.Part> parts = state.parts();
     List<State.Part> small =
-        parts.stream().sorted(Comparator.comparingLong(State.Part::liveBytes)).toList();
+        parts.stream()
+            .filter(part -> store.runOf(part) == null)
+            .sorted(Comparator.comparingLong(State.Part::liveBytes))
+            .toList();
 
     int count = 0;
     long bytes = 0;

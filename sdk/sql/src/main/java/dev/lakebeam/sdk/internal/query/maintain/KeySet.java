@@ -34,6 +34,18 @@ public record KeySet(
   /** The keys that the rows have, to be compared with the same expressions. */
   public static Work<KeySet> of(List<Plan> rows, List<? extends Expression> values, Algebra algebra)
       throws IOException {
+    return of(rows, values, true, algebra);
+  }
+
+  /** The same for rows whose keys are known to differ, which takes no shuffle. */
+  static Work<KeySet> ofDistinct(
+      List<Plan> rows, List<? extends Expression> values, Algebra algebra) throws IOException {
+    return of(rows, values, false, algebra);
+  }
+
+  private static Work<KeySet> of(
+      List<Plan> rows, List<? extends Expression> values, boolean repeats, Algebra algebra)
+      throws IOException {
     List<Expression> own = List.copyOf(values);
     List<ColumnRef> columns =
         IntStream.range(0, own.size())
@@ -46,7 +58,9 @@ public record KeySet(
         Algebra.union(
             rows.stream().<Plan>map(part -> new Plan.Extend(part, columns, own)).toList(), columns);
     Plan distinct =
-        columns.isEmpty() ? new Plan.Limit(all, 0, 1) : new Plan.Group(all, columns, List.of());
+        columns.isEmpty()
+            ? new Plan.Limit(all, 0, 1)
+            : repeats ? new Plan.Group(all, columns, List.of()) : all;
     PlanRunner.Consumer<Seen> noting =
         (keys, sink) -> {
           Seen seen = new Seen(new long[1], new BitSet());

@@ -6,6 +6,8 @@ import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** Reads and writes the files of operators' state. */
 public interface StateStore extends Serializable {
@@ -14,6 +16,12 @@ public interface StateStore extends Serializable {
 
   /** Writes one task's rows to new files. */
   List<State.Part> write(StructType columns, PlanRunner.Rows rows) throws IOException;
+
+  /** The same for sorted rows, in files that suit the lookup of single keys. */
+  List<State.Part> writeRun(StructType columns, PlanRunner.Rows rows, UUID run) throws IOException;
+
+  /** Names the sorted run that a file belongs to, if any. */
+  @Nullable String runOf(State.Part part);
 
   /**
    * The parts without some rows.

@@ -12,7 +12,6 @@ import java.io.IOException;
 import java.io.Serializable;
 import java.util.BitSet;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** De-duplication: gives the first row that a stream has for each key, and remembers the key. */
@@ -20,8 +19,9 @@ record StreamFirsts(Algebra algebra, StreamStates states, String branch) impleme
   /**
    * What is de-duplicated.
    *
-   * @param time the event time by which rows are late, and keys expire
-   * @param expires whether the time is part of the key, which then cannot come again in time
+   * @param time the event time by which rows are late
+   * @param expiry an event time among the keys. Only a late row can repeat a key whose time the
+   *     watermark has passed. Any other key may come again in time, and so is never forgotten.
    */
   private record Firsts(
       KeptPartitions.Operator first,
@@ -29,20 +29,14 @@ record StreamFirsts(Algebra algebra, StreamStates states, String branch) impleme
       List<ColumnRef> read,
       List<ColumnRef> output,
       @Nullable ColumnRef time,
-      boolean expires)
-      implements Serializable {
-    List<ColumnRef> remembered() {
-      return Stream.concat(keys.stream(), Stream.ofNullable(time)).distinct().toList();
-    }
-  }
+      @Nullable ColumnRef expiry)
+      implements Serializable {}
 
   Work<Streamed> distinct(Plan.Group group, Streamed.Appended input) throws IOException {
     List<ColumnRef> keys = group.keys().stream().distinct().toList();
     ColumnRef time = input.times().among(keys);
     return run(
-        "DISTINCT",
-        new Firsts(rows -> group.over(rows), keys, keys, keys, time, time != null),
-        input);
+        "DISTINCT", new Firsts(rows -> group.over(rows), keys, keys, keys, time, time), input);
   }
 
   /** {@code row_number() = 1}. */
@@ -63,13 +57,28 @@ record StreamFirsts(Algebra algebra, StreamStates states, String branch) impleme
     BitSet needs = windowed.needs(wanted);
     Firsts firsts =
         new Firsts(
-            rows -> KeptPartitions.first(windowed, rows),
+            rows -> first(windowed, rows),
             keys,
             Columns.among(input.rows().output(), needs),
             Columns.among(windowed.output(), needs),
             time,
-            keys.contains(time));
+            input.times().among(keys));
     return run("first row by " + keys, firsts, input);
+  }
+
+  /** Every row that is left has the number 1, so a window with no functions is enough. */
+  private static Plan first(Plan.Windowed windowed, Plan rows) {
+    return new Plan.Extend(
+        new Plan.Windowed(
+            rows,
+            windowed.partition(),
+            windowed.ordering(),
+            List.of(),
+            List.of(),
+            1,
+            windowed.place()),
+        windowed.columns(),
+        windowed.columns().stream().<Expression>map(rank -> new Literal(rank.type(), 1L)).toList());
   }
 
   private Work<Streamed> run(String purpose, Firsts firsts, Streamed.Appended input)
@@ -77,7 +86,7 @@ record StreamFirsts(Algebra algebra, StreamStates states, String branch) impleme
     EventTimes times = input.times();
     ColumnRef time = firsts.time;
     return states
-        .open(input.effects(), purpose + branch, firsts.remembered(), algebra)
+        .open(input.effects(), purpose + branch, firsts.keys, algebra)
         .then(
             state -> {
               long watermark = times.after(state.state());
@@ -86,27 +95,14 @@ record StreamFirsts(Algebra algebra, StreamStates states, String branch) impleme
                       ? input.rows()
                       : times.withoutLate(
                           input.rows(), Columns.ids(firsts.read), time, state.state().watermark());
-              Expression expired =
-                  time == null || !firsts.expires
-                      ? Literal.FALSE
-                      : EventTimes.passed(
-                          EventTimes.moment(time), watermark, times.time(time).lag());
               return algebra
-                  .stage(List.of(rows), firsts.read)
+                  .stage(List.of(firsts.first.over(rows)), firsts.output)
                   .then(
                       arrived ->
                           unseen(arrived, firsts, state)
                               .then(
                                   fresh ->
-                                      state
-                                          .change(
-                                              fresh.parts().stream()
-                                                  .map(
-                                                      part ->
-                                                          Algebra.filter(
-                                                              part, Algebra.unless(expired)))
-                                                  .toList(),
-                                              state.where(expired))
+                                      remember(fresh, firsts, state, times)
                                           .map(
                                               written ->
                                                   new Streamed.Appended(
@@ -124,20 +120,31 @@ record StreamFirsts(Algebra algebra, StreamStates states, String branch) impleme
   }
 
   private Work<Staged> unseen(Staged arrived, Firsts firsts, KeptRows state) throws IOException {
-    List<Plan> memory = state.state().parts().isEmpty() ? List.of() : List.of(state.rows());
-    return KeySet.of(memory.isEmpty() ? List.of() : arrived.parts(), firsts.keys, algebra)
+    if (state.state().parts().isEmpty()) {
+      return Work.done(arrived);
+    }
+    return KeySet.ofDistinct(arrived.parts(), firsts.keys, algebra)
         .then(
             keys ->
-                KeySet.of(
-                    keys.isEmpty() ? List.of() : memory.stream().map(keys::among).toList(),
+                KeySet.ofDistinct(
+                    keys.isEmpty() ? List.of() : List.of(keys.among(state.rows())),
                     firsts.keys,
                     algebra))
         .then(
             seen ->
-                algebra.stage(
-                    arrived.parts().stream()
-                        .map(rows -> firsts.first.over(seen.outside(rows)))
-                        .toList(),
-                    firsts.output));
+                seen.isEmpty()
+                    ? Work.done(arrived)
+                    : algebra.stage(List.of(seen.outside(arrived.plan())), firsts.output));
+  }
+
+  private static Work<KeptRows.Written> remember(
+      Staged fresh, Firsts firsts, KeptRows state, EventTimes times) throws IOException {
+    if (firsts.expiry == null) {
+      return state.changeByKey(firsts.keys, fresh, List.of());
+    }
+    Expression expired = times.passed(firsts.expiry, times.after(state.state()));
+    return state.change(
+        fresh.parts().stream().map(part -> Algebra.filter(part, Algebra.unless(expired))).toList(),
+        state.where(expired));
   }
 }

@@ -164,12 +164,7 @@ record StreamJoin(Plan.Join join, Algebra algebra, StreamStates states) implemen
         own.arrived.parts().stream()
             .map(rows -> Algebra.filter(rows, Algebra.unless(expired)))
             .toList();
-    return KeySet.across(
-            join,
-            isLeft,
-            other.rows.state().parts().isEmpty() ? List.of() : own.arrived.parts(),
-            algebra)
-        .then(other.rows::find)
+    return candidates(other.rows, own)
         .then(
             earlier -> {
               List<Plan> partners = Columns.concat(earlier.parts(), other.arrived.parts());
@@ -183,8 +178,10 @@ record StreamJoin(Plan.Join join, Algebra algebra, StreamStates states) implemen
                           other,
                           isLeft ? partners : earlier.parts())
                       : List.of();
-              return own.rows
-                  .change(own.side.keepsRows ? live : List.of(), own.rows.where(expired))
+              return (own.side.keepsRows && own.side.limit == null
+                      ? own.rows.changeByKey(keys(isLeft), own.arrived, List.of())
+                      : own.rows.change(
+                          own.side.keepsRows ? live : List.of(), own.rows.where(expired)))
                   .then(
                       kept ->
                           unmatched(own, other, partners, expired)
@@ -197,6 +194,14 @@ record StreamJoin(Plan.Join join, Algebra algebra, StreamStates states) implemen
             });
   }
 
+  /** The stored rows that the other side's new ones may match: all, if those are no fewer. */
+  private Work<Staged> candidates(KeptRows stored, Opened other) throws IOException {
+    return stored.state().rows() <= other.arrived.rows()
+        ? stored.find(Literal.TRUE)
+        : KeySet.across(join, other.side.name.equals("left"), other.arrived.parts(), algebra)
+            .then(stored::find);
+  }
+
   /** Follows the rows that have had no match, until they have one or expire. */
   private Work<Met> unmatched(Opened own, Opened other, List<Plan> partners, Expression expired)
       throws IOException {
@@ -205,12 +210,7 @@ record StreamJoin(Plan.Join join, Algebra algebra, StreamStates states) implemen
       return Work.done(new Met(List.of(), state.state(), state.state()));
     }
     List<Plan> news = other.arrived.parts();
-    return KeySet.across(
-            join,
-            !own.side.name.equals("left"),
-            state.state().parts().isEmpty() ? List.of() : news,
-            algebra)
-        .then(state::find)
+    return candidates(state, other)
         .then(
             candidates ->
                 algebra
@@ -272,6 +272,16 @@ record StreamJoin(Plan.Join join, Algebra algebra, StreamStates states) implemen
                                                       state.state(),
                                                       written.rows().state()));
                                     })));
+  }
+
+  /** The columns of a side that the condition equates as they are. */
+  private List<ColumnRef> keys(boolean isLeft) {
+    return join.equalities().stream()
+        .map(equal -> isLeft ? equal.left() : equal.right())
+        .filter(ColumnRef.class::isInstance)
+        .map(ColumnRef.class::cast)
+        .distinct()
+        .toList();
   }
 
   private List<Plan> joined(

@@ -202,7 +202,6 @@ public record StreamMaintainer(Algebra algebra, StreamStates states, long now)
                   new EventTimes(
                       Map.of(marked.time(), new EventTimes.Time(0, Literal.TRUE)),
                       watermark,
-                      marked.delay(),
                       columns);
               return new Streamed.Appended(
                   Staged.of(columns, ran.rows(), 0, List.of()).plan(),

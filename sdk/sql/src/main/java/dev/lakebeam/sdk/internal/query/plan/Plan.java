@@ -473,7 +473,8 @@ public sealed interface Plan extends Serializable {
   /**
    * Adds the window functions that share a partitioning and an order.
    *
-   * @param topRanks only rows whose rank is at most this are needed
+   * @param topRanks only rows whose rank is at most this are needed. With 1 and no functions, just
+   *     the first row of each partition is given, in no order.
    */
   record Windowed(
       Plan input,

@@ -31,14 +31,21 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /** Keeps operators' state as Parquet files with deletion vectors, as a table's rows are kept. */
 public record StateFolder(Location folder) implements StateStore {
   /** Small enough that a change rewrites little, and that tasks are many. */
   private static final long FILE_BYTES = 64L << 20;
+
+  /** A lookup decodes a page for each key, and the index of all pages. This balances the two. */
+  private static final int RUN_PAGE_ROWS = 256;
+
+  private static final String RUN_ENDS = ".run-";
 
   @Override
   public Source read(StructType columns, List<State.Part> parts) {
@@ -51,10 +58,30 @@ public record StateFolder(Location folder) implements StateStore {
 
   @Override
   public List<State.Part> write(StructType columns, PlanRunner.Rows rows) throws IOException {
+    return write(columns, rows, "", Batch.TARGET_ROWS);
+  }
+
+  @Override
+  public List<State.Part> writeRun(StructType columns, PlanRunner.Rows rows, UUID run)
+      throws IOException {
+    return write(columns, rows, run + RUN_ENDS, RUN_PAGE_ROWS);
+  }
+
+  @Override
+  public @Nullable String runOf(State.Part part) {
+    int end = part.name().indexOf(RUN_ENDS);
+    return end < 0 ? null : part.name().substring(0, end);
+  }
+
+  private List<State.Part> write(
+      StructType columns, PlanRunner.Rows rows, String prefix, int pageRows) throws IOException {
     Metadata metadata = metadata(columns);
     StructType stored = metadata.schema();
     try (DataWriter writer =
-        new DataWriter(folder, metadata, new WriteBudget()).withFileSize(FILE_BYTES)) {
+        new DataWriter(folder, metadata, new WriteBudget())
+            .withFileSize(FILE_BYTES)
+            .withPrefix(prefix)
+            .withPageRows(pageRows)) {
       rows.into(
           batch -> {
             List<Vector> vectors =

@@ -7,13 +7,16 @@ import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.LakebeamException;
 import dev.lakebeam.sdk.Remedy;
 import dev.lakebeam.sdk.TableOutcome;
+import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.transforms.internal.refresh.TestLake;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -84,6 +87,21 @@ class StreamStateTest {
     assertThat(lake.rows("t")).containsExactly("a|101");
   }
 
+  /** The clock has passed a key's time by the last refresh, whose input lacks the key. */
+  @Test
+  void aGroupThatTheClockLetsThroughLaterHasAllItsRows() throws IOException {
+    lake.declare(
+        "CREATE STREAMING TABLE t AS SELECT due, sum(v) AS s FROM STREAM read_files('@in', format => 'csv') GROUP BY due HAVING due <= unix_micros(now())");
+    lake.write("0.csv", "due,v", "1,1").refresh();
+    long due = Environment.current().now() + 400_000;
+    lake.write("1.csv", "due,v", due + ",5").refresh();
+    while (Environment.current().now() <= due) {
+      LockSupport.parkNanos(10_000_000);
+    }
+    lake.write("2.csv", "due,v", "1,1").refresh();
+    assertThat(lake.rows("t")).containsExactlyInAnyOrder("1|2", due + "|5");
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
@@ -124,6 +142,51 @@ class StreamStateTest {
     deliver("a,3,12:00", "c,1,09:00");
     assertThat(lake.rows("t")).containsExactly("a|1", "b|1");
     assertThat(lake.select("SELECT k FROM t_quarantine")).containsExactly("c");
+  }
+
+  @Test
+  void aWindowAmongTheKeysBoundsTheState() throws IOException {
+    declare(
+        "SELECT k, v FROM "
+            + MARKED
+            + " QUALIFY row_number() OVER (PARTITION BY k, window(ts, '1 hour') ORDER BY ts) = 1");
+    deliver("a,1,10:00", "b,1,10:10");
+    assertThat(deliver("a,2,10:50").how()).startsWith("state: 2 rows");
+    assertThat(deliver("a,3,11:30").how()).startsWith("state: 1 rows");
+    deliver("a,4,10:59", "a,5,11:40");
+    assertThat(lake.rows("t")).containsExactly("a|1", "a|3", "b|1");
+    assertThat(lake.select("SELECT v FROM t_quarantine")).containsExactly("4");
+  }
+
+  @Test
+  void ofRowsWithEqualTimesTheEarliestInTheInputIsFirst() throws IOException {
+    declare(
+        "SELECT k, v, row_number() OVER (PARTITION BY k ORDER BY ts) AS n FROM "
+            + MARKED
+            + " QUALIFY n = 1");
+    deliver("a,3,10:01", "a,2,10:00", "a,1,10:00", ",5,10:00", ",4,10:00");
+    deliver(",6,10:02");
+    assertThat(lake.rows("t")).containsExactly("a|2|1", "null|5|1");
+  }
+
+  @Tag("slow")
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "SELECT DISTINCT k, 1 AS n FROM STREAM events | 3100002 | 3100002",
+        "SELECT a.k, 1 AS n FROM STREAM events a JOIN STREAM events b ON a.k = b.k | 3100010 | 3100010"
+      })
+  void aLargeStateIsSortedAndStillKnowsEveryKey(String query, long rows, long total)
+      throws IOException {
+    lake.execute("CREATE TABLE events AS SELECT id * 1000003 % 3100000 AS k FROM range(3100000)");
+    lake.declare("CREATE STREAMING TABLE t AS " + query).refresh();
+    assertThat(lake.table("t").resolve("_lakebeam/state").list())
+        .anyMatch(file -> file.name().contains(".run-"));
+
+    lake.execute("INSERT INTO events VALUES (0), (1234567), (3099999), (-1), (NULL)");
+    lake.refresh();
+    assertThat(lake.select("SELECT count(*), sum(n) FROM t")).containsExactly(rows + "|" + total);
   }
 
   @Test
