@@ -9,6 +9,7 @@ import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.lang.reflect.RecordComponent;
 import java.security.MessageDigest;
+import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -41,6 +42,10 @@ final class FirstDigest {
   }
 
   private void visit(@Nullable Object part) {
+    if (part instanceof Expr.Keyword keyword) {
+      visit(Expr.call(keyword.name()));
+      return;
+    }
     if (part instanceof Expr.Call call) {
       visit(unvisited.remove(call.name()));
     }
@@ -51,10 +56,13 @@ final class FirstDigest {
       add(record.getClass().getSimpleName());
       for (RecordComponent component : record.getClass().getRecordComponents()) {
         Object value = valueOf(component, record);
+        // Intervals had no unit.
         if (!SqlSettings.DEFAULT.equals(value)
+            && !(value instanceof ChronoUnit)
             && (value instanceof Record
                 || value instanceof List
                 || !ABSENT.contains(component.getName() + "=" + value))) {
+
           visit(value);
         }
       }

@@ -1,84 +1,243 @@
 package dev.lakebeam.transforms.internal.refresh;
 
+import dev.lakebeam.sdk.DefinitionException;
+import dev.lakebeam.sdk.Remedy;
 import dev.lakebeam.sdk.internal.Problems;
-import dev.lakebeam.sdk.internal.expr.bind.Environment;
+import dev.lakebeam.sdk.internal.definition.FlowMode;
+import dev.lakebeam.sdk.internal.expr.ColumnRef;
 import dev.lakebeam.sdk.internal.json.JsonObject;
 import dev.lakebeam.sdk.internal.query.AnalyzedQuery;
 import dev.lakebeam.sdk.internal.query.ColumnFormulas;
+import dev.lakebeam.sdk.internal.query.ColumnFormulas.Formula;
+import dev.lakebeam.sdk.internal.query.plan.Optimizer;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.transforms.internal.source.OpenedSource;
+import dev.lakebeam.transforms.internal.target.multiplex.RoutePattern;
+import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.BiPredicate;
+import java.util.stream.IntStream;
 
 /**
- * How a stream's query computes what may identify rows, which must not change under those stored: a
- * keyed flow's keys and sequence, and any text or hash of a number or a time.
+ * How a stream's query computes what identifies rows, which must not change under those stored: a
+ * keyed flow's keys and sequence, the columns that route, the keys and arguments of its state, and
+ * any text or hash of a number or a time.
  */
 final class KeyFormulas {
   private static final String KEYS = "keys";
   private static final String SPELLINGS = "spellings";
 
-  private KeyFormulas() {}
+  /**
+   * A column that identifies rows.
+   *
+   * @param step which of the query's steps with state takes it, from 1; 0 for the table
+   */
+  private record Key(int step, String name, List<Formula> formulas) {
+    /** Names and shapes are stored as digests, as either may hold the value of a setting. */
+    String label() {
+      return Fingerprint.digest(step + " " + name);
+    }
+  }
+
+  private final OpenedFlow flow;
+  private final boolean routes;
+  private final ColumnFormulas formulas;
+  private final List<Key> keys = new ArrayList<>();
+  private final Map<String, Set<String>> spellings;
+
+  private KeyFormulas(OpenedFlow flow, OpenedTable opened) {
+    TablePlan table = opened.plan();
+    this.flow = flow;
+    routes = table.definition().isMultiplexed();
+    OpenedQuery own = flow.queries().get(0);
+    List<Source> sources = own.inputs().stream().map(OpenedSource::source).toList();
+    // The clock is folded into expressions, so it stands still here.
+    AnalyzedQuery query =
+        AnalyzedQuery.of(
+            own.plan().outline(),
+            sources,
+            opened.destination().environment().at(0),
+            (view, schema) -> null);
+    formulas = new ColumnFormulas(query.plan());
+    Set<String> names = identifying(flow.definition().mode(), table);
+    BitSet payload = new BitSet();
+    for (ColumnRef column : query.columns()) {
+      if (names.contains(column.name())) {
+        keys.add(new Key(0, StructType.fold(column.name()), formulas.of(column)));
+      } else if (column.name().equalsIgnoreCase(flow.definition().mode().payload())) {
+        payload.set(column.index());
+      }
+    }
+    spellings = formulas.spellings(payload);
+    if (own.plan().outline().keepsState()) {
+      List<Map<String, List<Formula>>> steps =
+          new ColumnFormulas(Optimizer.simplify(query.plan(), false)).behindState();
+      for (int i = 0; i < steps.size(); i++) {
+        int step = i + 1;
+        steps.get(i).forEach((name, ways) -> keys.add(new Key(step, name, ways)));
+      }
+    }
+  }
 
   /** As they are stored with the flow. */
-  static JsonObject of(OpenedFlow flow, Environment environment) {
-    OpenedQuery own = flow.queries().get(0);
-    if (!own.plan().outline().streaming()) {
+  static JsonObject of(OpenedFlow flow, OpenedTable opened) {
+    if (!flow.queries().get(0).plan().outline().streaming()) {
       return new JsonObject();
     }
-    List<Source> sources = own.inputs().stream().map(OpenedSource::source).toList();
-    AnalyzedQuery query =
-        AnalyzedQuery.of(own.plan().outline(), sources, environment, (view, schema) -> null);
-    ColumnFormulas formulas = new ColumnFormulas(query.plan());
-    Set<String> names = keysAndSequence(flow);
+    KeyFormulas now = new KeyFormulas(flow, opened);
     JsonObject keys = new JsonObject();
-    query.columns().stream()
-        .filter(column -> names.contains(column.name()))
-        .forEach(
-            column -> keys.put(StructType.fold(column.name()), List.copyOf(formulas.of(column))));
+    now.keys.forEach(
+        key -> keys.put(key.label(), key.formulas.stream().map(KeyFormulas::stored).toList()));
     JsonObject spellings = new JsonObject();
-    formulas.spellings().forEach((columns, types) -> spellings.put(columns, List.copyOf(types)));
+    now.spellings.forEach((columns, types) -> spellings.put(columns, List.copyOf(types)));
     return new JsonObject()
         .put(KEYS, keys.members().isEmpty() ? null : keys)
         .put(SPELLINGS, spellings.members().isEmpty() ? null : spellings);
   }
 
-  /** Refuses an edit that changes a key or the sequence, and a type that changes a spelling. */
+  private static JsonObject stored(Formula formula) {
+    return new JsonObject()
+        .put("shape", Fingerprint.digest(formula.shape()))
+        .put("inputs", formula.inputs());
+  }
+
+  /** Refuses an edit that changes a key, and a type that changes a spelling. */
   static void requireSame(OpenedFlow flow, OpenedTable opened) {
     FlowState stored = opened.state().flow(flow.name());
-    boolean edited = stored != null && !stored.query().equals(flow.query());
     if (stored == null
-        || stored.formulas().members().isEmpty()
-        || !(edited || flow.sources().anyMatch(OpenedSource::retyped))) {
+        || opened.plan().rebuild()
+        || !flow.queries().get(0).plan().outline().streaming()) {
       return;
     }
-    String part = edited ? KEYS : SPELLINGS;
-    JsonObject now = of(flow, opened.destination().environment()).object(part);
-    for (String name : now.members().keySet()) {
-      List<String> was = stored.formulas().object(part).list(name, String.class);
-      List<String> is = now.list(name, String.class);
-      // Branches of a union may come or go.
-      if (!is.containsAll(was) && !was.containsAll(is)) {
-        throw Problems.needsRebuild(
-            flow.definition().place(),
-            edited
-                ? "The query now computes %s in another way, but the table's rows are found or ordered by it."
-                    .formatted(name)
-                : "The query makes text or a hash of %1$s, which was %2$s and is now %3$s, so equal values would give other results than before. To keep those, give it the type %2$s with schemaHints or a cast."
-                    .formatted(name, String.join(" or ", was), String.join(" or ", is)));
+    boolean edited = !flow.isUnchanged(opened.state()) && !flow.ranInFirstFormat();
+    boolean retyped = flow.sources().anyMatch(OpenedSource::retyped);
+    if (!edited && !retyped) {
+      return;
+    }
+    KeyFormulas now = new KeyFormulas(flow, opened);
+    boolean accepted = opened.plan().remedies().contains(Remedy.ACCEPT_NEW_SOURCE);
+    if (stored.query().isEmpty()) {
+      if (!accepted && opened.isDeclared()) {
+        now.requireNoDoubt(edited && !stored.isOutdated(), retyped);
       }
+      return;
+    }
+    for (Key key : edited ? now.keys : List.<Key>of()) {
+      now.requireSame(
+          key, stored.formulas().object(KEYS).list(key.label(), JsonObject.class), accepted);
+    }
+    if (retyped) {
+      now.spellings.forEach(
+          (name, is) ->
+              now.requireSpelling(
+                  name, stored.formulas().object(SPELLINGS).list(name, String.class), is));
     }
   }
 
-  /** A query that reads the clock has none that could be compared. */
-  private static Set<String> keysAndSequence(OpenedFlow flow) {
+  private void requireSame(Key key, List<JsonObject> was, boolean accepted) {
+    boolean reshaped = differ(was, key.formulas, KeyFormulas::hasShape);
+    String why =
+        key.step > 0
+            ? "so it needs state that its earlier rows are not in"
+            : routes
+                ? "so rows would go to other tables than earlier ones did"
+                : "but the table's rows are found or ordered by it";
+    if (reshaped && !(routes && key.step == 0)) {
+      throw Problems.needsRebuild(
+          flow.definition().place(),
+          "The query now computes %s in another way, %s.".formatted(key.name, why));
+    } else if (!accepted && differ(was, key.formulas, this::isSame)) {
+      throw doubt(
+          "The query now %s, %s."
+              .formatted(
+                  (reshaped ? "computes %s in another way" : "takes %s from another column")
+                      .formatted(key.name),
+                  why),
+          "stored rows can stay as they are");
+    }
+  }
+
+  /** Branches of a union may come or go, but none may take the place of another. */
+  private static boolean differ(
+      List<JsonObject> was, List<Formula> is, BiPredicate<JsonObject, Formula> same) {
+    List<Formula> others = new ArrayList<>(is);
+    for (JsonObject old : was) {
+      others.stream()
+          .filter(formula -> same.test(old, formula))
+          .findFirst()
+          .ifPresent(others::remove);
+    }
+    return !others.isEmpty() && is.size() - others.size() < was.size();
+  }
+
+  private static boolean hasShape(JsonObject old, Formula formula) {
+    return old.string("shape").equals(Fingerprint.digest(formula.shape()));
+  }
+
+  /** A column that no input has any more was renamed. */
+  private boolean isSame(JsonObject old, Formula formula) {
+    List<String> names = old.list("inputs", String.class);
+    return hasShape(old, formula)
+        && IntStream.range(0, names.size())
+            .allMatch(
+                i ->
+                    names.get(i).equals(formula.inputs().get(i))
+                        || !formulas.isInput(names.get(i)));
+  }
+
+  private void requireSpelling(String name, List<String> was, Set<String> is) {
+    if (!is.containsAll(was) && !was.containsAll(is)) {
+      throw Problems.needsRebuild(
+          flow.definition().place(),
+          "The query makes text or a hash of %1$s, which was %2$s and is now %3$s, so equal values would give other results than before. To keep those, give it the type %2$s with schemaHints or a cast."
+              .formatted(name, String.join(" or ", was), String.join(" or ", is)));
+    }
+  }
+
+  /** The first release stored no formulas, so any that may have changed needs the user's word. */
+  private void requireNoDoubt(boolean edited, boolean retyped) {
+    for (Key key : keys) {
+      // Rows that are routed otherwise show in the summary, where a split key does not.
+      if (edited && !routes && !key.formulas.stream().allMatch(Formula::isPlain)) {
+        throw doubt(
+            "The definition has changed since version 0.1 ran it, which did not store how it computed %s."
+                .formatted(key.name),
+            "that is computed as before");
+      }
+    }
+    spellings.forEach(
+        (name, types) -> {
+          if (retyped
+              && types.stream().anyMatch(type -> type.matches("DOUBLE|DECIMAL.*|TIMESTAMP"))) {
+            throw doubt(
+                "An input has a wider type now, and the query makes text or a hash of %s, whose type version 0.1 did not store. If that has widened, give it its earlier type with schemaHints or a cast."
+                    .formatted(name),
+                "it has not");
+          }
+        });
+  }
+
+  private DefinitionException doubt(String sentences, String harmlessIf) {
+    return Problems.unsuited(
+        flow.definition().place(),
+        "%s Rebuild the table with a full refresh or, if %s, accept the new source."
+            .formatted(sentences, harmlessIf),
+        Remedy.FULL_REFRESH,
+        Remedy.ACCEPT_NEW_SOURCE);
+  }
+
+  private static Set<String> identifying(FlowMode mode, TablePlan table) {
     Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-    Expr sequence = flow.definition().mode().sequence();
-    if (sequence != null && !flow.fingerprint().isVolatile()) {
-      names.addAll(flow.definition().mode().keys());
+    names.addAll(
+        table.definition().isMultiplexed() ? RoutePattern.of(table.name()).columns() : mode.keys());
+    Expr sequence = mode.sequence();
+    if (sequence != null) {
       sequence.rewrite(
           node -> {
             if (node instanceof Expr.Name name) {

@@ -87,18 +87,15 @@ record OpenedFlow(
   /** What to store once it has run and filled these columns. */
   FlowState state(List<String> columns, OpenedTable opened) {
     FlowState stored = opened.state().flow(name());
-    if (stored != null
-        && isUnchanged(opened.state())
-        && columns.equals(stored.columns())
-        && stored.lineage().isKnown()) {
-      return stored;
-    }
+    Lineage lineage =
+        stored != null
+                && isUnchanged(opened.state())
+                && columns.equals(stored.columns())
+                && stored.lineage().isKnown()
+            ? stored.lineage()
+            : Lineage.of(queries.get(0), opened.destination().environment());
     return new FlowState(
-        fingerprint.digest(),
-        query,
-        columns,
-        Lineage.of(queries.get(0), opened.destination().environment()),
-        KeyFormulas.of(this, opened.destination().environment()));
+        fingerprint.digest(), query, columns, lineage, KeyFormulas.of(this, opened));
   }
 
   boolean isSettled() {

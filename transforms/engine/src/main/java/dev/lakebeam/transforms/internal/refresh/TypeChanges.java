@@ -54,6 +54,9 @@ final class TypeChanges {
    */
   static @Nullable ColumnChange planned(
       OpenedTable opened, List<OpenedFlow> flows, List<Feed> feeds) throws IOException {
+    for (Feed feed : feeds) {
+      KeyFormulas.requireSame(flowOf(feed, flows), opened);
+    }
     Snapshot current = opened.destination().current();
     if (current == null
         || opened.plan().isMaterializedView()
@@ -64,11 +67,8 @@ final class TypeChanges {
     StructType after = current.schema();
     StructType grown = after;
     for (int i = 0; i < feeds.size(); i++) {
-      String name = feeds.get(i).flow().name();
-      OpenedFlow flow =
-          flows.stream().filter(it -> it.name().equals(name)).findFirst().orElseThrow();
+      OpenedFlow flow = flowOf(feeds.get(i), flows);
       refuseRespelling(flow, current);
-      KeyFormulas.requireSame(flow, opened);
       after = new Causes(opened, flow).follow(after, given.get(i), current.metadata());
       if (flow.sources().anyMatch(OpenedSource::retyped)) {
         grown = withNew(grown, Fitting.typed(given.get(i)));
@@ -84,6 +84,9 @@ final class TypeChanges {
   /** Converts the table if these flows need it, and gives it as it then is. */
   static Work<Followed> follow(OpenedTable opened, List<OpenedFlow> flows) throws IOException {
     Destination destination = opened.destination();
+    if (opened.plan().definition().isMultiplexed()) {
+      flows.forEach(flow -> KeyFormulas.requireSame(flow, opened));
+    }
     if (destination.current() == null || !(opened.plan().target() instanceof FollowsTypes target)) {
       return Work.done(new Followed(opened, List.of()));
     }
@@ -109,6 +112,13 @@ final class TypeChanges {
             change,
             target.convertState(destination, change))
         .map(table -> after(opened, table, change));
+  }
+
+  private static OpenedFlow flowOf(Feed feed, List<OpenedFlow> flows) {
+    return flows.stream()
+        .filter(it -> it.name().equals(feed.flow().name()))
+        .findFirst()
+        .orElseThrow();
   }
 
   /** Edits to the pipeline may have changed sections that are not committed yet. */

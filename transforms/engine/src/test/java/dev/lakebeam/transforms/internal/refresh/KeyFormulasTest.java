@@ -3,6 +3,7 @@ package dev.lakebeam.transforms.internal.refresh;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lakebeam.delta.internal.managed.Section;
 import dev.lakebeam.sdk.Remedy;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -10,6 +11,8 @@ import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class KeyFormulasTest {
   private static final String KEYED =
@@ -73,5 +76,78 @@ class KeyFormulasTest {
         .write("3.csv", "r,seq,n", "eu,3,3")
         .refresh();
     assertThat(lake.rows("t")).containsExactly("eu|3000.0|4");
+  }
+
+  @Test
+  void soDoesAnotherColumnUnlessItIsAccepted() throws IOException {
+    lake.write("2.csv", "r,seq,n,region", ",2,2,eu")
+        .declare(KEYED.formatted("region AS k, seq * 1000 AS s, n"));
+    assertThatThrownBy(lake::refresh)
+        .hasMessageContainingAll("k from another column", "full refresh");
+    lake.attempt(Remedy.ACCEPT_NEW_SOURCE, "t").get("t").orThrow();
+    assertThat(lake.rows("t")).containsExactly("eu|2000|2");
+  }
+
+  @Test
+  void neitherTheClockNorAFunctionHidesAnEdit() throws IOException {
+    String sql =
+        "CREATE FUNCTION f(x STRING) RETURNS STRING RETURN %s;"
+            + KEYED.formatted("f(r) AS k, seq AS s, current_timestamp() AS seen, %s AS n");
+    lake.execute("DROP TABLE t");
+    lake.declare(sql.formatted("concat(x, 'pepper')", "n")).refresh();
+    lake.declare(sql.formatted("concat(x, 'pepper')", "n + 1")).refresh();
+    assertThatThrownBy(lake.declare(sql.formatted("concat(x, 'salt')", "n + 1"))::refresh)
+        .hasMessageContaining("k in another way");
+    assertThat(lake.filesHolding("pepper"))
+        .allMatch(
+            file -> file.toString().endsWith(".parquet") || file.toString().contains("_delta_log"));
+  }
+
+  @Test
+  void jsonOfAWiderTypeIsAnotherKey() throws IOException {
+    lake.execute("DROP TABLE t");
+    lake.declare(KEYED.formatted("md5(to_json(struct(r, n))) AS k, seq AS s")).refresh();
+    assertThatThrownBy(lake.write("2.csv", "r,seq,n", "eu,2,1", "us,2,1.5")::refresh)
+        .hasMessageContaining("n, which was BIGINT and is now DOUBLE");
+  }
+
+  @Test
+  void routedTablesAreCheckedToo() throws IOException {
+    String sql =
+        "CREATE STREAMING TABLES `u_{g}` FLOW MULTIPLEX PAYLOAD body SELECT %s AS g, concat('C-', n) AS label, to_json(struct(seq)) AS body FROM STREAM read_files('@in', format => 'csv')";
+    lake.declare(sql.formatted("r")).refresh();
+    assertThatThrownBy(lake.declare(sql.formatted("left(r, 1)"))::refresh)
+        .hasMessageContainingAll("g in another way", "other tables");
+    lake.declare(sql.formatted("r")).write("2.csv", "r,seq,n", "eu,2.5,1").refresh();
+    assertThat(lake.select("SELECT label, seq FROM u_eu ORDER BY seq"))
+        .containsExactly("C-1|1.0", "C-1|2.5");
+    assertThatThrownBy(lake.write("3.csv", "r,seq,n", "eu,3,1.5")::refresh)
+        .hasMessageContaining("n, which was BIGINT");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"upper(r), r", "r, upper(r)"})
+  void anEditBehindTheKeyOfAJoinOfStreamsIsRefused(String left, String right) throws IOException {
+    String sql =
+        """
+        CREATE STREAMING TABLE e AS SELECT * FROM STREAM read_files('@in', format => 'csv');
+        CREATE STREAMING TABLE j AS SELECT a.k, a.n FROM (SELECT %s AS k, %s AS n FROM STREAM e) a
+        JOIN (SELECT %s AS k FROM STREAM e) b ON a.k = b.k""";
+    lake.declare(sql.formatted("trim(r)", "n + 1", "trim(r)")).refresh();
+    lake.declare(sql.formatted("trim(r)", "n + 2", "trim(r)")).refresh();
+    lake.declare(sql.formatted("trim(" + left + ")", "n + 2", "trim(" + right + ")"));
+    assertThatThrownBy(lake::refresh).hasMessageContainingAll("k in another way", "full refresh");
+  }
+
+  @Test
+  void aFlowOfTheFirstFormatIsGivenNoBenefitOfTheDoubt() throws IOException {
+    KeptTable.of(lake.plan(RefreshRequest.EVERYTHING).lake(), "t", lake.table("t"))
+        .edit(
+            (sections, folder) ->
+                sections.put(FlowState.key("t"), Section.of("{\"definition\":\"other\"}")));
+    assertThatThrownBy(lake.write("2.csv", "r,seq,n", "eu,2,2")::refresh)
+        .hasMessageContainingAll("0.1", "computed s");
+    lake.attempt(Remedy.ACCEPT_NEW_SOURCE, "t").get("t").orThrow();
+    assertThat(lake.rows("t")).containsExactly("eu|2000|2");
   }
 }
