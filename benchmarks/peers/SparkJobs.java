@@ -45,7 +45,7 @@ public final class SparkJobs {
       case "multiplex" -> jobs.multiplex();
       case "gold" -> jobs.gold();
       case "windows", "dedup", "join" -> jobs.stream(args[0]);
-      default -> jobs.changes(args[3]);
+      default -> jobs.changes(args[3], args[0].equals("merge"));
     }
     jobs.spark.stop();
   }
@@ -122,14 +122,18 @@ public final class SparkJobs {
         .as(name);
   }
 
-  private void changes(String round) {
+  /** With {@code distinct}, no key has two changes in a round. */
+  private void changes(String round, boolean distinct) {
     for (File source : landing.toFile().listFiles()) {
       spark.read().parquet(source + "/" + round).createOrReplaceTempView("given");
       Dataset<Row> latest =
-          spark
-              .sql("SELECT *, row_number() OVER (PARTITION BY id ORDER BY seq DESC) n FROM given")
-              .where("n = 1")
-              .drop("n");
+          distinct
+              ? spark.table("given")
+              : spark
+                  .sql(
+                      "SELECT *, row_number() OVER (PARTITION BY id ORDER BY seq DESC) n FROM given")
+                  .where("n = 1")
+                  .drop("n");
       if (round.equals("0")) {
         save(latest.where("op <> 'D'").drop("op"), source.getName());
         continue;

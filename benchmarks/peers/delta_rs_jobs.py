@@ -51,10 +51,12 @@ def gold(landing: Path, lake: Path) -> None:
     write_deltalake(lake / "t", totals.pl().to_arrow())
 
 
-def changes(landing: Path, lake: Path, round_number: int) -> None:
+def changes(landing: Path, lake: Path, round_number: int, distinct: bool) -> None:
     """Merges the latest change of each key into each table. Round 0 creates the tables."""
     for source in sorted(landing.iterdir()):
-        latest = pl.read_parquet(source / str(round_number) / "*.parquet").sort("seq").unique("id", keep="last")
+        latest = pl.read_parquet(source / str(round_number) / "*.parquet")
+        if not distinct:
+            latest = latest.sort("seq").unique("id", keep="last")
         if round_number == 0:
             rows = latest.filter(pl.col("op") != "D").drop("op")
             write_deltalake(lake / source.name, rows.to_arrow())
@@ -75,8 +77,8 @@ def main(arguments: list[str]) -> None:
     if not arguments:
         return
     job, landing, lake = arguments[0], Path(arguments[1]), Path(arguments[2])
-    if job == "changes":
-        changes(landing, lake, int(arguments[3]))
+    if job in ("changes", "merge"):
+        changes(landing, lake, int(arguments[3]), distinct=job == "merge")
     else:
         {"ingest": ingest, "multiplex": multiplex, "gold": gold}[job](landing, lake)
 

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -27,7 +28,7 @@ public final class Comparison implements Callable<Integer> {
 
   @Parameters(
       description =
-          "Of trickle, fleet, upsert, multiplex, ingest and gold. Default: all of these. Streams run only when named: windows, dedup, join, keys5m and keys50m.")
+          "Of trickle, fleet, upsert, merge, multiplex, ingest and gold. Default: all of these. Others run only when named: windows, dedup, join, keys5m and keys50m, and with --engines lakebeam, adopt and restore.")
   private List<String> names = List.of();
 
   @Option(names = "--engines", split = ",", description = "Default: lakebeam,spark,delta-rs.")
@@ -65,7 +66,9 @@ public final class Comparison implements Callable<Integer> {
           compare(workload, folder.resolve(workload.name()));
         }
       }
-      for (Workload workload : StreamWorkloads.all()) {
+      for (Workload workload :
+          Stream.concat(StreamWorkloads.all().stream(), OperationWorkloads.alone().stream())
+              .toList()) {
         if (names.contains(workload.name())) {
           compare(workload, folder.resolve(workload.name()));
         }
@@ -77,6 +80,9 @@ public final class Comparison implements Callable<Integer> {
   }
 
   private void compare(Workload workload, Path own) throws Exception {
+    if (workload.job().isEmpty() && !engines.equals(List.of(LAKEBEAM))) {
+      throw new IllegalArgumentException(workload.name() + " needs --engines lakebeam");
+    }
     Inputs inputs = new Inputs(own.resolve("inputs"));
     int rows = Benchmarks.thousands(workload.rows() * scale);
     Map<String, List<Figure>> loads = new LinkedHashMap<>();
@@ -112,8 +118,10 @@ public final class Comparison implements Callable<Integer> {
     if (!engine.equals(LAKEBEAM)) {
       return List.of(PEERS, engine, workload.job(), landing, lake, Integer.toString(round));
     }
-    String sql = trial.write("pipeline.sql", workload.sql()).toString();
-    return List.of(launcher, "run", sql, "--storage=" + lake, "--set=in=" + landing);
+    List<String> command = new ArrayList<>(workload.command().of(trial, round));
+    command.add(0, launcher);
+    command.add("--storage=" + lake);
+    return command;
   }
 
   private Figure run(List<String> command) throws IOException, InterruptedException {

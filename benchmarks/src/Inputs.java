@@ -94,6 +94,17 @@ final class Inputs {
     return made.get(query);
   }
 
+  /** As {@link #table}, for one that no pipeline keeps. */
+  Path plainTable(String query) throws IOException {
+    String create = "CREATE TABLE t AS " + query;
+    if (!made.containsKey(create)) {
+      Path lake = newFolder();
+      Trial.command(List.of("sql", "--storage=" + lake, create));
+      made.put(create, lake.resolve("t"));
+    }
+    return made.get(create);
+  }
+
   /** Text files with a line for each row, after the header if there is one. */
   Path lines(String name, String header, int rows, IntFunction<String> line) throws IOException {
     if (!made.containsKey(name + rows)) {

@@ -93,9 +93,14 @@ final class Trial {
 
   /** Puts a whole Delta table in the landing folder. */
   void deliverTable(Path table, String name) throws IOException {
+    link(table, landing().resolve(name));
+  }
+
+  /** Makes a second table of the same files. */
+  static void link(Path table, Path into) throws IOException {
     try (Stream<Path> files = Files.walk(table)) {
       for (Path file : files.filter(Files::isRegularFile).toList()) {
-        Path link = landing().resolve(name).resolve(table.relativize(file));
+        Path link = into.resolve(table.relativize(file));
         Files.createDirectories(link.getParent());
         Files.createLink(link, file);
       }

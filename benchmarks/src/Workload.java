@@ -8,15 +8,23 @@ import java.util.LongSummaryStatistics;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /**
  * One job of the comparison with other engines.
  *
- * @param job what the other engines' drivers call it
+ * @param job what the other engines' drivers call it; empty if only Lakebeam does it
  * @param keepsState whether each round builds on the last, after a first load in round 0
+ * @param command Lakebeam's arguments, but for the storage
  */
 record Workload(
-    String name, String job, int rows, boolean keepsState, String sql, Step deliver, Step check) {
+    String name,
+    String job,
+    int rows,
+    boolean keepsState,
+    Command command,
+    Step deliver,
+    Step check) {
   private static final long PRIME = 1_000_003;
   private static final int TOPICS = 100;
   private static final int USERS = 190_000;
@@ -27,11 +35,31 @@ record Workload(
     void run(Trial trial, int round) throws IOException;
   }
 
+  /** What Lakebeam is asked to do in a round. */
+  @FunctionalInterface
+  interface Command {
+    List<String> of(Trial trial, int round) throws IOException;
+  }
+
+  /** One in which each round runs a pipeline. */
+  Workload(
+      String name, String job, int rows, boolean keepsState, String sql, Step deliver, Step check) {
+    this(name, job, rows, keepsState, (trial, round) -> run(trial, sql), deliver, check);
+  }
+
+  static List<String> run(Trial trial, String sql, String... options) throws IOException {
+    String file = trial.write("pipeline.sql", sql).toString();
+    return Stream.concat(Stream.of("run", file, "--set=in=" + trial.landing()), Stream.of(options))
+        .toList();
+  }
+
   static List<Workload> all(double scale) {
     return List.of(
         changes("trickle", 1, 50_000_000, 1_000),
         changes("fleet", 65, 200_000, 1_000),
         changes("upsert", 1, 10_000_000, Benchmarks.thousands(2_000_000 * scale)),
+        OperationWorkloads.merge(
+            changes("merge", 1, 10_000_000, Benchmarks.thousands(2_000_000 * scale))),
         multiplex(),
         ingest(),
         gold());
@@ -155,7 +183,7 @@ record Workload(
         });
   }
 
-  private static String changeQuery(int rows, int changes, int round) {
+  static String changeQuery(int rows, int changes, int round) {
     long count = round == 0 ? rows : Math.min(rows, changes);
     return """
         SELECT id, %s, %dL AS seq, if(%<d > 0 AND i %% 10 = 0, 'D', 'U') AS op
