@@ -17,6 +17,7 @@ import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -119,22 +120,37 @@ public final class ColumnFormulas {
     if (!step.inputs().stream().allMatch(ColumnFormulas::appends)) {
       return;
     }
-    BitSet used;
+    // The step has its own names for its columns, which an edit below it leaves alone.
+    List<Expression> used = new ArrayList<>();
     if (step instanceof Plan.Windowed windowed) {
-      used = Columns.ids(windowed.partition());
-    } else if (step instanceof Plan.Group) {
-      used = step.needs(Columns.ids(step.output()));
-    } else if (step instanceof Plan.Sessions || step instanceof Plan.Join) {
-      used = step.needs(new BitSet());
+      used.addAll(windowed.partition());
+    } else if (step instanceof Plan.Group group) {
+      used.addAll(group.keys());
+      used.addAll(group.expressions());
+    } else if (step instanceof Plan.Sessions sessions) {
+      used.addAll(sessions.keys());
+      used.add(sessions.span());
+    } else if (step instanceof Plan.Join join) {
+      used.add(join.condition());
     } else {
       return;
     }
+    Set<ColumnRef> named = new LinkedHashSet<>();
+    used.forEach(
+        value ->
+            value.visit(
+                node -> {
+                  if (node instanceof ColumnRef column) {
+                    named.add(column);
+                  }
+                }));
     // State may widen, so a cast that takes something away must count.
     Predicate<Call> widens =
         cast -> cast.type().equals(TypeRules.common(cast.type(), cast.arguments().get(0).type()));
     for (Plan input : step.inputs()) {
       Map<String, List<Formula>> columns = new TreeMap<>();
-      Columns.among(input.output(), used)
+      named.stream()
+          .filter(input.output()::contains)
           .forEach(
               column ->
                   columns.merge(

@@ -126,7 +126,7 @@ class KeyFormulasTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"upper(r), r", "r, upper(r)"})
+  @CsvSource({"upper(r), trim(r)", "trim(r), upper(r)"})
   void anEditBehindTheKeyOfAJoinOfStreamsIsRefused(String left, String right) throws IOException {
     String sql =
         """
@@ -135,7 +135,7 @@ class KeyFormulasTest {
         JOIN (SELECT %s AS k FROM STREAM e) b ON a.k = b.k""";
     lake.declare(sql.formatted("trim(r)", "n + 1", "trim(r)")).refresh();
     lake.declare(sql.formatted("trim(r)", "n + 2", "trim(r)")).refresh();
-    lake.declare(sql.formatted("trim(" + left + ")", "n + 2", "trim(" + right + ")"));
+    lake.declare(sql.formatted(left, "n + 2", right));
     assertThatThrownBy(lake::refresh).hasMessageContainingAll("k in another way", "full refresh");
   }
 
@@ -149,5 +149,40 @@ class KeyFormulasTest {
         .hasMessageContainingAll("0.1", "computed s");
     lake.attempt(Remedy.ACCEPT_NEW_SOURCE, "t").get("t").orThrow();
     assertThat(lake.rows("t")).containsExactly("eu|2000|2");
+  }
+
+  @Test
+  void aBranchMayJoinAnAggregateButNotChangeUnderIt() throws IOException {
+    String sql =
+        """
+        CREATE STREAMING TABLE e AS SELECT * FROM STREAM read_files('@in/1.csv');
+        CREATE STREAMING TABLE f AS SELECT * FROM STREAM read_files('@in/1.csv');
+        CREATE STREAMING TABLE g AS SELECT k, sum(n) AS n FROM (SELECT %s AS k, n FROM STREAM e %s) GROUP BY k""";
+    String branch = "UNION ALL SELECT lower(r), n FROM STREAM f";
+    lake.execute("DROP TABLE t");
+    lake.declare(sql.formatted("trim(r)", "")).refresh();
+    lake.declare(sql.formatted("trim(r)", branch)).refresh();
+    assertThat(lake.rows("g")).containsExactly("eu|2");
+    assertThatThrownBy(lake.declare(sql.formatted("upper(r)", branch))::refresh)
+        .hasMessageContaining("k in another way");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "SELECT DISTINCT k FROM @|r|upper(r)",
+        "SELECT k, count(*) AS c FROM @ GROUP BY k|CAST(n / 2 AS INT)|n / 2",
+        "SELECT k, count(*) AS c FROM @ GROUP BY k|n|seq",
+        "SELECT count(*) AS c FROM @ WATERMARK k DELAY OF INTERVAL 1 HOUR GROUP BY window(k, '1 hour')|timestamp_seconds(n)|timestamp_millis(n)",
+        "SELECT count(*) AS c FROM @ WATERMARK k DELAY OF INTERVAL 1 HOUR GROUP BY session_window(k, '1 hour')|timestamp_seconds(n)|timestamp_millis(n)"
+      })
+  void everyKindOfStateIsChecked(String query, String before, String after) throws IOException {
+    String sql =
+        "CREATE TEMPORARY VIEW v AS SELECT %s AS k FROM STREAM read_files('@in'); CREATE STREAMING TABLE g AS "
+            + query.replace("@", "STREAM v");
+    lake.declare(sql.formatted(before)).refresh();
+    assertThatThrownBy(lake.declare(sql.formatted(after))::refresh)
+        .hasMessageContainingAll("needs state", "full refresh");
   }
 }

@@ -109,7 +109,7 @@ public record StreamMaintainer(Algebra algebra, StreamStates states, long now)
       return join(join, inputs.get(0), last, wanted);
     }
     Streamed.Appended input = (Streamed.Appended) last;
-    String branch = (wanted.branched ? branchOf(plan) : "") + Derivations.of(plan, wanted.columns);
+    String branch = wanted.branched ? branchOf(plan) : "";
     if (plan instanceof Plan.Watermarked marked) {
       return watermarked(marked, input, wanted);
     } else if (plan instanceof Plan.Group group) {

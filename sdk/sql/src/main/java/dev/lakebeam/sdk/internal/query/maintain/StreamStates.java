@@ -44,7 +44,7 @@ public record StreamStates(
     if (stored == null) {
       return Work.done(empty);
     } else if (number >= stored.size()
-        || !compared(stored.get(number)).equals(compared(empty.state()))) {
+        || !stored.get(number).purpose().equals(empty.state().purpose())) {
       throw refusal(
           "it now needs state for "
               + purpose
@@ -107,11 +107,6 @@ public record StreamStates(
 
   private static boolean widens(DataType from, DataType to) {
     return from != Primitive.STRING ? to.equals(TypeRules.common(from, to)) : from.equals(to);
-  }
-
-  /** With no edit, a derivation differs only by its types and the clock. */
-  private String compared(State state) {
-    return edited ? state.purpose() : state.purpose().split(Derivations.START, 2)[0];
   }
 
   private static String difference(String purpose, StructType old, StructType wanted) {
