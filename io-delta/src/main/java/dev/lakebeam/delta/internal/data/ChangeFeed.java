@@ -57,9 +57,16 @@ public final class ChangeFeed {
                 file -> changes.add(new FileRows(readable(file, null), null, constants, side)));
       }
       return changes;
-    } else if (mergedNothing(commit.info())) {
-      return changes;
     }
+    return mergedNothing(commit.info()) ? changes : ofDataFiles(commit);
+  }
+
+  /** Rows that are sure to sum to the difference that a commit made, though some may cancel. */
+  public static List<FileRows> netOf(Commit commit) {
+    return commit.info().hasTrustedFeed() ? of(commit) : ofDataFiles(commit);
+  }
+
+  private static List<FileRows> ofDataFiles(Commit commit) {
     return difference(
         commit.removes().stream()
             .filter(RemoveFile::dataChange)

@@ -38,6 +38,11 @@ public record Commit(long version, long timestamp, List<Action> actions) impleme
     return found.isEmpty() ? new CommitInfo(new JsonObject()) : found.get(0);
   }
 
+  /** Whether it gives a value to the mark. */
+  public boolean sets(String mark) {
+    return all(Mark.class).stream().anyMatch(set -> set.name().equals(mark) && set.value() > 0);
+  }
+
   public boolean addsRows() {
     return adds().stream().anyMatch(AddFile::dataChange);
   }

@@ -22,6 +22,11 @@ public record CommitInfo(JsonObject json) implements Action {
     return engine().startsWith(ENGINE);
   }
 
+  /** Other writers' change files have been seen to disagree with their data files. */
+  public boolean hasTrustedFeed() {
+    return isOwn() || engine().startsWith("Apache-Spark") || engine().startsWith("Databricks");
+  }
+
   public boolean isRestore() {
     return operation().startsWith(RESTORE);
   }

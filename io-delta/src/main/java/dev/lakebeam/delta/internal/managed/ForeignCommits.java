@@ -57,7 +57,7 @@ record ForeignCommits(Set<ForeignChange> kinds, String gravestCommit) implements
         return onlyOwnIsMissing
             ? found
             : found.plus(ForeignChange.GAP, "version " + version + " is no longer in the log");
-      } else if (sets(commit, BatchId.BATCH_MARK)) {
+      } else if (commit.sets(BatchId.BATCH_MARK)) {
         sawOwn = true;
       } else if (!sawOwn && commit.info().operation().equals(SUMMARY)) {
         Map<String, String> summary = commit.info().parameters();
@@ -152,7 +152,7 @@ record ForeignCommits(Set<ForeignChange> kinds, String gravestCommit) implements
         snapshot.mark(markName) == Snapshot.NO_MARK
             ? null
             : snapshot.log().commit(snapshot.version());
-    while (commit != null && !sets(commit, markName)) {
+    while (commit != null && !commit.sets(markName)) {
       String damage =
           kindOf(commit) == ForeignChange.RESTORED ? commit.describe() : miscount(commit, snapshot);
       if (damage != null) {
@@ -216,14 +216,9 @@ record ForeignCommits(Set<ForeignChange> kinds, String gravestCommit) implements
       return ForeignChange.NONE;
     } else if (commit.info().isRestore()) {
       return ForeignChange.RESTORED;
-    } else if (sets(commit, Snapshot.EDITED_MARK)) {
+    } else if (commit.sets(Snapshot.EDITED_MARK)) {
       return ForeignChange.EDITED;
     }
     return commit.removesRows() ? ForeignChange.CHANGED_ROWS : ForeignChange.APPENDED;
-  }
-
-  private static boolean sets(Commit commit, String markName) {
-    return commit.all(Mark.class).stream()
-        .anyMatch(mark -> mark.name().equals(markName) && mark.value() > 0);
   }
 }

@@ -1,5 +1,6 @@
 package dev.lakebeam.transforms.internal.refresh;
 
+import dev.lakebeam.delta.internal.log.Commit;
 import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.managed.ForeignChange;
 import dev.lakebeam.delta.internal.managed.ManagedTable;
@@ -31,6 +32,7 @@ import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.work.Work;
 import dev.lakebeam.transforms.internal.source.OpenedSource;
 import dev.lakebeam.transforms.internal.target.Feed;
+import dev.lakebeam.transforms.internal.target.Quarantine;
 import dev.lakebeam.transforms.internal.target.view.FlowMemory;
 import dev.lakebeam.transforms.internal.target.view.Reviser;
 import dev.lakebeam.transforms.internal.target.view.Revision;
@@ -152,7 +154,7 @@ record ViewRefresh(OpenedTable opened, OpenedFlow flow, FlowMemory memory) imple
             : "the columns that it reads changed";
   }
 
-  private @Nullable String hindrance(List<Changes> changes, BoundQuery query) {
+  private @Nullable String hindrance(List<Changes> changes, BoundQuery query) throws IOException {
     ManagedTable table = opened.destination().table();
     if (table.foreignChange() != ForeignChange.NONE) {
       return "its rows were changed by " + table.foreignCommit();
@@ -161,6 +163,10 @@ record ViewRefresh(OpenedTable opened, OpenedFlow flow, FlowMemory memory) imple
     } else if (predicate() != null
         && opened.plan().target().filter(flow.definition(), query.schema()) == null) {
       return "the table declares other columns than its query gives";
+    }
+    Commit emptying = predicate() == null ? Quarantine.emptiedBy(opened.destination()) : null;
+    if (emptying != null) {
+      return "its quarantine was changed by " + emptying.describe();
     }
     return changes.stream()
         .filter(Changes.Unknown.class::isInstance)

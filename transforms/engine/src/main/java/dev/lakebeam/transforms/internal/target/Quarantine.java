@@ -2,6 +2,8 @@ package dev.lakebeam.transforms.internal.target;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.lakebeam.delta.internal.log.AddFile;
+import dev.lakebeam.delta.internal.log.Commit;
 import dev.lakebeam.delta.internal.log.DeltaLog;
 import dev.lakebeam.delta.internal.log.Metadata;
 import dev.lakebeam.delta.internal.log.Snapshot;
@@ -129,6 +131,26 @@ public final class Quarantine implements Serializable {
     return quarantine.marks().keySet().stream().anyMatch(mark -> mark.startsWith(anyTable));
   }
 
+  /** The commit that took records out of a table's quarantine after its last refresh, if any. */
+  public static @Nullable Commit emptiedBy(Destination destination) throws IOException {
+    String name = Lake.quarantineOf(destination.definition().name());
+    Snapshot table = destination.current();
+    Snapshot quarantine = new DeltaLog(destination.lake().table(name)).latest();
+    if (table == null || quarantine == null || destination.lake().declared().contains(name)) {
+      return null;
+    }
+    String mark = destination.table().followerMark();
+    for (long version = quarantine.version(); version >= 0; version--) {
+      Commit commit = quarantine.log().commit(version);
+      if (commit == null || commit.timestamp() < table.timestamp() || commit.sets(mark)) {
+        break;
+      } else if (commit.removesRows()) {
+        return commit;
+      }
+    }
+    return null;
+  }
+
   /** The same quarantine, for the rows of one of the table's flows. */
   public Quarantine of(String flowName) {
     return new Quarantine(change, nowMicros, flowName, nameTaken);
@@ -170,10 +192,15 @@ public final class Quarantine implements Serializable {
    */
   public Work<Tally> withoutHeld(Tally tally) throws IOException {
     Snapshot base = change.base();
-    if (base == null || change.overwrites() || tally.quarantined().isEmpty()) {
+    return without(tally, base == null || change.overwrites() ? List.of() : base.files());
+  }
+
+  /** The tally without the records of some files that are laid out as the quarantine's. */
+  public Work<Tally> without(Tally tally, List<AddFile> known) throws IOException {
+    if (known.isEmpty() || tally.quarantined().isEmpty()) {
       return Work.done(tally);
     }
-    return new NewRejects(location(), metadata(), List.copyOf(base.files()), tally.quarantined())
+    return new NewRejects(location(), metadata(), List.copyOf(known), tally.quarantined())
         .write()
         .map(files -> new Tally(tally.counts(), files));
   }

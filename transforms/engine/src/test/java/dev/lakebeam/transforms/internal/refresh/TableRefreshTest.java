@@ -264,9 +264,8 @@ class TableRefreshTest {
     assertThat(lake.snapshot("t_quarantine").version()).isEqualTo(version);
 
     lake.write("c.csv", "day,n", "2,-2", "5,-5").refresh();
-    // An incremental refresh cannot tell a new twin from a record that comes into range again.
     assertThat(lake.select("SELECT n FROM t_quarantine WHERE n < 0"))
-        .containsExactlyInAnyOrder("-2", "-2", "-5");
+        .containsExactlyInAnyOrder("-2", "-2", "-2", "-5");
     lake.attempt(RefreshRequest.EVERYTHING.replacingWhere("t", "day >= 1 + 1"));
     assertThat(lake.select("SELECT coalesce(_raw, n::STRING) FROM t_quarantine"))
         .containsExactlyInAnyOrder("-2", "-2", "-2", "-5", "broken");

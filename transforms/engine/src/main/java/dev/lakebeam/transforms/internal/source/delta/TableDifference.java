@@ -64,7 +64,7 @@ record TableDifference(
         return new Changes.Unknown("the history of " + name + " is gone");
       }
       Optional.ofNullable(commit.metadata()).ifPresent(shapes::add);
-      for (FileRows rows : ChangeFeed.of(commit)) {
+      for (FileRows rows : ChangeFeed.netOf(commit)) {
         boolean removes =
             rows.side() == FileRows.Side.BEFORE
                 || ChangeWriter.DELETE.equals(

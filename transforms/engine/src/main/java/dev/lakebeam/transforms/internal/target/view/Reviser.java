@@ -108,8 +108,7 @@ public record Reviser(Destination destination, List<ColumnRef> columns, Algebra 
                           return differences(
                               added,
                               gone,
-                              new Revision.Rejected(
-                                  false, added.notes(), List.of(), removed.notes()),
+                              new Revision.Rejected(false, added.notes(), removed.notes(), false),
                               finder);
                         }));
   }
@@ -133,7 +132,7 @@ public record Reviser(Destination destination, List<ColumnRef> columns, Algebra 
   }
 
   private static Revision.Rejected replacedBy(Staged rows) {
-    return new Revision.Rejected(true, rows.notes(), List.of(), List.of());
+    return new Revision.Rejected(true, rows.notes(), List.of(), false);
   }
 
   private Work<Revision> differences(

@@ -24,24 +24,24 @@ public record Revision(
    *
    * @param replacing whether it is emptied first
    * @param fresh met for the first time
-   * @param repeated perhaps met before, and then not added again
    * @param retracted of rows that are gone
+   * @param keeping whether the records of those stay, and then stand for equal fresh ones
    */
   public record Rejected(
-      boolean replacing, List<Slice> fresh, List<Slice> repeated, List<Slice> retracted)
+      boolean replacing, List<Slice> fresh, List<Slice> retracted, boolean keeping)
       implements Serializable {
     /** With those that came up inside the query. */
     public Rejected plus(Effects effects) {
       return new Rejected(
           replacing,
           Columns.concat(effects.notes(), fresh),
-          repeated,
-          Columns.concat(effects.retracted(), retracted));
+          Columns.concat(effects.retracted(), retracted),
+          keeping);
     }
 
-    /** For a quarantine that loses no record, and takes none twice. */
+    /** For a quarantine that loses no record. */
     public Rejected accumulating() {
-      return new Rejected(false, List.of(), Columns.concat(fresh, repeated), List.of());
+      return new Rejected(false, fresh, retracted, true);
     }
   }
 

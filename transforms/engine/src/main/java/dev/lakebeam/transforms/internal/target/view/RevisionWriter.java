@@ -126,27 +126,19 @@ public record RevisionWriter(Destination destination, String flow, Revision revi
     boolean isView = destination.definition().kind() == TableDefinition.Kind.MATERIALIZED_VIEW;
     Quarantine added =
         Quarantine.plan(Reviser.as(destination, rejected.replacing()), metadata.schema());
-    return tally(rejected.repeated(), added)
-        .then(added::withoutHeld)
+    return Work.both(tally(rejected.fresh(), added), tally(rejected.retracted(), added), List::of)
         .then(
-            repeated ->
-                tally(rejected.fresh(), added)
-                    .then(
-                        fresh ->
-                            tally(rejected.retracted(), added)
-                                .then(
-                                    retracted -> {
-                                      Tally all = Tally.sum(List.of(repeated, fresh));
-                                      Counts counts =
-                                          isView
-                                              ? all.counts()
-                                                  .plus(ruleCounts(retracted.counts(), -1))
-                                              : all.counts();
-                                      return retracted.quarantined().isEmpty()
-                                          ? Work.done(new Quarantined(added.changes(all), counts))
-                                          : without(retracted, all, added)
-                                              .map(change -> new Quarantined(change, counts));
-                                    })));
+            both -> {
+              Tally fresh = both.get(0);
+              Tally retracted = both.get(1);
+              Counts counts =
+                  isView ? fresh.counts().plus(ruleCounts(retracted.counts(), -1)) : fresh.counts();
+              Work<List<TableChange>> changes =
+                  rejected.keeping() || retracted.quarantined().isEmpty()
+                      ? added.without(fresh, retracted.quarantined()).map(added::changes)
+                      : without(retracted, fresh, added);
+              return changes.map(all -> new Quarantined(all, counts));
+            });
   }
 
   /** Only the counts of rows that kept or broke a rule, multiplied. */

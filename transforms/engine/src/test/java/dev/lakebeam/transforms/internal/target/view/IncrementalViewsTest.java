@@ -10,6 +10,7 @@ import dev.lakebeam.sdk.TableOutcome;
 import dev.lakebeam.transforms.internal.refresh.RefreshRequest;
 import dev.lakebeam.transforms.internal.refresh.TestLake;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -104,6 +105,57 @@ class IncrementalViewsTest {
         .containsEntry("passed:gains", 1L)
         .containsEntry("failed:named", 0L)
         .containsEntry("failed:small", 1L);
+  }
+
+  @Test
+  void aQuarantineThatWasEmptiedByHandIsFilledAgain() throws IOException {
+    view("(CONSTRAINT gains EXPECT (total > 0) ON VIOLATION QUARANTINE)", TOTALS);
+    deliver("1,a,5,U", "2,b,-5,U");
+    lake.execute("DELETE FROM v_quarantine");
+    assertThat(deliver("3,a,1,U").how()).startsWith("recomputed: its quarantine was changed");
+    assertThat(deliver("4,a,1,U").how()).isEqualTo("incremental");
+    assertThat(lake.select("SELECT shop FROM v_quarantine")).containsExactly("b");
+  }
+
+  @Test
+  void replaceWhereQuarantinesANewRecordThatEqualsAnOldOne() throws IOException {
+    lake.declare(
+        ORDERS
+            + """
+        CREATE STREAMING TABLE v (CONSTRAINT gains EXPECT (amount > 0) ON VIOLATION QUARANTINE)
+        FLOW REPLACE WHERE shop >= 'b' BY NAME SELECT shop, amount FROM orders
+        """);
+    deliver("1,b,-1,U", "2,b,2,U");
+    assertThat(deliver("3,b,-1,U").how()).isEqualTo("incremental");
+    deliver("3,,,D", "4,b,-1,U", "5,c,-2,U");
+    deliver("5,,,D");
+    assertThat(lake.select("SELECT shop, amount FROM v_quarantine ORDER BY ALL"))
+        .containsExactly("b|-1.0", "b|-1.0", "c|-2.0");
+  }
+
+  @Test
+  void anotherWritersChangeFeedIsNotBelievedOverItsFiles() throws IOException {
+    lake.execute(
+        """
+        CREATE TABLE s TBLPROPERTIES (delta.enableChangeDataFeed = true) AS SELECT * FROM VALUES (1), (2), (4) t(n);
+        DELETE FROM s WHERE n = 1
+        """);
+    lake.declare("CREATE MATERIALIZED VIEW v AS SELECT sum(n) AS total FROM s").refresh();
+    lake.execute("DELETE FROM s WHERE n = 2");
+    long last = lake.snapshot("s").version();
+    Path commit = folder.resolve("lake/s/_delta_log/%020d.json".formatted(last));
+    Files.writeString(
+        commit,
+        Files.readString(commit)
+            .replace(changeFileOf("s", last), changeFileOf("s", last - 1))
+            .replace("\"Lakebeam", "\"Other"));
+
+    assertThat(lake.refresh().get("v").how()).isEqualTo("incremental");
+    assertThat(lake.rows("v")).containsExactly("4");
+  }
+
+  private String changeFileOf(String table, long version) throws IOException {
+    return lake.snapshot(table).log().commit(version).changeFiles().get(0).path();
   }
 
   @Test
