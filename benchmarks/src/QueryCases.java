@@ -30,6 +30,11 @@ final class QueryCases {
                 Trial::sumOfIds)
             .alsoOnFlink(),
         view(
+            "python-function",
+            "select",
+            "SELECT same(id, email) AS x, upper(email) AS email, to_date(ts) AS day FROM orders; CREATE FUNCTION same(id BIGINT, email STRING) RETURNS BIGINT LANGUAGE PYTHON AS $$return id$$",
+            Trial::sumOfIds),
+        view(
             "group-decimals",
             "select",
             "SELECT user_id % 1000 AS k, sum(id::DECIMAL(18, 2))::BIGINT AS x FROM orders GROUP BY 1",

@@ -73,7 +73,8 @@ final class ContainerReaders {
           return true;
         }
         leftovers.surprising = true;
-        if (builder.type() != Primitive.VOID || !record.holdsNoValue(token)) {
+        boolean untyped = builder.type() == Primitive.VOID || record.kinds[token] == Tokens.TEXT;
+        if (!untyped || !record.holdsNoValue(token)) {
           return false;
         }
       }
@@ -207,7 +208,8 @@ final class ContainerReaders {
     /** An XML element may lack the attributes that others have. */
     private boolean readText(Tokens record, int token) {
       int index = names.find(Tokens.MARKUP_TEXT);
-      boolean read = index >= 0 && readers[index].read(record, token);
+      boolean read =
+          record.holdsNoValue(token) || (index >= 0 && readers[index].read(record, token));
       if (read) {
         members.endRow();
       }

@@ -38,7 +38,16 @@ final class CallKinds {
   /** The generator that a join applies to each left row, as in {@code t, explode(t.tags)}. */
   static Relation.@Nullable TableFunction lateralGenerator(Relation.Join join) {
     Relation right = join.right() instanceof Relation.Aliased as ? as.relation() : join.right();
-    return right instanceof Relation.TableFunction call && isGenerator(call.name()) ? call : null;
+    boolean inner =
+        join.kind() == Relation.JoinKind.INNER || join.kind() == Relation.JoinKind.CROSS;
+    boolean always = join.on() == null || join.on().equals(Expr.TRUE);
+    return right instanceof Relation.TableFunction call
+            && isGenerator(call.name())
+            && (inner || (join.kind() == Relation.JoinKind.LEFT && always))
+            && !join.natural()
+            && join.using().isEmpty()
+        ? call
+        : null;
   }
 
   static boolean isAggregate(Expr expr) {

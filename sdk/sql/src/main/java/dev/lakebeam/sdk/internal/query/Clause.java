@@ -2,6 +2,7 @@ package dev.lakebeam.sdk.internal.query;
 
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.expr.ColumnRef;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.bind.Binder;
 import dev.lakebeam.sdk.internal.expr.bind.Scope;
@@ -64,6 +65,10 @@ final class Clause implements Scope {
     return this;
   }
 
+  List<ColumnRef> columnsOf(List<String> qualifier) {
+    return from.columnsOf(qualifier);
+  }
+
   Clause copy() {
     Clause copy = new Clause(analyzer, title, from, context);
     copy.subqueries = subqueries;
@@ -85,7 +90,7 @@ final class Clause implements Scope {
 
   @Override
   public List<Expression> star(Expr.Star star) {
-    return Stars.expand(star, from, analyzer.binder(this), star.place()).stream()
+    return Stars.expand(star, from, context, analyzer.binder(this), star.place()).stream()
         .map(Stars.Column::value)
         .toList();
   }

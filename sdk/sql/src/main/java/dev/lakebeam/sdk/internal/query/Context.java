@@ -21,4 +21,13 @@ record Context(NamedQueries names, @Nullable Scope outer) {
         ? null
         : column.rewrite(node -> node instanceof ColumnRef own ? new Outer(own) : node);
   }
+
+  /** What {@code qualifier.*} gives in the query around this one. */
+  List<Stars.Column> outerStar(List<String> qualifier) {
+    return outer instanceof Clause clause
+        ? clause.columnsOf(qualifier).stream()
+            .map(column -> new Stars.Column(column.name(), new Outer(column)))
+            .toList()
+        : List.of();
+  }
 }

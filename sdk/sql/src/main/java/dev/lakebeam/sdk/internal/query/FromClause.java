@@ -138,20 +138,16 @@ final class FromClause {
 
   private Table lateralJoin(Relation.Join join, Table left, Relation.TableFunction call) {
     boolean outer = join.kind() == Relation.JoinKind.LEFT;
-    boolean inner =
-        join.kind() == Relation.JoinKind.INNER || join.kind() == Relation.JoinKind.CROSS;
-    if (!(outer || inner)
-        || join.natural()
-        || !join.using().isEmpty()
-        || !(join.on() == null || join.on().equals(Expr.TRUE))) {
-      throw new DefinitionException(
-          join.place(),
-          "This kind of join with %s() is not supported. Use a comma or LATERAL VIEW [OUTER], and put conditions in WHERE."
-              .formatted(call.name()));
+    Table all =
+        join.right() instanceof Relation.Aliased as
+            ? lateral(left, generator(call), outer, as.alias(), as.columns())
+            : lateral(left, generator(call), outer, null, List.of());
+    Steps steps = new Steps(analyzer);
+    if (join.on() != null) {
+      steps.filter(
+          analyzer.binder(new Clause(analyzer, "ON", all.names(), context)).condition(join.on()));
     }
-    return join.right() instanceof Relation.Aliased as
-        ? lateral(left, generator(call), outer, as.alias(), as.columns())
-        : lateral(left, generator(call), outer, null, List.of());
+    return new Table(steps.applyTo(all.plan()), all.names());
   }
 
   private Table join(Relation.Join join) {
@@ -160,9 +156,12 @@ final class FromClause {
     if (generator != null) {
       return lateralJoin(join, left, generator);
     }
+    Relation bare = join.right() instanceof Relation.Aliased as ? as.relation() : join.right();
     boolean lateral =
-        (join.right() instanceof Relation.Aliased as ? as.relation() : join.right())
-            instanceof Relation.Lateral;
+        bare instanceof Relation.Lateral
+            || (join.kind() == Relation.JoinKind.LEFT
+                && bare instanceof Relation.TableFunction call
+                && CallKinds.isGenerator(call.name()));
     if (lateral
         && (join.kind() == Relation.JoinKind.RIGHT || join.kind() == Relation.JoinKind.FULL)) {
       throw new DefinitionException(

@@ -76,7 +76,7 @@ final class SelectBlock {
     place = select.place();
     this.from = from;
     Clause plain = new Clause(analyzer, "a select list", from.names(), context);
-    list = new SelectList(select, from.names(), analyzer.binder(plain));
+    list = new SelectList(select, from.names(), context, analyzer.binder(plain));
     beforeGrouping = new Steps(analyzer);
     beforeWindows = new Steps(analyzer);
     afterWindows = new Steps(analyzer);
@@ -325,7 +325,12 @@ final class SelectBlock {
 
   private @Nullable Expression input(List<String> parts, Place at) {
     Expression column = from.names().column(parts, at);
-    return column == null && grouping != null ? grouping.windowNamed(parts) : column;
+    if (column != null || grouping == null) {
+      return column;
+    }
+    return parts.size() == 1 && parts.get(0).equalsIgnoreCase("grouping__id")
+        ? grouping.bind(new Expr.Call("grouping_id", List.of(), at))
+        : grouping.windowNamed(parts);
   }
 
   /** Whether a column of FROM is there to be read once the rows are grouped. */

@@ -47,11 +47,16 @@ final class SelectList {
   private final List<Item> items = new ArrayList<>();
   private final Set<Item> beingBound = new HashSet<>();
 
-  SelectList(Query.Select select, FromColumns from, Binder binder) {
+  SelectList(Query.Select select, FromColumns from, Context context, Binder binder) {
     for (Query.Item item : select.items()) {
       if (item.value() instanceof Expr.Star star) {
-        Stars.expand(star, from, binder, select.place())
+        Stars.expand(star, from, context, binder, select.place())
             .forEach(column -> items.add(new Item(column.name(), null, column.value())));
+      } else if (item.value() instanceof Expr.Named set) {
+        ColumnRef replaced = from.column(List.of(set.name()), select.place());
+        items.add(
+            from.visible().indexOf(replaced),
+            new Item(set.name(), new Query.Item(set.value(), set.name()), null));
       } else {
         Expr named =
             item.value() instanceof Expr.Keyword keyword

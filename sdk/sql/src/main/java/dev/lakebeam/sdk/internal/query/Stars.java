@@ -23,10 +23,16 @@ final class Stars {
 
   private Stars() {}
 
-  static List<Column> expand(Expr.Star star, FromColumns from, Binder binder, Place place) {
+  static List<Column> expand(
+      Expr.Star star, FromColumns from, Context context, Binder binder, Place place) {
     List<Column> columns = new ArrayList<>();
     (star.qualifier().isEmpty() ? from.visible() : from.columnsOf(star.qualifier()))
         .forEach(column -> columns.add(new Column(column.name(), column)));
+    if (columns.isEmpty()
+        && !star.qualifier().isEmpty()
+        && from.column(star.qualifier(), place) == null) {
+      columns.addAll(context.outerStar(star.qualifier()));
+    }
     if (columns.isEmpty() && !star.qualifier().isEmpty()) {
       Expression struct = binder.bind(new Expr.Name(star.qualifier(), place));
       if (struct.type() == Primitive.VOID) {

@@ -18,6 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.antlr.v4.runtime.ParserRuleContext;
@@ -51,6 +52,9 @@ final class Calls {
             .collect(Collectors.joining("."))
             .replaceFirst("^(system\\.)?builtin\\.", "");
     List<Expr> args = new ArrayList<>(node.argument().stream().map(this::argument).toList());
+    if (name.equals("mask") && args.stream().anyMatch(Expr.Named.class::isInstance)) {
+      args = maskArguments(args);
+    }
     String withUnit = TAKING_A_UNIT.get(name);
     if (withUnit != null && args.size() == 3) {
       name = withUnit;
@@ -70,6 +74,32 @@ final class Calls {
     return node.orderBy() == null
         ? call
         : new WithinGroup(call, sortKeys(node.orderBy())).spelledOut();
+  }
+
+  /**
+   * The one built-in function of a row to which Spark gives named parameters. Others that do not
+   * fit are left to be refused.
+   */
+  private List<Expr> maskArguments(List<Expr> given) {
+    List<String> names = List.of("str", "upperchar", "lowerchar", "digitchar", "otherchar");
+    Map<Integer, Expr> args = new TreeMap<>();
+    for (Expr argument : given) {
+      int at =
+          argument instanceof Expr.Named named
+              ? names.indexOf(named.name().toLowerCase(Locale.ROOT))
+              : args.size();
+      boolean inOrder =
+          argument instanceof Expr.Named
+              || given.subList(0, at).stream().noneMatch(Expr.Named.class::isInstance);
+      if (at < 0
+          || !inOrder
+          || args.put(at, argument instanceof Expr.Named named ? named.value() : argument)
+              != null) {
+        return given;
+      }
+    }
+    Map.of(1, "X", 2, "x", 3, "n").forEach((at, usual) -> args.putIfAbsent(at, Expr.string(usual)));
+    return args.containsKey(0) ? new ArrayList<>(args.values()) : given;
   }
 
   Expr argument(ArgumentContext node) {

@@ -11,6 +11,8 @@ import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.ExpressionContext;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.IntersectOperatorContext;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.IntersectionContext;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.ItemContext;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.OrderingContext;
+import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.PipeContext;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.QueryContext;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.SelectContext;
 import dev.lakebeam.sdk.internal.sql.grammar.SqlParser.SetOperatorContext;
@@ -77,11 +79,19 @@ final class Queries {
               : Math.max(1, Literals.integer(cte.INTEGER(), cte, sql));
       ctes.add(new Query.Cte(name, columns, query, recursive ? levels : 0, sql.place(cte)));
     }
-    Query body = ordered(union(node), node);
+    Query body = sql.beneath(2 * node.pipe().size(), node, () -> piped(node));
     return ctes.isEmpty() ? body : new Query.With(List.copyOf(ctes), body);
   }
 
-  private Query ordered(Query query, QueryContext node) {
+  private Query piped(QueryContext node) {
+    Query query = ordered(union(node), node.ordering(), node);
+    for (PipeContext pipe : node.pipe()) {
+      query = new Pipe(sql, this, query, pipe).spelledOut();
+    }
+    return query;
+  }
+
+  Query ordered(Query query, OrderingContext node, ParserRuleContext whole) {
     if (node.orderBy() == null && node.limit == null && node.offset == null) {
       return query;
     }
@@ -93,7 +103,7 @@ final class Queries {
       }
     }
     Expr limit = node.limit == null || isAll(node.limit) ? null : expression(node.limit);
-    return new Query.Ordered(query, keys, limit, optional(node.offset), sql.place(node));
+    return new Query.Ordered(query, keys, limit, optional(node.offset), sql.place(whole));
   }
 
   static boolean isAll(ExpressionContext node) {
@@ -138,9 +148,11 @@ final class Queries {
     return query;
   }
 
-  private Query simple(SimpleQueryContext node) {
+  Query simple(SimpleQueryContext node) {
     if (node.select() != null) {
-      return expressions.calls().withWindows(node.select().windows(), () -> select(node.select()));
+      return select(node.select(), null);
+    } else if (node.from() != null) {
+      return Query.selectAll(relations.from(node.from()));
     } else if (node.path() != null) {
       return Query.selectAll(relations.table(node.path()));
     } else if (node.query() != null) {
@@ -168,16 +180,22 @@ final class Queries {
     return new Query.Values(List.copyOf(rows), sql.place(node));
   }
 
-  private Query select(SelectContext node) {
-    return new Query.Select(
-        node.DISTINCT() != null,
-        node.item().stream().map(this::item).toList(),
-        node.from() == null ? null : relations.from(node.from()),
-        where(node.where()),
-        node.groupBy() == null ? null : new GroupBys(sql, this).of(node.groupBy()),
-        optional(node.having),
-        optional(node.qualify),
-        sql.place(node));
+  /** A SELECT of its own FROM clause, or else of the input. */
+  Query.Select select(SelectContext node, @Nullable Relation input) {
+    return expressions
+        .calls()
+        .withWindows(
+            node.windows(),
+            () ->
+                new Query.Select(
+                    node.DISTINCT() != null,
+                    node.item().stream().map(this::item).toList(),
+                    node.from() == null ? input : relations.from(node.from()),
+                    where(node.where()),
+                    node.groupBy() == null ? null : new GroupBys(sql, this).of(node.groupBy()),
+                    optional(node.having),
+                    optional(node.qualify),
+                    sql.place(node)));
   }
 
   Query.Item item(ItemContext node) {

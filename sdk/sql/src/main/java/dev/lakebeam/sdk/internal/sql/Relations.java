@@ -77,17 +77,22 @@ final class Relations {
   private Relation relation(RelationContext node) {
     Relation relation = factor(node.factor());
     for (ParseTree next : node.children.subList(1, node.getChildCount())) {
-      if (next instanceof JoinContext join) {
-        relation = join(relation, join);
-      } else if (next instanceof PivotContext pivot) {
-        relation = aliased(pivot(relation, pivot), pivot.tableAlias());
-      } else if (next instanceof UnpivotContext unpivot) {
-        relation = aliased(unpivot(relation, unpivot), unpivot.tableAlias());
-      } else {
-        relation = lateralView(relation, (LateralViewContext) next);
-      }
+      relation = extended(relation, next);
     }
     return relation;
+  }
+
+  /** The relation with a join, a PIVOT, an UNPIVOT or a LATERAL VIEW after it. */
+  Relation extended(Relation relation, ParseTree next) {
+    if (next instanceof JoinContext join) {
+      return join(relation, join);
+    } else if (next instanceof PivotContext pivot) {
+      return aliased(pivot(relation, pivot), pivot.tableAlias());
+    } else if (next instanceof UnpivotContext unpivot) {
+      return aliased(unpivot(relation, unpivot), unpivot.tableAlias());
+    } else {
+      return lateralView(relation, (LateralViewContext) next);
+    }
   }
 
   private Relation join(Relation left, JoinContext node) {

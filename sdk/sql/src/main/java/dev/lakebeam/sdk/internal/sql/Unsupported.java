@@ -1,5 +1,6 @@
 package dev.lakebeam.sdk.internal.sql;
 
+import dev.lakebeam.sdk.internal.sql.grammar.SqlLexer;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
@@ -37,10 +38,37 @@ final class Unsupported {
           Map.entry("BITEMPORAL", "Use SCD TYPE 1 or 2."),
           Map.entry("SYSTEM SEQUENCE", "Use SCD TYPE 1 or 2."),
           Map.entry("COLUMNS TO UPDATE", "Use IGNORE NULL UPDATES."),
-          Map.entry("| >", "Write the steps as WITH entries."),
           Map.entry("TABLESAMPLE", "Filter on a hash of the key."),
           Map.entry("DISTRIBUTE BY", NO_ORDER),
+          Map.entry("|> CLUSTER BY", NO_ORDER),
           Map.entry("SORT BY", NO_ORDER));
+
+  private static final String TIME =
+      "The type TIME is not supported. Use a TIMESTAMP_NTZ, or a number of seconds.";
+  private static final String SPATIAL =
+      "The types GEOMETRY and GEOGRAPHY are not supported. Keep the WKB as BINARY.";
+  private static final String SCRIPT =
+      "TRANSFORM with a script is not supported. Use a Python function.";
+  private static final String NEAREST =
+      "A NEAREST BY join is not supported. Use a LATERAL subquery with ORDER BY and LIMIT.";
+
+  /** The refusals of what its first words do not name. A quote stands for any string. */
+  private static final Map<String, String> REFUSALS =
+      Map.ofEntries(
+          Map.entry("TIME '", TIME),
+          Map.entry("GEOMETRY (", SPATIAL),
+          Map.entry("GEOGRAPHY (", SPATIAL),
+          Map.entry(") USING '", SCRIPT),
+          Map.entry("ROW FORMAT DELIMITED", SCRIPT),
+          Map.entry("ROW FORMAT SERDE", SCRIPT),
+          Map.entry("APPROX NEAREST", NEAREST),
+          Map.entry("EXACT NEAREST", NEAREST),
+          Map.entry(
+              "( * )",
+              "A * in parentheses is not supported. Write struct(*), or name the columns."),
+          Map.entry("|", "A pipe of one character is not supported. Write |>."),
+          Map.entry(
+              ") INSERT", "WITH before INSERT is not supported. Put it after the table's name."));
 
   private static final int LONGEST_PHRASE = 3;
 
@@ -51,9 +79,14 @@ final class Unsupported {
     StringJoiner words = new StringJoiner(" ");
     for (int i = from, count = 0; i < tokens.size() && count < LONGEST_PHRASE; i++) {
       if (!Tokens.isHidden(tokens.get(i))) {
-        String phrase = words.add(Tokens.upper(tokens.get(i))).toString();
-        // A single word that the parser accepted was a name.
-        if ((++count > 1 || wasRejected) && REMEDIES.containsKey(phrase)) {
+        Token token = tokens.get(i);
+        String phrase =
+            words.add(token.getType() == SqlLexer.STRING ? "'" : Tokens.upper(token)).toString();
+        // A single word that the parser accepted was a name, but COLLATE passes for an alias.
+        boolean meant = ++count > 1 || wasRejected || phrase.equals("COLLATE");
+        if (meant && REFUSALS.containsKey(phrase)) {
+          return REFUSALS.get(phrase);
+        } else if (meant && REMEDIES.containsKey(phrase)) {
           return phrase.replace(" (", "") + " is not supported. " + REMEDIES.get(phrase);
         }
       }

@@ -7,11 +7,11 @@ options { caseInsensitive = true; }
 // The lexer sees every keyword as a WORD, and a hash lookup then gives it one of these types. That
 // starts several times faster than a lexer rule for each. TIME_UNIT stands for DAY, HOURS and so on.
 tokens {
-  ADD, ALL, ALTER, ALWAYS, AND, ANTI, ANY, APPLY, ARRAY, AS, ASC, AT, AUTO, BETWEEN, BOTH, BY,
+  ADD, AGGREGATE, ALL, ALTER, ALWAYS, AND, ANTI, ANY, APPLY, ARRAY, AS, ASC, AT, AUTO, BETWEEN, BOTH, BY,
   CASCADE, CASE, CAST, CDC, CHANGES, CHECK, CLUSTER, COLUMN, COLUMNS, COMMENT, CONSTRAINT,
   CONSTRAINTS, CONTAINS, CREATE, CRON, CROSS, CUBE, CURRENT, DEFAULT, DELAY, DELETE, DELTA, DESC,
   DESCRIBE, DETERMINISTIC, DISTINCT, DISTRIBUTE, DIV, DO, DROP, DRY, EACH, ELSE, END, ENFORCED,
-  ERASE, ESCAPE, EVERY, EXCEPT, EXCLUDE, EXISTS, EXPECT, EXPLAIN, EXTENDED, EXTRACT, FAIL, FALSE,
+  ERASE, ESCAPE, EVERY, EXCEPT, EXCLUDE, EXISTS, EXPECT, EXPLAIN, EXTEND, EXTENDED, EXTRACT, FAIL, FALSE,
   FEATURE, FILTER, FIRST, FLOW, FOLLOWING, FOR, FOREIGN, FROM, FULL, FUNCTION, GENERATED, GRANT,
   GROUP, GROUPING, HAVING, HISTORY, IDENTITY, IF, IGNORE, ILIKE, IN, INCLUDE, INCREMENT,
   INCREMENTAL, INNER, INSERT, INTERSECT, INTERVAL, INTO, IS, JAR, JOIN, KEY, KEYS, LANGUAGE, LAST,
@@ -219,14 +219,27 @@ assignment : path '=' expression;
 
 query
   : (WITH RECURSIVE? cte (',' cte)*)? intersection (setOperator intersection)*
-    orderBy? (LIMIT limit=expression)? (OFFSET offset=expression)?
+    ordering pipe*
   ;
+
+ordering : orderBy? (LIMIT limit=expression)? (OFFSET offset=expression)?;
+
+pipe
+  : '|>'
+    ( select | where | join | pivot | unpivot | AS word | DROP path (',' path)*
+    | EXTEND item (',' item)* | SET word '=' expression (',' word '=' expression)*
+    | AGGREGATE (GROUP BY keys=items | measures=items (GROUP BY keys=items)?)
+    | (setOperator | intersectOperator) simpleQuery
+    | ordering )
+  ;
+
+items : item (',' item)*;
 
 cte : word names? (MAX RECURSION LEVEL INTEGER)? AS? '(' query ')';
 setOperator : (UNION | EXCEPT | MINUS) (ALL | DISTINCT)?;
 intersection : simpleQuery (intersectOperator simpleQuery)*;
 intersectOperator : INTERSECT (ALL | DISTINCT)?;
-simpleQuery : select | values | TABLE path | '(' query ')';
+simpleQuery : select | from | values | TABLE path | '(' query ')';
 values : VALUES expression (',' expression)* tableAlias?;
 
 select
@@ -368,7 +381,7 @@ type
   | MAP '<' type ',' type '>'
   | STRUCT ('<' fields? '>' | '<>')
   | INTERVAL (TIME_UNIT (TO TIME_UNIT)?)?
-  | (WORD | TIMESTAMP) ('(' INTEGER (',' INTEGER)? ')')?
+  | (WORD | TIME | TIMESTAMP) ('(' INTEGER (',' INTEGER)? ')')?
   ;
 
 fields : field (',' field)*;
@@ -398,7 +411,7 @@ alias
   : ~( STRING | INTEGER | FRACTION | TYPED_NUMBER | CODE | SETTING | SEMICOLON | UNCLOSED | OTHER
      | '<' | '>' | ',' | '(' | ')' | ':' | '=' | '*' | '.' | '!' | '==' | '<>' | '!='
      | '<=' | '>=' | '<=>' | '-' | '+' | '~' | '/' | '%' | '||' | '&' | '^' | '|' | '['
-     | ']' | '::' | '?::' | '=>' | '->'
+     | ']' | '::' | '?::' | '=>' | '->' | '|>'
      | AND | AS | CASE | DISTINCT | ELSE | FALSE | FROM | NOT | NULL | OR | SELECT | THEN
      | TRUE | WHEN | WHERE
      | ANTI | BETWEEN | CLUSTER | CREATE | CROSS | DISTRIBUTE | EXCEPT | FULL | GROUP | HAVING

@@ -69,7 +69,27 @@ record CallBinder(Binder binder, Expr.Call call, Place place) {
           "^",
           "~");
 
-  private static final Set<String> RANDOM = Set.of("rand", "random", "randn");
+  /** The random functions, and the arguments that each takes before a seed. */
+  private static final Map<String, Integer> RANDOM =
+      Map.of("rand", 0, "random", 0, "randn", 0, "randstr", 1, "uniform", 2);
+
+  /** Where the lambdas of a function start. An expression there is one with no parameters. */
+  private static final Map<String, Integer> FIRST_LAMBDA =
+      Map.of(
+          "transform",
+          1,
+          "transform_values",
+          1,
+          "array_sort",
+          1,
+          "aggregate",
+          2,
+          "reduce",
+          2,
+          "zip_with",
+          2,
+          "map_zip_with",
+          2);
 
   Expression bind() {
     String name = call.name();
@@ -80,7 +100,8 @@ record CallBinder(Binder binder, Expr.Call call, Place place) {
             : binder.environment().function(name.substring(name.lastIndexOf('.') + 1));
     if (declared == null && name.equals("input_file_name") && call.args().isEmpty()) {
       return inputFileName();
-    } else if (declared == null && RANDOM.contains(name) && !call.args().isEmpty()) {
+    } else if (declared == null
+        && call.args().size() > RANDOM.getOrDefault(name, Integer.MAX_VALUE)) {
       throw new DefinitionException(
           place,
           "A seed for %s is not supported, since rows have no fixed order. For repeatable values, hash a key: pmod(xxhash64(id), 1000) / 1000."
@@ -116,6 +137,8 @@ record CallBinder(Binder binder, Expr.Call call, Place place) {
     for (Expr argument : call.args()) {
       if (argument instanceof Expr.Lambda lambda) {
         lambdas.add(types -> binder.lambda(lambda, types));
+      } else if (arguments.size() >= FIRST_LAMBDA.getOrDefault(name, Integer.MAX_VALUE)) {
+        lambdas.add(types -> binder.lambda(new Expr.Lambda(List.of(), argument), types));
       } else if (argument instanceof Expr.Star star) {
         arguments.addAll(binder.star(star));
       } else {

@@ -1,24 +1,48 @@
 package dev.lakebeam.sdk.internal.expr.bind;
 
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Functions that Databricks' pipelines use and that are not built, where no name is mistyped. */
+/** The functions of Spark and Databricks that are not built, where no name is mistyped. */
 final class UnbuiltFunctions {
+  private static final String OWN = "Write it as a Java or Python function.";
+
+  /** The remedy, by a pattern of names. */
+  private static final Map<String, String> REMEDIES =
+      Map.ofEntries(
+          Map.entry(
+              "monotonically_increasing_id|spark_partition_id",
+              "Use an IDENTITY column, a hash of the natural key, or uuid()."),
+          Map.entry(
+              "current_(catalog|database|schema|path|metastore|version)|version",
+              "Pass the name as a setting."),
+          Map.entry("ai_[a-z_]+", "Declare a function USING MODEL."),
+          Map.entry("(hll|theta|tuple|bitmap)_[a-z_]+", "Use approx_count_distinct."),
+          Map.entry("kll_[a-z_]+|histogram_numeric", "Use approx_percentile."),
+          Map.entry("approx_top_k[a-z_]*|count_min_sketch", "Use GROUP BY with count."),
+          Map.entry("(st|h3)_[a-z0-9_]+", OWN),
+          Map.entry("vector_[a-z0-9_]+", "Use zip_with and aggregate."),
+          Map.entry(
+              "(current|make|(try_)?to)_time|time|time_(diff|trunc|(from|to)_[a-z]+)",
+              "There is no type TIME. Use a TIMESTAMP_NTZ, or a number of seconds."),
+          Map.entry("time_bucket", "Use window."),
+          Map.entry(
+              "collate|collation", "Strings compare by their bytes; use lower() to ignore case."),
+          Map.entry("input_file_block_(start|length)", "Use _metadata."),
+          Map.entry("(try_)?secret", "Pass it as a secret setting."),
+          Map.entry("schema_of_(json|variant)_agg", "Select the DISTINCT schemas of the rows."),
+          Map.entry("schema_of_(xml|avro)", "Write the schema."),
+          Map.entry(
+              "(try_)?(reflect|aes_decrypt|zstd_decompress)|java_method|aes_encrypt|zstd_compress|to_(xml|avro|protobuf)|sentences|shuffle|is_valid_variant|measure",
+              OWN));
+
   private UnbuiltFunctions() {}
 
   static @Nullable String remedy(String function) {
-    return switch (function) {
-      case "from_csv" -> "Use split and try_cast, or read_files for whole files.";
-      case "to_csv" -> "Use concat_ws.";
-
-      case "monotonically_increasing_id" ->
-          "Use an IDENTITY column, a hash of the natural key, or uuid().";
-
-      case "current_catalog", "current_database", "current_schema" -> "Pass the name as a setting.";
-      case "from_xml", "aes_encrypt", "aes_decrypt" ->
-          "Write it as a Java function, with CREATE TEMPORARY FUNCTION.";
-      case "ai_query" -> "Declare a function USING MODEL.";
-      default -> null;
-    };
+    return REMEDIES.entrySet().stream()
+        .filter(entry -> function.matches(entry.getKey()))
+        .map(Map.Entry::getValue)
+        .findFirst()
+        .orElse(null);
   }
 }

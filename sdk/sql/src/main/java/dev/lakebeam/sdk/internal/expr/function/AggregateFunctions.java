@@ -3,17 +3,21 @@ package dev.lakebeam.sdk.internal.expr.function;
 import static dev.lakebeam.sdk.internal.types.Primitive.BIGINT;
 
 import dev.lakebeam.sdk.internal.expr.Aggregate;
+import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Expressions;
 import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
 import java.nio.charset.StandardCharsets;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 
 /** Functions of a group of rows. Unless the description says otherwise, they skip NULLs. */
 final class AggregateFunctions {
+  private static final int MOST_RANKED = 100_000;
+
   private AggregateFunctions() {}
 
   static void declare(Family table) {
@@ -67,6 +71,14 @@ final class AggregateFunctions {
         "The value in the row with the greatest key.",
         call -> Picker.byKey(call, 1));
     table.aggregate(
+        "min_by(value T, key ANY, count INT) ARRAY",
+        "The values in so many rows with the least keys, least first.",
+        call -> ranked(call, false));
+    table.aggregate(
+        "max_by(value T, key ANY, count INT) ARRAY",
+        "The values in so many rows with the greatest keys, greatest first.",
+        call -> ranked(call, true));
+    table.aggregate(
         "first first_value any_value(value T, [ignoreNulls BOOLEAN]) T",
         "The first value seen, which may be NULL unless NULLs are ignored.",
         call -> Picker.byArrival(call, -1));
@@ -107,6 +119,48 @@ final class AggregateFunctions {
           "The bitwise " + step + " of the values.",
           call -> LongFold.bind(call, step));
     }
+  }
+
+  private static Aggregate ranked(CallSite call, boolean greatest) {
+    long count = (Long) call.constant(2);
+    if (count < 1 || count > MOST_RANKED) {
+      throw call.refuse("the count must be from 1 to " + MOST_RANKED);
+    }
+    Expression pair =
+        beside(
+            call,
+            1,
+            Expressions.struct(
+                List.of("key", "value"), List.of(call.argument(1), call.argument(0))));
+    return ValueCounts.bind(
+        call.named(greatest ? "greatest_by" : "least_by").with(pair, call.argument(2)),
+        new ArrayType(call.type(0)),
+        pairs -> {
+          if (pairs.size() > count) {
+            pairs.remove(greatest ? pairs.firstKey() : pairs.lastKey());
+          }
+        },
+        pairs ->
+            pairs.isEmpty()
+                ? null
+                : (greatest ? pairs.descendingMap() : pairs)
+                    .entrySet().stream()
+                        .flatMap(
+                            each ->
+                                Collections.nCopies(
+                                    (int) Math.min(count, each.getValue()), (List<?>) each.getKey())
+                                    .stream())
+                        .limit(count)
+                        .map(each -> each.get(1))
+                        .toList());
+  }
+
+  /** The value in the rows where an argument is not NULL. */
+  static Expression beside(CallSite call, int argument, Expression value) {
+    return Expressions.caseWhen(
+        List.of(Expressions.isNull(call.argument(argument))),
+        List.of(new Literal(value.type(), null), value),
+        call.place());
   }
 
   private static Aggregate extreme(CallSite call, int sign) {

@@ -78,6 +78,15 @@ final class ArrayFunctions {
         "The array with the value at its start.",
         call -> call.invoke("concat", call.invoke("array", call.argument(1)), call.argument(0)));
     table.custom(
+        "array_insert(array ARRAY, position INT, value ANY) ARRAY",
+        "The array with the value at a position, from 1 or back from -1. A gap is filled with NULLs.",
+        call -> {
+          DataType type = call.invoke("array_append", call.argument(0), call.argument(2)).type();
+          return call.casting(0, type)
+              .casting(2, ((ArrayType) type).element())
+              .perRowWithNulls(type, r -> r.isNull(0) || r.isNull(1) ? null : insert(r));
+        });
+    table.custom(
         "array_compact(array ARRAY) ARRAY",
         "The array without NULLs.",
         call -> call.perRow(call.type(0), r -> present(r).toList()));
@@ -220,6 +229,18 @@ final class ArrayFunctions {
               .formatted(call.argument(0), call.type(0), call.argument(1), call.type(1)));
     }
     return ordered(call.casting(0, new ArrayType(type)).casting(1, type));
+  }
+
+  private static List<?> insert(Cursor r) {
+    long position = r.whole(1);
+    if (position == 0) {
+      throw new ValueException("positions start at 1");
+    }
+    List<@Nullable Object> elements = r.list(0);
+    int gap = Limits.length(Math.abs(position) - 1 - elements.size());
+    elements.addAll(position > 0 ? elements.size() : 0, Collections.nCopies(gap, null));
+    elements.add((int) (position > 0 ? position - 1 : elements.size() + position + 1), r.get(2));
+    return elements;
   }
 
   private static Stream<Object> present(Cursor r) {

@@ -12,6 +12,7 @@ import dev.lakebeam.sdk.internal.expr.Expressions;
 import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.ValueException;
+import dev.lakebeam.sdk.internal.json.Utf8;
 import dev.lakebeam.sdk.internal.text.ValueText;
 import dev.lakebeam.sdk.internal.types.DataType;
 import java.net.URI;
@@ -141,6 +142,33 @@ final class EncodingFunctions {
         "The number in text, by a format of 0 or 9 for digits, and , . $ S MI PR.",
         EncodingFunctions::toNumber);
     table.lenient("to_number");
+    table.scalar(
+        "luhn_check(digits STRING) BOOLEAN",
+        "Whether the text is digits that pass Luhn's check, as a card number's do.",
+        r -> passesLuhn(r.bytes(0)));
+    table.scalar(
+        "quote(text STRING) STRING",
+        "The text in single quotes, with a backslash before each of its own.",
+        r -> "'" + r.string(0).replace("'", "\\'") + "'");
+    table.scalar(
+        "is_valid_utf8(bytes BINARY) BOOLEAN",
+        "Whether the bytes are UTF-8.",
+        EncodingFunctions::isUtf8);
+    table.scalar(
+        "make_valid_utf8(bytes BINARY) STRING",
+        "The text, with U+FFFD for what is not UTF-8.",
+        r -> r.string(0));
+    table.scalar(
+        "validate_utf8(bytes BINARY) STRING",
+        "The text. Bytes that are not UTF-8 fail.",
+        r -> {
+          if (!isUtf8(r)) {
+            throw new ValueException(
+                "the bytes are not UTF-8. Use try_validate_utf8 to get NULL instead");
+          }
+          return r.string(0);
+        });
+    table.lenient("validate_utf8");
     table.scalar(
         "format_number(number NUMERIC, places INT) STRING",
         "The number rounded, with commas between thousands.",
@@ -338,5 +366,22 @@ final class EncodingFunctions {
     } catch (IllegalArgumentException e) {
       throw new ValueException("the pattern is not valid");
     }
+  }
+
+  private static boolean isUtf8(Cursor r) {
+    byte[] bytes = r.bytes(0);
+    return Utf8.isValid(bytes, 0, bytes.length);
+  }
+
+  private static boolean passesLuhn(byte[] digits) {
+    int sum = 0;
+    for (int i = 0; i < digits.length; i++) {
+      int digit = digits[digits.length - 1 - i] - '0';
+      if (digit < 0 || digit > 9) {
+        return false;
+      }
+      sum = (sum + (i % 2 == 0 ? digit : 2 * digit % 10 + digit / 5)) % 10;
+    }
+    return digits.length > 0 && sum == 0;
   }
 }

@@ -29,6 +29,8 @@ public final class Functions {
           "rand",
           "random",
           "randn",
+          "uniform",
+          "randstr",
           "uuid");
 
   /** With ANSI mode off, these give NULL where they would fail, as their try_ forms do. */
@@ -57,7 +59,8 @@ public final class Functions {
     PATTERNS("Patterns"),
     MAPS("Maps and structs"),
     ARRAYS("Arrays and lambdas"),
-    JSON("JSON"),
+    JSON("JSON and VARIANT"),
+    RECORDS("CSV and XML"),
     ENCODINGS("Hashes, encodings and formats"),
     AGGREGATES("Aggregates");
 
@@ -81,6 +84,10 @@ public final class Functions {
           case MAPS -> MapFunctions.declare(table);
           case ARRAYS -> ArrayFunctions.declare(table);
           case JSON -> JsonFunctions.declare(table);
+          case RECORDS -> {
+            CsvFunctions.declare(table);
+            XmlFunctions.declare(table);
+          }
           case ENCODINGS -> EncodingFunctions.declare(table);
           case AGGREGATES -> AggregateFunctions.declare(table);
         }

@@ -116,6 +116,13 @@ final class JsonFunctions {
     }
   }
 
+  static TimeFormats formats(CallSite call, Map<String, String> options) {
+    return new TimeFormats(
+        pattern(call, options.get("dateFormat")),
+        pattern(call, options.get("timestampFormat")),
+        zone(call, options));
+  }
+
   private static Expression fromJson(CallSite call) {
     DataType type = Sql.typeOrColumns((String) call.constant(1), call.place());
     if (TypeRules.isAtomic(type) || (type instanceof MapType map && map.key() != STRING)) {
@@ -130,11 +137,7 @@ final class JsonFunctions {
           ? call.invoke("parse_json", call.argument(0))
           : call.perRow(type, r -> VariantFunctions.parse(r.bytes(0), true));
     }
-    TimeFormats formats =
-        new TimeFormats(
-            pattern(call, options.get("dateFormat")),
-            pattern(call, options.get("timestampFormat")),
-            zone(call, options));
+    TimeFormats formats = formats(call, options);
     return call.in(failFast ? Call.Mode.STRICT : Call.Mode.TOTAL)
         .kernel(
             type,

@@ -11,13 +11,17 @@ import dev.lakebeam.sdk.internal.expr.Expressions;
 import dev.lakebeam.sdk.internal.expr.Let;
 import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
+import dev.lakebeam.sdk.internal.expr.ValueOrder;
 import dev.lakebeam.sdk.internal.expr.Vectors;
 import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.MapType;
 import dev.lakebeam.sdk.internal.types.StructType;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** Functions that take a lambda. */
 final class LambdaFunctions {
@@ -54,6 +58,10 @@ final class LambdaFunctions {
         call ->
             transform(call, call.invoke("arrays_zip", call.argument(0), call.argument(1)), true));
     table.custom(
+        "map_zip_with(a MAP, b MAP, function LAMBDA) MAP",
+        "For each key of either map, (key, x, y) -> ..., with NULL for a value that is missing.",
+        LambdaFunctions::zipMaps);
+    table.custom(
         "map_filter(map MAP, condition LAMBDA) MAP",
         "The entries for which (key, value) -> ... is true.",
         call -> test(call, call.type(0), LambdaFunctions::keep));
@@ -73,6 +81,36 @@ final class LambdaFunctions {
                 "map_from_arrays",
                 call.invoke("map_keys", call.argument(0)),
                 transform(call, call.argument(0), true)));
+  }
+
+  private static Expression zipMaps(CallSite call) {
+    Expression keys =
+        call.invoke(
+            "array_union",
+            call.invoke("map_keys", call.argument(0)),
+            call.invoke("map_keys", call.argument(1)));
+    DataType key = ((ArrayType) keys.type()).element();
+    DataType x = ((MapType) call.type(0)).value();
+    DataType y = ((MapType) call.type(1)).value();
+    Expression entries =
+        call.with(call.cast(0, new MapType(key, x)), call.cast(1, new MapType(key, y)), keys)
+            .perRow(
+                new ArrayType(
+                    StructType.of(new Field("key", key), new Field("x", x), new Field("y", y))),
+                r -> {
+                  Map<Object, Object> a = valuesByKey(r.list(0));
+                  Map<Object, Object> b = valuesByKey(r.list(1));
+                  return r.list(2).stream()
+                      .map(each -> Arrays.asList(each, a.get(each), b.get(each)))
+                      .toList();
+                });
+    return call.invoke("map_from_arrays", keys, transform(call, entries, true));
+  }
+
+  private static Map<Object, Object> valuesByKey(List<?> entries) {
+    Map<Object, Object> values = new TreeMap<>(ValueOrder::compare);
+    entries.forEach(entry -> values.put(((List<?>) entry).get(0), ((List<?>) entry).get(1)));
+    return values;
   }
 
   private static Lambda.Bound lambda(CallSite call, Expression collection, boolean unpacks) {

@@ -16,6 +16,7 @@ import dev.lakebeam.sdk.internal.expr.Call;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
+import dev.lakebeam.sdk.internal.expr.ValueException;
 import dev.lakebeam.sdk.internal.text.Numbers;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.DecimalType;
@@ -26,6 +27,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
@@ -53,6 +55,33 @@ final class MathFunctions {
         call ->
             call.in(Call.Mode.VOLATILE)
                 .perRow(DOUBLE, r -> ThreadLocalRandom.current().nextGaussian()));
+    table.custom(
+        "uniform(low NUMERIC, high NUMERIC) NUMERIC",
+        "A random number from low up to high, of their type.",
+        call ->
+            call.cast(
+                call.invoke(
+                    "+",
+                    call.cast(0, DOUBLE),
+                    call.invoke(
+                        "*",
+                        call.invoke("rand"),
+                        call.invoke("-", call.cast(1, DOUBLE), call.cast(0, DOUBLE)))),
+                call.unified().type(0)));
+    table.custom(
+        "randstr(length INT) STRING",
+        "Random letters and digits.",
+        call ->
+            call.in(Call.Mode.VOLATILE)
+                .perRow(
+                    STRING,
+                    r ->
+                        ThreadLocalRandom.current()
+                            .ints('0', 'z' + 1)
+                            .filter(Character::isLetterOrDigit)
+                            .limit(Limits.length(r.whole(0)))
+                            .mapToObj(Character::toString)
+                            .collect(Collectors.joining())));
     table.custom(
         "uuid() STRING",
         "A random UUID.",
@@ -137,6 +166,17 @@ final class MathFunctions {
                 : LongStream.rangeClosed(1, r.whole(0)).reduce(1, Math::multiplyExact));
     table.scalar(
         "bit_count(n BIGINT) INT", "The number of bits set.", r -> Long.bitCount(r.whole(0)));
+    table.scalar("bit_count(truth BOOLEAN) INT", "1 or 0.", r -> r.bool(0) ? 1 : 0);
+    table.scalar(
+        "bit_get getbit(n INTEGRAL, position INT) TINYINT",
+        "The bit at a position, from 0 for the lowest.",
+        r -> {
+          int bits = Byte.SIZE << List.of(TINYINT, SMALLINT, INT, BIGINT).indexOf(r.type(0));
+          if (r.whole(1) < 0 || r.whole(1) >= bits) {
+            throw new ValueException("the position must be from 0 to " + (bits - 1));
+          }
+          return r.whole(0) >> r.whole(1) & 1;
+        });
     shift(
         table,
         "shiftleft",
@@ -186,6 +226,23 @@ final class MathFunctions {
     real(table, "sinh", "The hyperbolic sine.", Math::sinh);
     real(table, "cosh", "The hyperbolic cosine.", Math::cosh);
     real(table, "tanh", "The hyperbolic tangent.", Math::tanh);
+    real(table, "sec", "The secant.", x -> 1 / Math.cos(x));
+    real(table, "csc", "The cosecant.", x -> 1 / Math.sin(x));
+    real(
+        table,
+        "asinh",
+        "The inverse hyperbolic sine.",
+        x -> Math.copySign(StrictMath.log(Math.abs(x) + Math.hypot(x, 1)), x));
+    real(
+        table,
+        "acosh",
+        "The inverse hyperbolic cosine.",
+        x -> StrictMath.log(x + Math.sqrt(x - 1) * Math.sqrt(x + 1)));
+    real(
+        table,
+        "atanh",
+        "The inverse hyperbolic tangent.",
+        x -> (StrictMath.log1p(x) - StrictMath.log1p(-x)) / 2);
     real(table, "degrees", "Radians as degrees.", Math::toDegrees);
     real(table, "radians", "Degrees as radians.", Math::toRadians);
     table.scalar(

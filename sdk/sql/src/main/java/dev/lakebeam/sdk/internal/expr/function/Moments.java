@@ -32,16 +32,37 @@ final class Moments extends GroupArrays {
               .map(name -> new Field(name, DOUBLE))
               .toList());
 
-  private final Formula formula;
+  private final RowFunction formula;
   private final double[][] columns = new double[STATE.size()][0];
 
-  private Moments(Formula formula) {
+  private Moments(RowFunction formula) {
     this.formula = formula;
   }
 
   /** With one argument, it is both x and y. */
   static Aggregate bind(CallSite call, Formula formula) {
-    return call.aggregate(DOUBLE, STATE, () -> new Moments(formula));
+    return call.aggregate(
+        DOUBLE,
+        STATE,
+        () ->
+            new Moments(
+                r ->
+                    r.real(0) == 0
+                        ? null
+                        : formula.apply(r.real(0), r.real(3), r.real(4), r.real(5))));
+  }
+
+  /** The first argument's value on the least-squares line, where the second is 0. */
+  static Aggregate intercept(CallSite call) {
+    return call.aggregate(
+        DOUBLE,
+        STATE,
+        () ->
+            new Moments(
+                r ->
+                    r.real(4) == 0
+                        ? null
+                        : r.real(6) + r.real(1) - r.real(5) / r.real(4) * (r.real(7) + r.real(2))));
   }
 
   @Override
@@ -105,12 +126,7 @@ final class Moments extends GroupArrays {
                     new DoubleVector(DOUBLE, to - from, Arrays.copyOfRange(column, from, to), null))
             .toList();
     return finished
-        ? Cursor.map(
-            fields,
-            to - from,
-            DOUBLE,
-            true,
-            r -> r.real(0) == 0 ? null : formula.apply(r.real(0), r.real(3), r.real(4), r.real(5)))
+        ? Cursor.map(fields, to - from, DOUBLE, true, formula)
         : new StructVector(STATE, to - from, fields, null);
   }
 

@@ -4,19 +4,24 @@ import dev.lakebeam.sdk.internal.expr.ValueException;
 import dev.lakebeam.sdk.internal.types.DecimalType;
 import java.io.Serializable;
 import java.math.BigDecimal;
+import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** A format of to_number, such as {@code S$9,999.99}. */
+/** A format of to_number and to_char, such as {@code S$9,999.99}. */
 final class NumberFormat implements Serializable {
   private static final Pattern FORMAT =
       Pattern.compile("(S|MI)?(\\$)?([09]+(?:,[09]+)*)?(?:(\\.)([09]*))?(\\$)?(S|MI|PR)?");
 
   private final DecimalType type;
   private final Pattern text;
+
+  /** By group of {@link #FORMAT}, what the format has there. */
+  private final List<String> tokens;
 
   /** Compiles a format. Throws {@link ValueException} if it is not valid. */
   NumberFormat(String format) {
@@ -29,6 +34,10 @@ final class NumberFormat implements Serializable {
     if (type.precision() == 0 || type.precision() > DecimalType.MAX_PRECISION) {
       throw new ValueException("the format is not valid. Write one like S$9,999.99");
     }
+    tokens =
+        IntStream.rangeClosed(0, parts.groupCount())
+            .mapToObj(i -> Objects.requireNonNullElse(parts.group(i), ""))
+            .toList();
     String number =
         dollar(parts.group(2))
             + digits(whole)
@@ -74,5 +83,48 @@ final class NumberFormat implements Serializable {
     }
     BigDecimal number = new BigDecimal(digits);
     return given.contains("-") || given.contains("<") ? number.negate() : number;
+  }
+
+  /** The number at the format's width, or # for each digit if it has too many on either side. */
+  String format(BigDecimal value) {
+    BigDecimal size = value.abs().stripTrailingZeros();
+    String whole = tokens.get(3);
+    boolean point = !tokens.get(4).isEmpty();
+    String digits =
+        size.compareTo(BigDecimal.ONE) >= 0 || (point && !whole.isEmpty())
+            ? size.toBigInteger().toString()
+            : "";
+    boolean fits =
+        digits.length() <= type.precision() - type.scale() && size.scale() <= type.scale();
+    StringBuilder out = new StringBuilder();
+    int left = digits.length();
+    for (int i = whole.length() - 1; i >= 0; i--) {
+      boolean blank = left <= 0 && !whole.startsWith("0");
+      if (whole.charAt(i) == ',') {
+        out.append(blank || !fits ? ' ' : ',');
+      } else {
+        out.append(!fits ? '#' : blank ? ' ' : --left >= 0 ? digits.charAt(left) : '0');
+      }
+    }
+    out.reverse();
+    if (type.scale() > 0) {
+      String fraction =
+          fits
+              ? size.setScale(type.scale()).toPlainString().replaceFirst(".*\\.", "")
+              : "#".repeat(type.scale());
+      out.append('.').append(fraction);
+    } else if (point) {
+      out.append(' ');
+    }
+    boolean negative = value.signum() < 0;
+    String body = tokens.get(2) + out + tokens.get(6);
+    String before = tokens.get(7).equals("PR") && negative ? "<" : shown(tokens.get(1), negative);
+    String after =
+        tokens.get(7).equals("PR") ? (negative ? ">" : "  ") : shown(tokens.get(7), negative);
+    return body.replaceFirst("^ *", "$0" + before) + after;
+  }
+
+  private static String shown(String sign, boolean negative) {
+    return sign.isEmpty() ? "" : negative ? "-" : sign.equals("S") ? "+" : " ";
   }
 }

@@ -3,6 +3,7 @@ package dev.lakebeam.sdk.internal.expr.function;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.BytesVector;
@@ -34,6 +35,14 @@ import org.jspecify.annotations.Nullable;
 public record PythonCall(FunctionDefinition.Python function, List<Expression> children, Place place)
     implements Expression {
   private static final int ROWS_PER_REQUEST = 4096;
+
+  public PythonCall {
+    if (holdsVariant(new StructType(function.parameters())) || holdsVariant(function.returns())) {
+      throw new DefinitionException(
+          function.place(),
+          "A VARIANT in a Python function is not supported. Pass a STRING, with to_json and parse_json.");
+    }
+  }
 
   @Override
   public Vector evaluate(Batch batch) {
@@ -67,6 +76,17 @@ public record PythonCall(FunctionDefinition.Python function, List<Expression> ch
       values.forEach(results::append);
     }
     return results.build();
+  }
+
+  private static boolean holdsVariant(DataType type) {
+    if (type instanceof StructType struct) {
+      return struct.fields().stream().anyMatch(field -> holdsVariant(field.type()));
+    } else if (type instanceof MapType map) {
+      return holdsVariant(map.entry());
+    }
+    return type instanceof ArrayType array
+        ? holdsVariant(array.element())
+        : type == Primitive.VARIANT;
   }
 
   private String declaration() {

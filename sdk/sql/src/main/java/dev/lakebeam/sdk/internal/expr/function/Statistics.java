@@ -4,6 +4,7 @@ import static dev.lakebeam.sdk.internal.types.Primitive.BIGINT;
 import static dev.lakebeam.sdk.internal.types.Primitive.DOUBLE;
 
 import dev.lakebeam.sdk.internal.expr.Aggregate;
+import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.types.ArrayType;
@@ -21,6 +22,11 @@ final class Statistics {
   private Statistics() {}
 
   static void declare(Family table) {
+    ofMoments(table);
+    ofValues(table);
+  }
+
+  private static void ofMoments(Family table) {
     moments(
         table,
         "var_samp variance(x DOUBLE)",
@@ -62,6 +68,48 @@ final class Statistics {
         "regr_r2(y DOUBLE, x DOUBLE)",
         "The share of y's variance that the least-squares line explains.",
         (n, yy, xx, xy) -> xx == 0 ? null : (Double) (yy == 0 ? 1 : xy * xy / (xx * yy)));
+    moments(
+        table,
+        "regr_sxx(y DOUBLE, x DOUBLE)",
+        "The sum of x's squared deviations.",
+        (n, yy, xx, xy) -> xx);
+    moments(
+        table,
+        "regr_syy(y DOUBLE, x DOUBLE)",
+        "The sum of y's squared deviations.",
+        (n, yy, xx, xy) -> yy);
+    moments(
+        table,
+        "regr_sxy(y DOUBLE, x DOUBLE)",
+        "The sum of the products of the deviations.",
+        (n, yy, xx, xy) -> xy);
+    table.aggregate(
+        "regr_intercept(y DOUBLE, x DOUBLE) DOUBLE",
+        "Where the least-squares line meets x = 0.",
+        Moments::intercept);
+    table.aggregate(
+        "regr_count(y NUMERIC, x NUMERIC) BIGINT",
+        "The rows in which neither is NULL, which are those that all regr functions take.",
+        call -> ofPairs(call, "count", 0));
+    table.aggregate(
+        "regr_avgx(y NUMERIC, x NUMERIC) NUMERIC",
+        "The mean of x.",
+        call -> ofPairs(call, "avg", 1));
+    table.aggregate(
+        "regr_avgy(y NUMERIC, x NUMERIC) NUMERIC",
+        "The mean of y.",
+        call -> ofPairs(call, "avg", 0));
+    table.aggregate(
+        "skewness(x DOUBLE) DOUBLE",
+        "The skewness of a population; NULL if x is constant.",
+        call -> HigherMoments.bind(call, false));
+    table.aggregate(
+        "kurtosis(x DOUBLE) DOUBLE",
+        "The excess kurtosis of a population; NULL if x is constant.",
+        call -> HigherMoments.bind(call, true));
+  }
+
+  private static void ofValues(Family table) {
     table.aggregate(
         "mode(value T) T",
         "The most frequent value; of several, the least.",
@@ -111,6 +159,11 @@ final class Statistics {
         "approx_count_distinct(value ANY, [error DOUBLE]) BIGINT",
         "The number of distinct values: exact below 4,096, and then with a standard error of 1.6%.",
         Statistics::approximateCount);
+  }
+
+  private static Aggregate ofPairs(CallSite call, String function, int argument) {
+    Expression value = AggregateFunctions.beside(call, 1 - argument, call.argument(argument));
+    return Functions.aggregate(function, List.of(value), false, call.place());
   }
 
   private static void moments(Family table, String signature, String doc, Moments.Formula formula) {

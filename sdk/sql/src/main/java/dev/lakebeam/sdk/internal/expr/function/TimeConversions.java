@@ -51,6 +51,17 @@ final class TimeConversions {
         "The time as text.",
         TimeConversions::format);
     table.custom(
+        "to_char to_varchar(number NUMERIC, format STRING) STRING",
+        "The number as text, by a format of to_number. If it does not fit, its digits are #.",
+        call ->
+            call.casting(
+                    0,
+                    TypeRules.isFloatingPoint(call.type(0))
+                        ? new DecimalType(30, 15)
+                        : TypeRules.asDecimal(call.type(0)))
+                .checking(1, NumberFormat::new)
+                .perRow(STRING, r -> r.compiled(1, NumberFormat::new).format(r.decimal(0))));
+    table.custom(
         "from_unixtime(seconds BIGINT, [pattern STRING]) STRING",
         "Seconds since 1970 as text, by default yyyy-MM-dd HH:mm:ss.",
         call -> format(call.with(call.cast(0, TIMESTAMP), pattern(call))));

@@ -28,7 +28,10 @@ public sealed interface Query extends Serializable {
       Place place)
       implements Query {}
 
-  /** An entry of a select list. Only a generator has several aliases: {@code AS (k, v)}. */
+  /**
+   * An entry of a select list. Only a generator has several aliases: {@code AS (k, v)}. A {@link
+   * Expr.Named} value takes the place of the column that the star before it left out.
+   */
   record Item(Expr value, List<String> aliases) implements Serializable {
     public Item(Expr value, String... aliases) {
       this(value, List.of(aliases));

@@ -104,4 +104,12 @@ class PythonCallTest {
       }
     }
   }
+
+  @Test
+  void aVariantIsRefusedByName() {
+    FunctionDefinition[] f = declare("(x ARRAY<VARIANT>) RETURNS INT", "return 1");
+
+    assertThatThrownBy(() -> Fixture.bind("f(NULL)", f))
+        .hasMessageContaining("A VARIANT in a Python function is not supported");
+  }
 }

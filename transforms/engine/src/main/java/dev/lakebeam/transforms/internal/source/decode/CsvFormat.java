@@ -2,6 +2,8 @@ package dev.lakebeam.transforms.internal.source.decode;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.lakebeam.sdk.internal.formats.CsvOptions;
+import dev.lakebeam.sdk.internal.formats.CsvScanner;
 import dev.lakebeam.sdk.internal.json.Dialect;
 import dev.lakebeam.sdk.internal.json.Inference;
 import dev.lakebeam.sdk.internal.json.JsonScanner;
@@ -56,7 +58,7 @@ public final class CsvFormat extends TextFormat {
       return new Rows(scanner, separator, declared ? known : numberedNames(scanner, head), null);
     }
 
-    int end = scanner.scan(head);
+    int end = scan(scanner, head);
     if (end < 0 || scanner.size > Inference.MAX_COLUMNS) {
       throw new UnclearFile(
           head.place(),
@@ -100,6 +102,19 @@ public final class CsvFormat extends TextFormat {
             ? CsvHead.separatorGiving(names.size(), record, options)
             : options.separator();
     readAll(new Rows(new CsvScanner(separator, options), separator, names, null), record, sink);
+  }
+
+  /** Scans the record at the window's position, and returns where its line break is. */
+  private static int scan(CsvScanner scanner, TextWindow window) throws IOException {
+    while (true) {
+      int end = scanner.scan(window.data, window.position, window.limit, window.ended);
+      if (end != CsvScanner.CUT_SHORT) {
+        return end;
+      } else if (window.isFull()) {
+        return CsvScanner.BROKEN;
+      }
+      window.fill();
+    }
   }
 
   private static void skipBlankLines(TextWindow head) throws IOException {
@@ -146,7 +161,7 @@ public final class CsvFormat extends TextFormat {
 
   private static List<String> numberedNames(CsvScanner scanner, TextWindow head)
       throws IOException {
-    scanner.scan(head);
+    scan(scanner, head);
     List<String> names = new ArrayList<>();
     for (int i = 0; i < Math.min(scanner.size, Inference.MAX_COLUMNS); i++) {
       names.add("_c" + i);
@@ -191,7 +206,6 @@ public final class CsvFormat extends TextFormat {
     private final CsvScanner scanner;
     private final String[] names;
     private final byte @Nullable [] header;
-    private final byte[] nullValue = options.nullValue().getBytes(UTF_8);
     private final Tokens tokens = new Tokens();
 
     /** How many fields a record must have. Spreadsheets leave unnamed, empty ones after them. */
@@ -211,14 +225,14 @@ public final class CsvFormat extends TextFormat {
 
     @Override
     public void announce(RecordSink sink) {
-      tokens.startFields(nullValue);
+      tokens.startFields(new byte[0]);
       Arrays.stream(names, 0, required).forEach(tokens::addNull);
       sink.header(tokens);
     }
 
     @Override
     public void readNext(TextWindow window, RecordSink sink) throws IOException {
-      int end = scanner.scan(window);
+      int end = scan(scanner, window);
       long line = window.line;
       if (end == CsvScanner.BROKEN) {
         end = window.lineBreak();
@@ -237,7 +251,7 @@ public final class CsvFormat extends TextFormat {
 
     @Override
     public void skipNext(TextWindow window) throws IOException {
-      int end = scanner.scan(window);
+      int end = scan(scanner, window);
       window.line += end == CsvScanner.BROKEN ? 0 : scanner.innerLines;
       window.endLine(end == CsvScanner.BROKEN ? window.lineBreak() : end);
     }
@@ -253,7 +267,7 @@ public final class CsvFormat extends TextFormat {
     private boolean fill(TextWindow window, int end) {
       tokens.startFields(scanner.data);
       for (int field = 0; field < scanner.size; field++) {
-        if (isNull(field)) {
+        if (scanner.isNull(field)) {
           if (field < required) {
             tokens.addNull(names[field]);
           }
@@ -265,14 +279,6 @@ public final class CsvFormat extends TextFormat {
       }
       return Utf8.isValid(window.data, window.position, end)
           && (scanner.size > 1 || !isBlank(window.data, window.position, end));
-    }
-
-    private boolean isNull(int field) {
-      int from = scanner.starts[field];
-      int to = scanner.ends[field];
-      return (from == to && !scanner.quoted[field])
-          || (to - from == nullValue.length
-              && Arrays.equals(scanner.data, from, to, nullValue, 0, nullValue.length));
     }
   }
 }

@@ -1,5 +1,7 @@
 package dev.lakebeam.transforms.internal.source.decode;
 
+import dev.lakebeam.sdk.internal.formats.CsvOptions;
+import dev.lakebeam.sdk.internal.formats.CsvScanner;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -90,7 +92,7 @@ final class CsvHead {
     List<Integer> widths = new ArrayList<>();
     int stop = Math.min(head.limit, head.position + TextWindow.HEAD_BYTES);
     for (int at = head.position; at < stop && widths.size() < SAMPLE_RECORDS; ) {
-      int end = scanner.scan(head, at);
+      int end = scanner.scan(head.data, at, head.limit, head.ended);
       if (end != at) {
         widths.add(end < 0 ? 0 : scanner.size);
       }

@@ -1,5 +1,7 @@
 package dev.lakebeam.transforms.internal.source.decode;
 
+import dev.lakebeam.sdk.internal.formats.CsvOptions;
+import dev.lakebeam.sdk.internal.formats.CsvScanner;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,7 +27,7 @@ final class CsvTitle {
     CsvScanner scanner = new CsvScanner(separator, options);
     int stop = Math.min(head.limit, head.position + TextWindow.HEAD_BYTES);
     for (int at = head.position; at < stop && rows.size() < SAMPLE_RECORDS; ) {
-      int end = scanner.scan(head, at);
+      int end = scanner.scan(head.data, at, head.limit, head.ended);
       starts.add(at);
       rows.add(IntStream.range(0, end < 0 ? 0 : scanner.size).mapToObj(scanner::text).toList());
       end = end < 0 ? head.nextLineFeed(at) : end;

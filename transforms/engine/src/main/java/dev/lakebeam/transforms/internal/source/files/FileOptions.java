@@ -2,6 +2,7 @@ package dev.lakebeam.transforms.internal.source.files;
 
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.formats.CsvOptions;
 import dev.lakebeam.sdk.internal.json.Decoding;
 import dev.lakebeam.sdk.internal.json.Dialect;
 import dev.lakebeam.sdk.internal.json.Fit;
@@ -15,7 +16,6 @@ import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.transforms.internal.source.SourceOptions;
-import dev.lakebeam.transforms.internal.source.decode.CsvOptions;
 import java.io.Serializable;
 import java.nio.charset.Charset;
 import java.text.DecimalFormatSymbols;
@@ -105,9 +105,9 @@ record FileOptions(
   private static CsvOptions csv(SourceOptions values) {
     return new CsvOptions(
         values.flag("header", true),
-        values.get("sep", FileOptions::separator),
-        values.get("quote", (int) '"', FileOptions::character),
-        values.get("escape", CsvOptions.NONE, FileOptions::character),
+        values.get("sep", CsvOptions::separatorOf),
+        values.get("quote", (int) '"', CsvOptions::characterOf),
+        values.get("escape", CsvOptions.NONE, CsvOptions::characterOf),
         values.get("skipRows", FileOptions::lineCount),
         values.get("nullValue", "", text -> text),
         values.flag("multiLine", true),
@@ -123,22 +123,6 @@ record FileOptions(
     return DecimalFormatSymbols.getInstance(locale).getDecimalSeparator() == ','
         ? Dialect.DECIMAL_COMMA
         : Dialect.DECIMAL_POINT;
-  }
-
-  private static String separator(String text) {
-    if (text.isEmpty() || text.contains("\n") || text.contains("\r")) {
-      throw new IllegalArgumentException("give one or more characters that are no line break");
-    }
-    return text.replace("\\t", "\t");
-  }
-
-  private static int character(String text) {
-    if (text.isEmpty() || text.equals("\0")) {
-      return CsvOptions.NONE;
-    } else if (!text.matches("[ -~]")) {
-      throw new IllegalArgumentException("give one ASCII character, or '' for none");
-    }
-    return text.charAt(0);
   }
 
   private static String rescuedName(String text) {

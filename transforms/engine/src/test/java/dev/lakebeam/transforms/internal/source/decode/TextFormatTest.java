@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.internal.batch.Batches;
+import dev.lakebeam.sdk.internal.formats.CsvOptions;
 import dev.lakebeam.sdk.internal.json.Decoding;
 import dev.lakebeam.sdk.internal.json.RandomJson;
 import dev.lakebeam.sdk.internal.json.Tokens;

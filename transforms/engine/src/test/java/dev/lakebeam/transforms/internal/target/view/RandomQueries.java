@@ -25,6 +25,9 @@ final class RandomQueries {
           "CAST(bool_and(v > 0) AS INT)",
           "length(max(g || g))",
           "max_by(v, v)",
+          "get(max_by(v, v, 3), 1)",
+          "regr_count(k, v) + CAST(regr_avgx(k, v) * 1000 AS BIGINT)",
+          "CAST((kurtosis(v) + skewness(v) + regr_intercept(k, v)) * pi() AS BIGINT)",
           "count(DISTINCT k) + count(DISTINCT v) + min(v)");
 
   private static final List<String> WINDOWS =

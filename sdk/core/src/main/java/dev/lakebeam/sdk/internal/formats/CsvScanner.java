@@ -1,8 +1,7 @@
-package dev.lakebeam.transforms.internal.source.decode;
+package dev.lakebeam.sdk.internal.formats;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.IOException;
 import java.util.Arrays;
 
 /**
@@ -10,80 +9,91 @@ import java.util.Arrays;
  * broken record's text and the next good line, and splitting needs byte offsets, none of which CSV
  * libraries give.
  */
-final class CsvScanner {
+public final class CsvScanner {
   /**
    * What {@link #scan} gives for a quote that is never closed or has text after it, and for too
    * many fields.
    */
-  static final int BROKEN = -1;
+  public static final int BROKEN = -1;
 
-  private static final int CUT_SHORT = -2;
+  /** What it gives when more bytes might complete the record. */
+  public static final int CUT_SHORT = -2;
+
   private static final int MAX_FIELDS = 1 << 16;
 
   /** The record's fields are ranges of this array. */
-  byte[] data = {};
+  public byte[] data = {};
 
-  int[] starts = new int[16];
-  int[] ends = new int[16];
-  boolean[] quoted = new boolean[16];
-  int size;
+  public int[] starts = new int[16];
+  public int[] ends = new int[16];
+  private boolean[] quoted = new boolean[16];
+  public int size;
 
   /** The line breaks within the record's quotes. */
-  int innerLines;
+  public int innerLines;
 
   private final byte[] separator;
   private final CsvOptions options;
   private final int quote;
+  private final byte[] nullValue;
+  private boolean breaksLines = true;
   private boolean escaped;
   private byte[] unescaped = {};
 
-  CsvScanner(String separator, CsvOptions options) {
+  public CsvScanner(String separator, CsvOptions options) {
     this.separator = separator.getBytes(UTF_8);
     this.options = options;
     quote = options.quote();
+    nullValue = options.nullValue().getBytes(UTF_8);
   }
 
-  String text(int field) {
+  public String text(int field) {
     return new String(data, starts[field], ends[field] - starts[field], UTF_8);
   }
 
   /**
    * Whether the record, of this length, is separators alone, as a spreadsheet saves a blank row.
    */
-  boolean isBare(int length) {
+  public boolean isBare(int length) {
     return length == (size - 1) * separator.length;
   }
 
-  /** Scans the record at the window's position, and returns where its line break is. */
-  int scan(TextWindow window) throws IOException {
-    while (true) {
-      int end = scan(window, window.position);
-      if (end != CUT_SHORT) {
-        return end;
-      } else if (window.isFull()) {
-        return BROKEN;
-      }
-      window.fill();
-    }
+  /** Whether the field is empty with no quotes, or is the text that stands for NULL. */
+  public boolean isNull(int field) {
+    int from = starts[field];
+    int to = ends[field];
+    return (from == to && !quoted[field])
+        || (to - from == nullValue.length
+            && Arrays.equals(data, from, to, nullValue, 0, nullValue.length));
   }
 
-  /** Scans a record in view. Anything negative means that there is no whole one. */
-  int scan(TextWindow window, int from) {
+  /** Scans a range that is one record, whatever line breaks it holds. Says if it is unbroken. */
+  public boolean scanWhole(byte[] in, int from, int to) {
+    breaksLines = false;
+    boolean whole = scan(in, from, to, true) >= 0;
+    breaksLines = true;
+    return whole;
+  }
+
+  /**
+   * Scans a record, and returns where its line break is, or a negative number.
+   *
+   * @param ended whether the text ends at the limit
+   */
+  public int scan(byte[] in, int from, int limit, boolean ended) {
     int escape = options.escape() == CsvOptions.NONE ? quote : options.escape();
-    int end = scan(window, from, escape);
+    int end = scan(in, from, limit, ended, escape);
     if (end == BROKEN && options.escape() == CsvOptions.NONE) {
       escape = '\\';
-      end = scan(window, from, escape);
+      end = scan(in, from, limit, ended, escape);
     }
-    if (end >= 0 && escaped) {
-      unescape(end - from, escape);
+    if ((end >= 0 || !breaksLines) && escaped) {
+      unescape((end >= 0 ? end : limit) - from, escape);
     }
     return end;
   }
 
-  private int scan(TextWindow window, int from, int escape) {
-    byte[] in = window.data;
-    int limit = window.limit;
+  private int scan(byte[] in, int from, int limit, boolean ended, int escape) {
     data = in;
     size = 0;
     innerLines = 0;
@@ -93,7 +103,7 @@ final class CsvScanner {
       if (opening < limit && in[opening] == quote) {
         int closing = closingQuote(opening + 1, limit, escape);
         if (closing < 0) {
-          return window.ended ? BROKEN : closing;
+          return ended ? BROKEN : closing;
         }
         add(opening + 1, closing, true);
         at = skipSpaces(closing + 1, limit);
@@ -102,9 +112,9 @@ final class CsvScanner {
         at = endOfPlain(at, limit);
         add(start, at, false);
       }
-      if (!window.ended && at + separator.length >= limit) {
+      if (!ended && at + separator.length >= limit) {
         return CUT_SHORT;
-      } else if (at == limit || in[at] == '\n' || in[at] == '\r') {
+      } else if (at == limit || isBreak(in[at])) {
         return at;
       } else if (!isSeparator(at, limit) || size == MAX_FIELDS) {
         return BROKEN;
@@ -125,11 +135,15 @@ final class CsvScanner {
     byte first = separator[0];
     for (int at = from; at < limit; at++) {
       byte next = in[at];
-      if (next == '\n' || next == '\r' || (next == first && isSeparator(at, limit))) {
+      if (isBreak(next) || (next == first && isSeparator(at, limit))) {
         return at;
       }
     }
     return limit;
+  }
+
+  private boolean isBreak(byte next) {
+    return (next == '\n' || next == '\r') && breaksLines;
   }
 
   private boolean isSeparator(int at, int limit) {

@@ -1,11 +1,11 @@
-package dev.lakebeam.transforms.internal.source.decode;
+package dev.lakebeam.sdk.internal.formats;
 
 import dev.lakebeam.sdk.internal.json.Dialect;
 import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the user said of CSV files.
+ * What the user said of CSV.
  *
  * @param separator null to tell it from each file's first lines
  * @param quote an ASCII character, or {@link #NONE} if nothing is quoted
@@ -27,4 +27,20 @@ public record CsvOptions(
     implements Serializable {
   /** Equals no byte. */
   public static final int NONE = 256;
+
+  public static String separatorOf(String text) {
+    if (text.isEmpty() || text.contains("\n") || text.contains("\r")) {
+      throw new IllegalArgumentException("give one or more characters that are no line break");
+    }
+    return text.replace("\\t", "\t");
+  }
+
+  public static int characterOf(String text) {
+    if (text.isEmpty() || text.equals("\0")) {
+      return NONE;
+    } else if (!text.matches("[ -~]")) {
+      throw new IllegalArgumentException("give one ASCII character, or '' for none");
+    }
+    return text.charAt(0);
+  }
 }
