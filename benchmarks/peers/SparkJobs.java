@@ -44,7 +44,7 @@ public final class SparkJobs {
       case "ingest" -> jobs.ingest();
       case "multiplex" -> jobs.multiplex();
       case "gold" -> jobs.gold();
-      case "windows", "dedup", "join" -> jobs.stream(args[0]);
+      case "windows", "dedup", "dedup-forever", "join" -> jobs.stream(args[0]);
       default -> jobs.changes(args[3], args[0].equals("merge"));
     }
     jobs.spark.stop();
@@ -96,7 +96,16 @@ public final class SparkJobs {
               a.groupBy(expr("window(ts, '1 minute')"), col("page"))
                   .agg(expr("count(*) AS events"), expr("sum(n) AS total"))
                   .selectExpr("window.start", "page", "events", "total");
-          case "dedup" -> a.dropDuplicatesWithinWatermark("id");
+          case "dedup" -> a.dropDuplicates("id", "ts");
+          case "dedup-forever" -> {
+            // The default store holds every key on the heap.
+            spark
+                .conf()
+                .set(
+                    "spark.sql.streaming.stateStore.providerClass",
+                    "org.apache.spark.sql.execution.streaming.state.RocksDBStateStoreProvider");
+            yield a.dropDuplicates("id");
+          }
           default ->
               a.join(
                       events("b"),

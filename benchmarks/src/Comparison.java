@@ -28,7 +28,7 @@ public final class Comparison implements Callable<Integer> {
 
   @Parameters(
       description =
-          "Of trickle, fleet, upsert, merge, multiplex, ingest and gold. Default: all of these. Others run only when named: windows, dedup, join, keys5m and keys50m, and with --engines lakebeam, adopt and restore.")
+          "Of trickle, fleet, upsert, merge, multiplex, ingest and gold. Default: all of these. Others run only when named: windows, dedup, dedup-forever, join, keys5m and keys50m, and with --engines lakebeam, adopt and restore.")
   private List<String> names = List.of();
 
   @Option(names = "--engines", split = ",", description = "Default: lakebeam,spark,delta-rs.")

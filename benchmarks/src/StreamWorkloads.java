@@ -34,13 +34,18 @@ final class StreamWorkloads {
   private static final StructType EVENT = Sql.columns(COLUMNS);
 
   private static final String FIRST_ROWS =
-      "SELECT n, id, page, ts FROM %s QUALIFY row_number() OVER (PARTITION BY id ORDER BY ts) = 1";
+      "SELECT n, id, page, ts FROM %s QUALIFY row_number() OVER (PARTITION BY %s ORDER BY ts) = 1";
 
   private StreamWorkloads() {}
 
   static List<Workload> all() {
     return List.of(
-        windows(), firstRows(), join(), keys("keys5m", 5_000_000), keys("keys50m", 50_000_000));
+        windows(),
+        firstRows("dedup", "id, ts"),
+        firstRows("dedup-forever", "id"),
+        join(),
+        keys("keys5m", 5_000_000),
+        keys("keys50m", 50_000_000));
   }
 
   private static Workload windows() {
@@ -62,11 +67,11 @@ final class StreamWorkloads {
   }
 
   /** Every tenth event repeats one that came shortly before. */
-  private static Workload firstRows() {
+  private static Workload firstRows(String name, String keys) {
     LongUnaryOperator event = at -> at % 10 == 9 ? Math.max(0, at - 5_001) : at;
     return backlog(
-        "dedup",
-        FIRST_ROWS.formatted(stream("a", FILES_PER_REFRESH)),
+        name,
+        FIRST_ROWS.formatted(stream("a", FILES_PER_REFRESH), keys),
         (trial, round) -> deliverBacklog(trial, "a", trial.rows, event, 0),
         (trial, round) ->
             expectEvents(
@@ -102,7 +107,7 @@ final class StreamWorkloads {
         name,
         keys,
         true,
-        "CREATE STREAMING TABLE t AS " + FIRST_ROWS.formatted(stream("a", Integer.MAX_VALUE)),
+        "CREATE STREAMING TABLE t AS " + FIRST_ROWS.formatted(stream("a", Integer.MAX_VALUE), "id"),
         (trial, round) -> {
           long first = trial.rows + (round - 1L) * FEW_EVENTS;
           for (int file = 0; round == 0 && file < REFRESHES; file++) {
