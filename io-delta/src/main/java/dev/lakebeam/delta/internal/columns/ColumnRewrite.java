@@ -12,9 +12,11 @@ import dev.lakebeam.delta.internal.log.TableChange;
 import dev.lakebeam.delta.internal.log.TableShape;
 import dev.lakebeam.delta.internal.parquet.Selection;
 import dev.lakebeam.delta.internal.upkeep.Clustering;
+import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.json.JsonObject;
 import dev.lakebeam.sdk.internal.work.Work;
 import java.io.IOException;
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -27,6 +29,11 @@ public final class ColumnRewrite {
 
   /** Set in a table once it has been rewritten. */
   private static final String MARK = "lakebeam.converted";
+
+  /** What else changes in the rows, once they have the new columns. */
+  public interface Amendment extends Serializable {
+    Batch apply(Batch rows);
+  }
 
   private ColumnRewrite() {}
 
@@ -53,12 +60,18 @@ public final class ColumnRewrite {
 
   /** Writes the files and commits nothing. It fails if a new type does not hold a value. */
   public static Work<TableChange> of(Snapshot table, ColumnChange change) throws IOException {
+    return of(table, change, rows -> rows);
+  }
+
+  /** The same, with a further change to the rows. */
+  public static Work<TableChange> of(Snapshot table, ColumnChange change, Amendment more)
+      throws IOException {
     TableChange converting = outline(table, change);
     Metadata metadata = RowTracking.withIdColumns(converting.metadata());
     TableFiles files = new TableFiles(table.table(), RowTracking.withIdColumns(table.metadata()));
     List<Work<List<AddFile>>> shares = new ArrayList<>();
     for (List<AddFile> share : FilePacking.pack(table.files(), AddFile::size)) {
-      shares.add(Work.of(shuffle -> write(files, share, change, metadata)));
+      shares.add(Work.of(shuffle -> write(files, share, change, more, metadata)));
     }
     return Work.all(shares)
         .map(written -> converting.adding(written.stream().flatMap(List::stream).toList()));
@@ -66,7 +79,7 @@ public final class ColumnRewrite {
 
   /** Each file gives one, so the rows keep their order and clustering. */
   private static List<AddFile> write(
-      TableFiles table, List<AddFile> share, ColumnChange change, Metadata metadata)
+      TableFiles table, List<AddFile> share, ColumnChange change, Amendment more, Metadata metadata)
       throws IOException {
     try (DataWriter writer = new DataWriter(table.table(), metadata, new WriteBudget())) {
       writer
@@ -77,7 +90,7 @@ public final class ColumnRewrite {
         table.read(
             file,
             Selection.of(table.schema()),
-            (rows, positions) -> writer.write(change.apply(rows)));
+            (rows, positions) -> writer.write(more.apply(change.apply(rows))));
         writer.endFiles();
       }
       return writer.finish();

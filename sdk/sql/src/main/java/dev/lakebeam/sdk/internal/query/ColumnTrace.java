@@ -10,18 +10,23 @@ import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.query.plan.Plan;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.DecimalType;
 import dev.lakebeam.sdk.internal.types.Primitive;
+import java.io.Serializable;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Follows the columns of a query's inputs to its result. */
 public final class ColumnTrace {
@@ -47,6 +52,13 @@ public final class ColumnTrace {
    * @param aliases the names that its values have on the way
    */
   public record Fate(Set<String> copies, Set<String> derived, Set<String> aliases) {}
+
+  /**
+   * A column of an input whose values reach another column.
+   *
+   * @param isCopy whether they do so as they are
+   */
+  public record Origin(String input, String column, boolean isCopy) implements Serializable {}
 
   private final List<Plan.Read> reads = new ArrayList<>();
   private final Map<Integer, List<Integer>> copiedTo = new HashMap<>();
@@ -75,6 +87,29 @@ public final class ColumnTrace {
           fates.put(name, new Fate(lookUp(results, same), derived, lookUp(names, same)));
         });
     return fates;
+  }
+
+  /**
+   * By the id of each of the plan's columns, where its values come from.
+   *
+   * @param inputs names a source, or gives null for one that is no input
+   */
+  public Map<Integer, Set<Origin>> origins(Function<Source, @Nullable String> inputs) {
+    Map<Integer, Set<Origin>> origins = new HashMap<>();
+    for (Plan.Read read : reads) {
+      String input = inputs.apply(read.source());
+      for (ColumnRef column : read.output()) {
+        Set<Integer> same = reach(List.of(column.index()), List.of(copiedTo));
+        for (int id : reach(List.of(column.index()), List.of(copiedTo, usedBy))) {
+          if (input != null) {
+            origins
+                .computeIfAbsent(id, first -> new LinkedHashSet<>())
+                .add(new Origin(input, column.name(), same.contains(id)));
+          }
+        }
+      }
+    }
+    return origins;
   }
 
   private void visit(Plan plan) {
@@ -149,17 +184,24 @@ public final class ColumnTrace {
         value instanceof Coalesce
             || (value instanceof Call call
                 && call.name().matches("(?i)(try_)?cast")
-                && keepsSpelling(call.arguments().get(0).type(), call.type()));
+                && keepsValues(call.arguments().get(0).type(), call.type()));
     return passes
         ? value.children().stream().flatMap(child -> copied(child).stream()).toList()
         : List.of();
   }
 
-  private static boolean keepsSpelling(DataType from, DataType to) {
-    return from == Primitive.STRING
-        || to == Primitive.STRING
-        || (TypeRules.isNumeric(from) && TypeRules.isNumeric(to) && !TypeRules.isIntegral(to))
-        || (TypeRules.isIntegral(from) && TypeRules.isIntegral(to));
+  /** Whether values stay apart. Text is read as any type, and only its values tell how well. */
+  private static boolean keepsValues(DataType from, DataType to) {
+    if (from == Primitive.STRING || to == Primitive.STRING) {
+      return TypeRules.isAtomic(from) && TypeRules.isAtomic(to);
+    } else if (TypeRules.isFloatingPoint(to)) {
+      return TypeRules.isNumeric(from) && (to == Primitive.DOUBLE || from == to);
+    } else if (to instanceof DecimalType decimal) {
+      return TypeRules.isIntegral(from)
+          || (from instanceof DecimalType own && own.scale() <= decimal.scale());
+    }
+    return (TypeRules.isIntegral(from) && TypeRules.isIntegral(to))
+        || (from == Primitive.DATE && to == Primitive.TIMESTAMP_NTZ);
   }
 
   private static Set<Integer> reach(List<Integer> start, List<Map<Integer, List<Integer>>> links) {

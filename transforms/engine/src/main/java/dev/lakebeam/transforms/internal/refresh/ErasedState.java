@@ -18,30 +18,28 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 
-/**
- * Takes erased values out of what a stream's query keeps between refreshes. Its columns are known
- * by name alone, so that is done only where the query has one input, and no name can be another's.
- */
+/** Takes erased values out of what a stream's query keeps between refreshes. */
 public final class ErasedState {
   private ErasedState() {}
 
-  /** Whether a stream's state may hold the values where they cannot be told. */
-  public static boolean isOutOfReach(KeptTable table, Erasure order) {
-    Map<String, Section> sections = table.sections();
-    return !table.isView()
-        && table.sections().keySet().stream()
-            .anyMatch(key -> key.contains("/0/" + QueryPlan.STREAM))
-        && FlowState.in(sections).entrySet().stream()
-            .anyMatch(
-                flow -> {
-                  List<State> states =
-                      FlowMemory.of(sections.get(StoredState.queryStateKey(flow.getKey())))
-                          .states();
-                  return !states.isEmpty()
-                      && !(flow.getValue().lineage().hasOneInput()
-                          && states.stream().allMatch(state -> isNamed(state, order)));
-                });
+  /**
+   * The columns of a stream's state that are computed from the values, where no other tells their
+   * rows.
+   */
+  public static List<String> outOfReach(KeptTable table, Erasure order) {
+    return FlowState.in(table.sections()).keySet().stream()
+        .flatMap(
+            flow ->
+                FlowMemory.of(table.sections().get(StoredState.queryStateKey(flow)))
+                    .states()
+                    .stream())
+        .filter(state -> reached(state, order, true).isEmpty())
+        .flatMap(state -> reached(state, order, false).stream())
+        .distinct()
+        .toList();
   }
 
   /** Changes the sections, and writes the files that they then name. */
@@ -49,16 +47,15 @@ public final class ErasedState {
       Erasure order, Map<String, Section> sections, Location stateFolder, WorkRunner runner)
       throws IOException {
     StateFolder folder = new StateFolder(stateFolder);
-    for (Map.Entry<String, FlowState> flow : FlowState.in(sections).entrySet()) {
-      String key = StoredState.queryStateKey(flow.getKey());
+    for (String flow : FlowState.in(sections).keySet()) {
+      String key = StoredState.queryStateKey(flow);
       FlowMemory memory = FlowMemory.of(sections.get(key));
-      if (!memory.states().isEmpty() && flow.getValue().lineage().hasOneInput()) {
+      if (!memory.states().isEmpty()) {
         List<Work<State>> states = new ArrayList<>();
         for (State state : memory.states()) {
+          Set<String> copies = reached(state, order, true);
           states.add(
-              isNamed(state, order)
-                  ? without(order.beforeTable(), state, folder)
-                  : Work.done(state));
+              copies.isEmpty() ? Work.done(state) : without(order.onlyIn(copies), state, folder));
         }
         FlowMemory left =
             new FlowMemory(
@@ -74,9 +71,23 @@ public final class ErasedState {
     }
   }
 
-  private static boolean isNamed(State state, Erasure order) {
-    return !order.columns().isEmpty()
-        && order.beforeTable().columns().stream().anyMatch(state.columns()::has);
+  /** The state's columns that hold the values, or else those that are computed from them. */
+  private static Set<String> reached(State state, Erasure order, boolean copies) {
+    Set<String> columns = new TreeSet<>();
+    state
+        .origins()
+        .forEach(
+            (name, origins) -> {
+              if (origins.stream()
+                  .anyMatch(
+                      origin ->
+                          origin.isCopy() == copies
+                              && order.originsIn(origin.input()).stream()
+                                  .anyMatch(origin.column()::equalsIgnoreCase))) {
+                columns.add(name);
+              }
+            });
+    return columns;
   }
 
   /** Every part is written anew, as one may also hide such rows behind a deletion vector. */
@@ -100,12 +111,6 @@ public final class ErasedState {
                   }));
     }
     return Work.parallel(tasks)
-        .map(
-            parts ->
-                new State(
-                    state.purpose(),
-                    columns,
-                    parts.stream().flatMap(List::stream).toList(),
-                    state.watermark()));
+        .map(parts -> state.with(parts.stream().flatMap(List::stream).toList()));
   }
 }

@@ -31,6 +31,7 @@ public record ErasedValues(Set<Long> digests, Set<Long> lengths) implements Seri
   private static final String JOINERS = ".-_@+";
 
   private static final int LONGEST_NUMBER = 400;
+  private static final int SHORTEST_IN_BINARY = 6;
 
   public static ErasedValues of(List<Vector> values) {
     MessageDigest sha = DigestUtils.getSha256Digest();
@@ -76,6 +77,19 @@ public record ErasedValues(Set<Long> digests, Set<Long> lengths) implements Seri
       for (long length : goesOn(text, from - 1, -1) ? Set.<Long>of() : lengths) {
         int to = from + (int) length;
         if (to <= text.length() && !goesOn(text, to, 1) && has(text.substring(from, to), sha)) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  /** Whether one that is too long to be there by chance stands in a record with no separators. */
+  boolean occursIn(byte[] record, MessageDigest sha) {
+    String text = new String(record, UTF_8);
+    for (long length : lengths) {
+      for (int from = 0; length >= SHORTEST_IN_BINARY && from + length <= text.length(); from++) {
+        if (has(text.substring(from, from + (int) length), sha)) {
           return true;
         }
       }

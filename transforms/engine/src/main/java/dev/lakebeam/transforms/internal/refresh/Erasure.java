@@ -6,30 +6,32 @@ import dev.lakebeam.delta.internal.managed.Section;
 import dev.lakebeam.sdk.internal.Problems;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.BooleanVector;
+import dev.lakebeam.sdk.internal.batch.StructVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.expr.ColumnRef;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.json.JsonObject;
 import dev.lakebeam.sdk.internal.storage.Location;
-import dev.lakebeam.sdk.internal.text.ValueText;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.transforms.internal.target.multiplex.RoutePattern;
+import dev.lakebeam.transforms.internal.target.multiplex.RoutedTo;
 import java.io.IOException;
 import java.io.Serializable;
 import java.security.MessageDigest;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
-import java.util.function.IntPredicate;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.codec.digest.DigestUtils;
@@ -41,12 +43,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param columns those of the table, or of its flows, that carry the values
  * @param names what else the values are called in records that have not reached the table
+ * @param origins by the key of an input of the table's flows, its columns that carry the values
  * @param isFirst whether no table before this one keeps the rows out
  * @param route for a multiplexed flow, the only table that it is about, if it is not about all
  */
 public record Erasure(
     Set<String> columns,
     Set<String> names,
+    Map<String, Set<String>> origins,
     boolean isFirst,
     @Nullable Route route,
     ErasedValues values)
@@ -54,8 +58,13 @@ public record Erasure(
   public static final String SECTION = "erased";
   private static final long FORMAT = 1;
 
-  /** One of the tables of the multiplexed flow that has this pattern. */
-  public record Route(String pattern, String table) implements Serializable {}
+  /**
+   * One of the tables of the multiplexed flow that has this pattern.
+   *
+   * @param isMirror whether it is Debezium's. A mirror keeps an order of its own for its rows, and
+   *     the flow's is for the quarantine.
+   */
+  public record Route(String pattern, String table, boolean isMirror) implements Serializable {}
 
   /** The orders among a table's sections. */
   public static List<Erasure> in(Map<String, Section> sections, Location stateFolder)
@@ -77,9 +86,10 @@ public record Erasure(
     orders.forEach(
         order ->
             merged.merge(
-                Arrays.asList(order.columns, order.names, order.isFirst, order.route),
+                Arrays.asList(
+                    order.columns, order.names, order.origins, order.isFirst, order.route),
                 order,
-                Erasure::plus));
+                Erasure::widened));
     String name = "erased." + UUID.randomUUID() + ".json";
     List<JsonObject> stored = merged.values().stream().map(Erasure::toJson).toList();
     stateFolder
@@ -89,20 +99,32 @@ public record Erasure(
   }
 
   public static Erasure of(JsonObject json) {
+    JsonObject origins = json.object("origins");
     return new Erasure(
         new TreeSet<>(json.list("columns", String.class)),
         new TreeSet<>(json.list("names", String.class)),
+        origins.members().keySet().stream()
+            .collect(
+                Collectors.toMap(
+                    input -> input, input -> Set.copyOf(origins.list(input, String.class)))),
         json.flag("first", false),
-        json.has("table") ? new Route(json.string("pattern"), json.string("table")) : null,
+        json.has("table")
+            ? new Route(json.string("pattern"), json.string("table"), json.flag("mirror", false))
+            : null,
         ErasedValues.of(json));
   }
 
   public JsonObject toJson() {
+    JsonObject byInput = new JsonObject();
+    new TreeMap<>(origins)
+        .forEach((input, own) -> byInput.put(input, List.copyOf(new TreeSet<>(own))));
     return values
         .toJson()
         .put("columns", List.copyOf(new TreeSet<>(columns)))
         .put("names", List.copyOf(new TreeSet<>(names)))
+        .put("origins", byInput)
         .put("first", isFirst)
+        .put("mirror", isOfChangeRecords() ? true : null)
         .put("pattern", route == null ? null : route.pattern)
         .put("table", route == null ? null : route.table);
   }
@@ -112,17 +134,42 @@ public record Erasure(
     return Objects.equals(route, other.route)
         && columns.containsAll(other.columns)
         && names.containsAll(other.names)
+        && other.origins.entrySet().stream()
+            .allMatch(input -> originsIn(input.getKey()).containsAll(input.getValue()))
         && values.digests().containsAll(other.values.digests());
   }
 
-  /** The same values, wherever either order looks for its own. */
+  /** The values of both orders, wherever either looks for its own. */
   public Erasure widened(Erasure other) {
+    Map<String, Set<String>> both = new HashMap<>(origins);
+    other.origins.forEach((input, own) -> both.merge(input, own, Erasure::union));
     return new Erasure(
-        Stream.concat(columns.stream(), other.columns.stream()).collect(toSet()),
-        Stream.concat(names.stream(), other.names.stream()).collect(toSet()),
+        union(columns, other.columns),
+        union(names, other.names),
+        both,
         isFirst,
         route,
-        values);
+        values.plus(other.values));
+  }
+
+  /** The columns of an input that carry the values. */
+  Set<String> originsIn(String input) {
+    return origins.getOrDefault(input, Set.of());
+  }
+
+  /** The same order for the rows of one input of a flow. */
+  Erasure inInput(String input, Lineage flow) {
+    return onlyIn(union(originsIn(input), flow.originsOf(input, columns)));
+  }
+
+  /** The same values in other columns. */
+  Erasure onlyIn(Set<String> others) {
+    return new Erasure(others, Set.of(), Map.of(), false, null, values);
+  }
+
+  /** Whether it is about the records that Debezium sent for a mirror. */
+  boolean isOfChangeRecords() {
+    return route != null && route.isMirror;
   }
 
   /** Whether the values are called so elsewhere, and a column of that name is not searched. */
@@ -135,7 +182,7 @@ public record Erasure(
   public Erasure renaming(String from, String to) {
     Set<String> renamed =
         columns.stream().map(name -> name.equalsIgnoreCase(from) ? to : name).collect(toSet());
-    return new Erasure(renamed, allNames(), isFirst, route, values);
+    return new Erasure(renamed, allNames(), origins, isFirst, route, values);
   }
 
   /** True for the rows of this schema that are to go. */
@@ -148,7 +195,7 @@ public record Erasure(
   IntStream columnsIn(StructType schema) {
     return Stream.of(
             columns,
-            RecordTexts.COLUMNS,
+            isOfChangeRecords() ? ChangeRecords.COLUMNS : RecordTexts.COLUMNS,
             route == null ? List.<String>of() : RoutePattern.of(route.pattern).columns())
         .flatMap(Collection::stream)
         .mapToInt(schema::indexOf)
@@ -158,22 +205,31 @@ public record Erasure(
 
   /** The same order for records whose columns are still named as their source names them. */
   Erasure beforeTable() {
-    return new Erasure(allNames(), names, isFirst, route, values);
+    return new Erasure(allNames(), names, origins, isFirst, route, values);
   }
 
   /** A row's own value decides. Only where it has none does the text that came with it. */
   boolean[] matches(Batch rows) {
+    if (route != null && route.isMirror) {
+      return new ChangeRecords(route, new RecordTexts(names, values)).match(rows);
+    }
     List<Vector> own =
         columns.stream()
             .filter(rows.schema()::has)
             .map(name -> rows.column(rows.schema().indexOf(name)))
+            // The state of first, max_by and their like has the value as its first field.
+            .map(column -> column instanceof StructVector picked ? picked.field(0) : column)
             .toList();
     MessageDigest sha = DigestUtils.getSha256Digest();
     RecordTexts texts = new RecordTexts(allNames(), values);
-    IntPredicate elsewhere = routedElsewhere(rows);
+    // Another table of the flow may use the column's name for something else.
+    BooleanVector routed =
+        route == null
+            ? null
+            : new RoutedTo(RoutePattern.of(route.pattern), route.table).evaluate(rows);
     boolean[] found = new boolean[rows.size()];
     for (int row = 0; row < found.length; row++) {
-      if (!elsewhere.test(row)) {
+      if (routed == null || routed.isTrue(row)) {
         boolean known = false;
         for (Vector column : own) {
           known |= !column.isNull(row);
@@ -185,33 +241,12 @@ public record Erasure(
     return found;
   }
 
-  /** Another table of the flow may use the column's name for something else. */
-  private IntPredicate routedElsewhere(Batch rows) {
-    Route only = route;
-    RoutePattern pattern = only == null ? null : RoutePattern.of(only.pattern);
-    if (only == null
-        || pattern == null
-        || !pattern.columns().stream().allMatch(rows.schema()::has)) {
-      return row -> false;
-    }
-    List<Vector> routing =
-        pattern.columns().stream().map(name -> rows.column(rows.schema().indexOf(name))).toList();
-    return row -> {
-      List<@Nullable String> texts = new ArrayList<>();
-      routing.forEach(
-          column ->
-              texts.add(column.isNull(row) ? null : ValueText.of(column.type(), column.get(row))));
-      String table = pattern.table(texts);
-      return table != null && !table.equals(only.table);
-    };
-  }
-
   private Set<String> allNames() {
-    return Stream.concat(columns.stream(), names.stream()).collect(toSet());
+    return union(columns, names);
   }
 
-  private Erasure plus(Erasure more) {
-    return new Erasure(columns, names, isFirst, route, values.plus(more.values));
+  private static Set<String> union(Set<String> a, Set<String> b) {
+    return Stream.concat(a.stream(), b.stream()).collect(toSet());
   }
 
   private record Test(Erasure order, List<Expression> children) implements Expression {

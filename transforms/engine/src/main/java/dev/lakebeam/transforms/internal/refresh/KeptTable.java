@@ -53,7 +53,7 @@ public record KeptTable(
     return flow == null ? new KeptTable(name, table, false, sections) : ofFlow(lake, flow);
   }
 
-  private static KeptTable ofFlow(Lake lake, String pattern) throws IOException {
+  public static KeptTable ofFlow(Lake lake, String pattern) throws IOException {
     Location record = lake.flowRecord(pattern);
     return new KeptTable(pattern, record, true, FlowRecord.inspect(record).sections());
   }

@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,8 +46,11 @@ public record Lineage(JsonObject json) implements Serializable {
               (name, fate) -> {
                 Set<String> aliases = new TreeSet<>(fate.aliases());
                 aliases.remove(name);
-                // Nothing is followed from files or topics, so only their other names are of use.
-                if (table || !aliases.isEmpty() || !Set.of(name).containsAll(fate.copies())) {
+                // Of files and topics, a column that only keeps its name goes without saying.
+                if (table
+                    || !aliases.isEmpty()
+                    || !fate.derived().isEmpty()
+                    || !fate.copies().equals(Set.of(name))) {
                   columns.put(
                       name.toLowerCase(Locale.ROOT),
                       new JsonObject()
@@ -83,8 +87,32 @@ public record Lineage(JsonObject json) implements Serializable {
         : null;
   }
 
-  boolean hasOneInput() {
-    return json.members().size() == 1;
+  /** By the key of each input, its columns whose values reach one of the flow's own. */
+  public Map<String, Set<String>> originsOf(String column) {
+    return json.members().keySet().stream()
+        .collect(Collectors.toMap(input -> input, input -> originsOf(input, Set.of(column))));
+  }
+
+  /**
+   * The names, before a table, of the values that its flows take to no other columns than these.
+   */
+  public static Set<String> namesOnlyOf(Set<String> columns, List<Lineage> flows) {
+    Set<String> own = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    own.addAll(columns);
+    Set<String> names = new TreeSet<>(columns);
+    flows.forEach(flow -> columns.forEach(column -> names.addAll(flow.earlierNames(column))));
+    flows.forEach(flow -> names.removeIf(name -> flow.reachesOthers(name, own)));
+    return names;
+  }
+
+  private boolean reachesOthers(String name, Set<String> columns) {
+    return json.members().keySet().stream()
+        .map(input -> of(input, name))
+        .anyMatch(
+            fate ->
+                fate != null
+                    && !(columns.containsAll(fate.copies())
+                        && columns.containsAll(fate.derived())));
   }
 
   /** The columns of an input whose values reach one of these columns of the flow's own. */

@@ -21,7 +21,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -46,14 +45,7 @@ record OpenedQuery(QueryPlan plan, List<OpenedSource> inputs, Map<Integer, List<
                 byInput.put(
                     i,
                     orders.stream()
-                        .map(
-                            order ->
-                                new Erasure(
-                                    lineage.originsOf(plan.key(i), order.columns()),
-                                    Set.of(),
-                                    false,
-                                    null,
-                                    order.values()))
+                        .map(order -> order.inInput(plan.key(i), lineage))
                         .filter(order -> !order.columns().isEmpty())
                         .toList()));
     return new OpenedQuery(plan, inputs, byInput);

@@ -110,7 +110,12 @@ final class Processing {
       if (result.result != null) {
         Feed feed = result.result.feed();
         ready.add(result.result);
-        feeds.add(new Feed(feed.flow(), opened.sifted(result.flow, feed.rows()), feed.version()));
+        feeds.add(
+            new Feed(
+                feed.flow(),
+                opened.sifted(result.flow, feed.rows()),
+                feed.version(),
+                new WithoutErased.InMirrors(opened.erasures())));
       } else {
         failures.put(result.flow, requireNonNull(result.problem));
       }

@@ -168,7 +168,8 @@ public record QuarantineReplay(TablePlan plan, Expr where) implements Serializab
         viewRules);
   }
 
-  private static Work<Long> count(Source rows, Expression condition) throws IOException {
+  /** How many of the rows meet the condition, after one round. */
+  public static Work<Long> count(Source rows, Expression condition) throws IOException {
     List<Task<Long>> tasks = new ArrayList<>();
     for (Slice slice : Slices.pack(rows.slices(Scan.all(rows)), Partition.TARGET_BYTES)) {
       tasks.add(

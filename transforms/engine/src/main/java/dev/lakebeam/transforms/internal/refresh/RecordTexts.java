@@ -50,6 +50,14 @@ record RecordTexts(Set<String> names, ErasedValues values) {
     return false;
   }
 
+  boolean isName(String member) {
+    return names.stream().anyMatch(member::equalsIgnoreCase);
+  }
+
+  static String textOf(@Nullable Object member) {
+    return member instanceof BigDecimal number ? ErasedValues.text(number) : String.valueOf(member);
+  }
+
   private static String textOf(Vector column, int row) {
     return column instanceof StructVector
         ? JsonText.of(column.type(), column.get(row), false)
@@ -60,15 +68,8 @@ record RecordTexts(Set<String> names, ErasedValues values) {
   private @Nullable List<String> membersOf(String text) {
     try {
       return JsonObject.parse(text).members().entrySet().stream()
-          .filter(
-              member ->
-                  member.getValue() != null
-                      && names.stream().anyMatch(member.getKey()::equalsIgnoreCase))
-          .map(
-              member ->
-                  member.getValue() instanceof BigDecimal number
-                      ? ErasedValues.text(number)
-                      : String.valueOf(member.getValue()))
+          .filter(member -> member.getValue() != null && isName(member.getKey()))
+          .map(member -> textOf(member.getValue()))
           .toList();
     } catch (DataException notJson) {
       return null;

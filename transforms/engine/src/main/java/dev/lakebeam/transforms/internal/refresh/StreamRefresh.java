@@ -5,6 +5,8 @@ import dev.lakebeam.delta.internal.managed.ManagedTable;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.expr.ColumnRef;
 import dev.lakebeam.sdk.internal.expr.Literal;
+import dev.lakebeam.sdk.internal.query.AnalyzedQuery;
+import dev.lakebeam.sdk.internal.query.ColumnTrace;
 import dev.lakebeam.sdk.internal.query.exec.BoundQuery;
 import dev.lakebeam.sdk.internal.query.maintain.Algebra;
 import dev.lakebeam.sdk.internal.query.maintain.Effects;
@@ -27,6 +29,7 @@ import java.io.Serializable;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** One refresh of a flow whose query keeps state over a stream. */
 record StreamRefresh(OpenedTable opened, OpenedFlow flow) implements Serializable {
@@ -57,6 +60,7 @@ record StreamRefresh(OpenedTable opened, OpenedFlow flow) implements Serializabl
     StreamMaintainer maintainer = maintainer(plan, Maintenance.memoryOf(opened, flow).states());
     List<ColumnRef> columns = query.columns();
     Algebra algebra = maintainer.algebra();
+    Map<Integer, Set<ColumnTrace.Origin>> origins = originsIn(plan);
     return maintainer
         .advance(plan, columns)
         .then(
@@ -64,7 +68,14 @@ record StreamRefresh(OpenedTable opened, OpenedFlow flow) implements Serializabl
               requireOwnTable(result);
               Effects effects = result.effects();
               FlowMemory memory =
-                  new FlowMemory(effects.states(), effects.watermarks(), "", 0, 0, false, Map.of());
+                  new FlowMemory(
+                      effects.states().stream().map(state -> state.traced(origins)).toList(),
+                      effects.watermarks(),
+                      "",
+                      0,
+                      0,
+                      false,
+                      Map.of());
               if (result instanceof Streamed.Appended appended) {
                 return algebra
                     .runner()
@@ -168,5 +179,15 @@ record StreamRefresh(OpenedTable opened, OpenedFlow flow) implements Serializabl
         Algebra.of(plan, opened.destination().scratch(), Long.MAX_VALUE),
         states,
         opened.destination().environment().now());
+  }
+
+  /** State is stored with these, so that an erasure finds its values there. */
+  private Map<Integer, Set<ColumnTrace.Origin>> originsIn(Plan plan) {
+    QueryPlan query = flow.queries().get(0).plan();
+    List<String> names = query.outline().inputNames();
+    return new ColumnTrace(new AnalyzedQuery(plan, List.of()))
+        .origins(
+            source ->
+                source instanceof Input input ? query.key(names.indexOf(input.name())) : null);
   }
 }

@@ -2,6 +2,7 @@ package dev.lakebeam.transforms.internal.refresh;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lakebeam.delta.internal.managed.ManagedTable;
 import dev.lakebeam.sdk.internal.Problems;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.json.InferredSource;
@@ -13,6 +14,7 @@ import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.transforms.internal.target.Feed;
+import dev.lakebeam.transforms.internal.target.KeptOut;
 import dev.lakebeam.transforms.internal.target.Quarantine;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -32,7 +34,25 @@ record WithoutErased(Source rows, List<Erasure> orders, @Nullable String payload
   static final String ERASED = "erased";
 
   static Source of(Source rows, List<Erasure> orders, @Nullable String payload) {
-    return orders.isEmpty() ? rows : new WithoutErased(rows, orders, payload);
+    List<Erasure> ofRows = orders.stream().filter(order -> !order.isOfChangeRecords()).toList();
+    return ofRows.isEmpty() ? rows : new WithoutErased(rows, ofRows, payload);
+  }
+
+  /**
+   * What keeps erased values out of Debezium's mirrors, and out of the quarantine of a flow with
+   * these orders.
+   */
+  record InMirrors(List<Erasure> orders) implements KeptOut {
+    @Override
+    public Source rows(ManagedTable mirror, Source events) throws IOException {
+      return of(events, Erasure.in(mirror.sections(), mirror.stateFolder()), null);
+    }
+
+    @Override
+    public RowSink rejects(RowSink sink) {
+      List<Erasure> own = orders.stream().filter(Erasure::isOfChangeRecords).toList();
+      return own.isEmpty() ? sink : withoutRejects(own, sink);
+    }
   }
 
   /** Refuses to build a table anew from a result in which its erased rows cannot be told. */
@@ -100,52 +120,62 @@ record WithoutErased(Source rows, List<Erasure> orders, @Nullable String payload
 
     @Override
     public void read(RowSink sink) throws IOException {
-      List<Erasure> early = orders.stream().map(Erasure::beforeTable).toList();
       input.read(
-          new RowSink() {
-            @Override
-            public void accept(Batch batch) throws IOException {
-              int[] kept =
-                  kept(
-                      payload < 0 ? batch : batch.plus(RecordTexts.PAYLOAD, batch.column(payload)),
-                      orders,
-                      sink);
-              Batch wanted = batch.select(IntStream.range(0, width).toArray());
-              if (kept.length > 0) {
-                sink.accept(kept.length == batch.size() ? wanted : wanted.take(kept));
-              }
-            }
-
-            @Override
-            public void reject(Rejects rejects) throws IOException {
-              int[] kept = kept(rejects.rows().plus(Quarantine.RAW, rejects.raw()), early, sink);
-              if (kept.length > 0) {
-                sink.reject(
-                    new Rejects(
-                        rejects.rows().take(kept),
-                        rejects.violations().take(kept, kept.length),
-                        rejects.raw().take(kept, kept.length)));
-              }
-            }
-
-            @Override
-            public void count(String name, long amount) {
-              sink.count(name, amount);
-            }
-          });
+          withoutRejects(orders, sink)
+              .withRows(
+                  batch -> {
+                    int[] kept =
+                        kept(
+                            payload < 0
+                                ? batch
+                                : batch.plus(RecordTexts.PAYLOAD, batch.column(payload)),
+                            orders,
+                            sink);
+                    Batch wanted = batch.select(IntStream.range(0, width).toArray());
+                    if (kept.length > 0) {
+                      sink.accept(kept.length == batch.size() ? wanted : wanted.take(kept));
+                    }
+                  }));
     }
+  }
 
-    private static int[] kept(Batch rows, List<Erasure> orders, RowSink counts) {
-      List<boolean[]> found = orders.stream().map(order -> order.matches(rows)).toList();
-      int[] kept =
-          IntStream.range(0, rows.size())
-              .filter(row -> found.stream().noneMatch(each -> each[row]))
-              .toArray();
-      if (kept.length < rows.size()) {
-        counts.count(Counts.DROPPED, rows.size() - kept.length);
-        counts.count(ERASED, rows.size() - kept.length);
+  private static RowSink withoutRejects(List<Erasure> orders, RowSink sink) {
+    List<Erasure> early = orders.stream().map(Erasure::beforeTable).toList();
+    return new RowSink() {
+      @Override
+      public void accept(Batch batch) throws IOException {
+        sink.accept(batch);
       }
-      return kept;
+
+      @Override
+      public void reject(Rejects rejects) throws IOException {
+        int[] kept = kept(rejects.rows().plus(Quarantine.RAW, rejects.raw()), early, sink);
+        if (kept.length > 0) {
+          sink.reject(
+              new Rejects(
+                  rejects.rows().take(kept),
+                  rejects.violations().take(kept, kept.length),
+                  rejects.raw().take(kept, kept.length)));
+        }
+      }
+
+      @Override
+      public void count(String name, long amount) {
+        sink.count(name, amount);
+      }
+    };
+  }
+
+  private static int[] kept(Batch rows, List<Erasure> orders, RowSink counts) {
+    List<boolean[]> found = orders.stream().map(order -> order.matches(rows)).toList();
+    int[] kept =
+        IntStream.range(0, rows.size())
+            .filter(row -> found.stream().noneMatch(each -> each[row]))
+            .toArray();
+    if (kept.length < rows.size()) {
+      counts.count(Counts.DROPPED, rows.size() - kept.length);
+      counts.count(ERASED, rows.size() - kept.length);
     }
+    return kept;
   }
 }

@@ -1,10 +1,12 @@
 package dev.lakebeam.transforms.internal.statement;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
 import dev.lakebeam.delta.internal.columns.ColumnChange;
 import dev.lakebeam.delta.internal.columns.ColumnPaths;
 import dev.lakebeam.delta.internal.columns.ColumnRewrite;
+import dev.lakebeam.delta.internal.data.TableScan;
 import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.log.TableChange;
 import dev.lakebeam.delta.internal.managed.FlowRecord;
@@ -13,24 +15,38 @@ import dev.lakebeam.delta.internal.managed.Section;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.LakebeamException;
+import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.NearestName;
 import dev.lakebeam.sdk.internal.Problems;
 import dev.lakebeam.sdk.internal.cdc.ChangeRules;
 import dev.lakebeam.sdk.internal.definition.Statement;
+import dev.lakebeam.sdk.internal.definition.TableNames;
+import dev.lakebeam.sdk.internal.expr.Expression;
+import dev.lakebeam.sdk.internal.expr.bind.Binder;
+import dev.lakebeam.sdk.internal.expr.bind.Scope;
+import dev.lakebeam.sdk.internal.sql.Sql;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
 import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.Work;
 import dev.lakebeam.transforms.internal.refresh.Erasure;
+import dev.lakebeam.transforms.internal.refresh.FlowState;
+import dev.lakebeam.transforms.internal.refresh.KeptTable;
+import dev.lakebeam.transforms.internal.refresh.Lineage;
 import dev.lakebeam.transforms.internal.refresh.Provenance;
+import dev.lakebeam.transforms.internal.refresh.QuarantineReplay;
 import dev.lakebeam.transforms.internal.refresh.StoredTables;
 import dev.lakebeam.transforms.internal.target.Lake;
+import dev.lakebeam.transforms.internal.target.QuarantineTexts;
 import dev.lakebeam.transforms.internal.target.TableConversion;
 import dev.lakebeam.transforms.internal.target.cdc.StateConversion;
+import dev.lakebeam.transforms.internal.target.multiplex.RoutePattern;
+import dev.lakebeam.transforms.internal.target.multiplex.RoutedTo;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
@@ -138,12 +154,19 @@ record ColumnStatements(Session session) {
     Location location = session.sources().locate(name);
     ManagedTable table = ManagedTable.open(location);
     Snapshot snapshot = requireNonNull(table.snapshot());
+    KeptTable keeper = KeptTable.of(session.lake(), name.name(), location);
+    Snapshot rejects = keeper.tables(session.lake()).get(Lake.quarantineOf(keeper.name()));
     if (!snapshot.schema().equals(change.before())) {
       throw new DataException(
           "the columns of " + name.name() + " changed meanwhile. Give the statement again.");
     } else if (change.after().equals(change.before())) {
       session.say(name.name() + " has those columns already.");
       return;
+    } else if (table.sections().isEmpty()
+        && keeper.isMultiplexed()
+        && rejects != null
+        && !change.paths().isEmpty()) {
+      rewriteRouted(snapshot, rejects, change, keeper, name.name());
     } else if (table.sections().isEmpty()) {
       session.finish(
           ColumnRewrite.of(snapshot, change).map(TableChange::commit), ColumnRewrite.ROUNDS);
@@ -154,16 +177,63 @@ record ColumnStatements(Session session) {
           StateConversion.convert(table, change)
               .map(stored -> withErasures(stored, table.stateFolder(), change));
       session.finish(
-          TableConversion.run(table, declared ? null : quarantine, change, sections),
+          TableConversion.run(
+              table,
+              declared ? null : quarantine,
+              new QuarantineTexts(change, earlierNames(keeper, change), null),
+              sections),
           TableConversion.ROUNDS);
     }
     session.say(name.name() + " is rewritten: " + change.describe() + ".");
+    if (rejects != null && change.newName() == null && !change.paths().isEmpty()) {
+      noteUneditedTexts(Lake.quarantineOf(keeper.name()), requireNonNull(rejects.log().latest()));
+    }
     try {
       new Sharing(session).follow(new Statement.Reorg(name, null));
     } catch (LakebeamException stale) {
       // Its masks and filters may still name the old columns.
       session.notice(
           "Its copies stay as they are until the pipeline's next run: " + stale.getMessage());
+    }
+  }
+
+  /**
+   * The quarantine is all of the flow's tables', so it keeps its columns and the others' records.
+   */
+  private void rewriteRouted(
+      Snapshot table, Snapshot rejects, ColumnChange change, KeptTable keeper, String name)
+      throws IOException {
+    FlowRecord flow = FlowRecord.open(keeper.folder());
+    QuarantineTexts texts =
+        new QuarantineTexts(change, Set.of(), new RoutedTo(RoutePattern.of(keeper.name()), name));
+    ColumnChange none = ColumnChange.retyping(rejects.schema(), rejects.schema());
+    session.finish(
+        Work.all(List.of(ColumnRewrite.of(table, change), ColumnRewrite.of(rejects, none, texts)))
+            .map(changes -> flow.commit(flow.sections(), changes).batch()),
+        ColumnRewrite.ROUNDS);
+  }
+
+  /** A name stays in the records if any flow computes another column from it. */
+  private static Set<String> earlierNames(KeptTable table, ColumnChange change) {
+    Set<String> dropped =
+        change.paths().stream()
+            .filter(path -> path.size() == 1)
+            .map(path -> path.get(0))
+            .collect(toSet());
+    return Lineage.namesOnlyOf(
+        dropped, FlowState.in(table.sections()).values().stream().map(FlowState::lineage).toList());
+  }
+
+  private void noteUneditedTexts(String name, Snapshot quarantine) throws IOException {
+    String condition = "_raw IS NOT NULL AND json_object_keys(_raw) IS NULL";
+    Expression unedited =
+        new Binder(session.environment(), Scope.of(quarantine.schema()))
+            .condition(Sql.expression(condition, Place.NOWHERE));
+    long count = session.finish(QuarantineReplay.count(TableScan.of(quarantine), unedited), 1);
+    if (count > 0) {
+      session.notice(
+          "%d of the records in %s could not be read as JSON, so their text is kept whole and may hold a dropped value. To be rid of it, REPLAY them, or run DELETE FROM %s WHERE %s."
+              .formatted(count, name, TableNames.sql(name), condition));
     }
   }
 

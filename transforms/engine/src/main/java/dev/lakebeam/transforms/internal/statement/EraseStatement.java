@@ -9,7 +9,6 @@ import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
 import dev.lakebeam.sdk.internal.definition.Statement;
-import dev.lakebeam.sdk.internal.expr.Casts;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.bind.Binder;
 import dev.lakebeam.sdk.internal.expr.bind.Scope;
@@ -19,7 +18,6 @@ import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
-import dev.lakebeam.transforms.internal.refresh.ErasedValues;
 import dev.lakebeam.transforms.internal.refresh.Erasures;
 import dev.lakebeam.transforms.internal.refresh.RefreshRequest;
 import java.io.IOException;
@@ -78,19 +76,15 @@ record EraseStatement(Session session) {
     }
   }
 
-  /** Each as it is written, for where it is text, and as the column holds it. */
-  private ErasedValues valuesOf(Statement.Erase statement, DataType type) {
+  private ValuesToErase valuesOf(Statement.Erase statement, DataType type) {
     Binder binder =
         new Binder(session.environment(), Scope.of(StructType.EMPTY)).at(statement.table().place());
     List<Vector> values = new ArrayList<>();
     for (Expr value : statement.values()) {
       Vector given = binder.bind(value).evaluate(new Batch(StructType.EMPTY, List.of(), 1));
       values.add(given);
-      if (!TypeRules.isNumeric(given.type()) && Casts.canCast(given.type(), type)) {
-        values.add(Casts.tryCast(given, type, binder.settings()));
-      }
     }
-    return ErasedValues.of(values);
+    return new ValuesToErase(values, type, binder.settings());
   }
 
   /** Views that one pipeline declares are refreshed in one run. Gives why any was not. */

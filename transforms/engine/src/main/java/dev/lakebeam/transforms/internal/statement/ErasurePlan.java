@@ -2,19 +2,22 @@ package dev.lakebeam.transforms.internal.statement;
 
 import dev.lakebeam.delta.internal.log.DeltaLog;
 import dev.lakebeam.delta.internal.log.Snapshot;
+import dev.lakebeam.delta.internal.managed.FlowRecord;
 import dev.lakebeam.sdk.LakebeamException;
 import dev.lakebeam.sdk.internal.query.ColumnTrace;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
 import dev.lakebeam.sdk.internal.storage.Location;
+import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.transforms.internal.refresh.ErasedState;
-import dev.lakebeam.transforms.internal.refresh.ErasedValues;
 import dev.lakebeam.transforms.internal.refresh.Erasure;
 import dev.lakebeam.transforms.internal.refresh.FlowState;
 import dev.lakebeam.transforms.internal.refresh.KeptTable;
 import dev.lakebeam.transforms.internal.refresh.Lineage;
+import dev.lakebeam.transforms.internal.refresh.StoredTables;
 import dev.lakebeam.transforms.internal.refresh.TableInput;
 import dev.lakebeam.transforms.internal.target.Lake;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -31,14 +34,14 @@ import org.jspecify.annotations.Nullable;
 final class ErasurePlan {
   private final Session session;
   private final Lake lake;
-  private final ErasedValues values;
+  private final ValuesToErase values;
   private final List<KeptTable> readers;
   private final Map<Location, Erasing.Step> steps = new LinkedHashMap<>();
   private final Set<String> views = new LinkedHashSet<>();
   private final Set<String> gaps = new LinkedHashSet<>();
   private final Set<List<Object>> followed = new HashSet<>();
 
-  ErasurePlan(NamedTable table, String column, ErasedValues values, Session session)
+  ErasurePlan(NamedTable table, String column, ValuesToErase values, Session session)
       throws IOException {
     this.session = session;
     lake = session.lake();
@@ -46,18 +49,35 @@ final class ErasurePlan {
     readers = KeptTable.in(lake);
     KeptTable keeper = table.keeper(lake);
     Set<String> names = new TreeSet<>();
-    lineagesOf(keeper).values().forEach(flow -> names.addAll(flow.earlierNames(column)));
-    Erasure.Route route = null;
-    if (keeper.mirrorsDatabase()) {
-      keeper = new KeptTable(table.name(), table.folder(), false, Map.of());
-      gaps.add(
-          "%s mirrors a database, whose next change to such a row brings it back. Its flow's state and quarantine are not searched. Delete the rows in the database too."
-              .formatted(table.name()));
-    } else if (keeper.isMultiplexed()) {
-      route = new Erasure.Route(keeper.name(), table.name());
+    Map<String, Set<String>> origins = new HashMap<>();
+    for (Lineage flow : lineagesOf(keeper).values()) {
+      names.addAll(flow.earlierNames(column));
+      flow.originsOf(column)
+          .forEach(
+              (input, own) -> origins.computeIfAbsent(input, first -> new TreeSet<>()).addAll(own));
     }
-    Erasure order = new Erasure(Set.of(column), names, true, route, values);
-    add(keeper, order);
+    String router = FlowRecord.ownerOf(table.folder());
+    KeptTable flow = router == null ? null : KeptTable.ofFlow(lake, router);
+    if (flow != null && flow.mirrorsDatabase()) {
+      addChangeRecords(flow, table.name(), column);
+      keeper =
+          new KeptTable(
+              table.name(), table.folder(), false, StoredTables.sectionsOf(table.folder()));
+    }
+    Erasure.Route route =
+        keeper.isMultiplexed() ? new Erasure.Route(keeper.name(), table.name(), false) : null;
+    add(keeper, new Erasure(Set.of(column), names, origins, true, route, values.values()));
+  }
+
+  private void addChangeRecords(KeptTable flow, String mirror, String column) throws IOException {
+    Erasure.Route route = new Erasure.Route(flow.name(), mirror, true);
+    add(flow, new Erasure(Set.of(), Set.of(column), Map.of(), true, route, values.values()));
+    String quarantine = Lake.quarantineOf(flow.name());
+    if (flow.tables(lake).containsKey(quarantine)) {
+      gaps.add(
+          "In %s, a value is not found where the connector has encoded it: a number or a short text in Avro or Protobuf, a date or a decimal in any format."
+              .formatted(quarantine));
+    }
   }
 
   List<Erasing.Step> steps() {
@@ -81,10 +101,12 @@ final class ErasurePlan {
     steps.put(keeper.folder(), step);
     if (keeper.isView()) {
       views.add(keeper.name());
-    } else if (ErasedState.isOutOfReach(keeper, all)) {
-      gaps.add(
-          "The query of %s keeps state that may hold the values, and give rows with them again. A full refresh clears it."
-              .formatted(keeper.name()));
+    } else {
+      for (String column : ErasedState.outOfReach(keeper, all)) {
+        gaps.add(
+            "The query of %s keeps %s in its state, which is computed from the column. A full refresh clears it."
+                .formatted(keeper.name(), column));
+      }
     }
     for (Map.Entry<String, Snapshot> table : step.tables(lake).entrySet()) {
       Snapshot snapshot = table.getValue();
@@ -111,7 +133,9 @@ final class ErasurePlan {
     Set<String> copies = new TreeSet<>();
     Set<String> derived = new TreeSet<>();
     Set<String> names = new TreeSet<>(columns);
+    Map<String, Set<String>> origins = new HashMap<>();
     for (TableInput input : inputs) {
+      origins.put(input.key(), Set.copyOf(columns));
       Lineage flow = flows.get(input.flow());
       for (String column : columns) {
         ColumnTrace.Fate fate = flow == null ? null : flow.of(input.key(), column);
@@ -128,10 +152,21 @@ final class ErasurePlan {
         }
       }
     }
+    for (String copy : copies) {
+      DataType type =
+          own == null || !own.schema().has(copy)
+              ? null
+              : own.schema().field(own.schema().indexOf(copy)).type();
+      if (type != null && !values.follow(type)) {
+        gaps.add(
+            "%s.%s is of the type %s, in which a value cannot be told from others, so its rows stay there and downstream."
+                .formatted(reader.name(), copy, type));
+      }
+    }
     if (!reader.isView()) {
       noteGaps(reader, own, name + "." + String.join(" or ", columns), copies, derived);
     }
-    add(reader, new Erasure(copies, names, false, null, values));
+    add(reader, new Erasure(copies, names, origins, false, null, values.values()));
   }
 
   /** A column that no flow fills any more is taken to have been the stream's of that name. */

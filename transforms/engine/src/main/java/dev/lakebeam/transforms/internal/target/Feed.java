@@ -9,6 +9,11 @@ import org.jspecify.annotations.Nullable;
  * What one flow's query gave in this refresh, before the table's expectations.
  *
  * @param version the result of a snapshot's WITH VERSION query
+ * @param erased what erasures keep out beyond that which the rows already lack
  */
-public record Feed(FlowDefinition flow, Source rows, @Nullable Source version)
-    implements Serializable {}
+public record Feed(FlowDefinition flow, Source rows, @Nullable Source version, KeptOut erased)
+    implements Serializable {
+  public Feed(FlowDefinition flow, Source rows, @Nullable Source version) {
+    this(flow, rows, version, KeptOut.NOTHING);
+  }
+}

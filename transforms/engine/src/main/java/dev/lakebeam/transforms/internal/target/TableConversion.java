@@ -1,6 +1,7 @@
 package dev.lakebeam.transforms.internal.target;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.lakebeam.delta.internal.columns.ColumnChange;
 import dev.lakebeam.delta.internal.columns.ColumnPaths;
@@ -21,6 +22,7 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,10 +46,21 @@ public final class TableConversion {
       ColumnChange change,
       Work<Map<String, Section>> sections)
       throws IOException {
+    return run(table, quarantine, new QuarantineTexts(change, Set.of(), null), sections);
+  }
+
+  /** The same, for a change that renames or drops columns. */
+  public static Work<ManagedTable> run(
+      ManagedTable table,
+      @Nullable Location quarantine,
+      QuarantineTexts texts,
+      Work<Map<String, Section>> sections)
+      throws IOException {
+    ColumnChange change = texts.change();
     Work<Changes> changes =
         Work.both(
             ColumnRewrite.of(requireNonNull(table.snapshot()), change),
-            quarantine == null ? Work.done(List.<TableChange>of()) : follow(quarantine, change),
+            quarantine == null ? Work.done(List.<TableChange>of()) : follow(quarantine, texts),
             Changes::new);
     return Work.both(
         changes, sections, (all, stored) -> table.commit(all.own, stored, all.followers));
@@ -56,17 +69,23 @@ public final class TableConversion {
   private record Changes(TableChange own, List<TableChange> followers) implements Serializable {}
 
   /** A quarantine keeps a type whose values the new one does not hold. */
-  private static Work<List<TableChange>> follow(Location quarantine, ColumnChange change)
+  private static Work<List<TableChange>> follow(Location quarantine, QuarantineTexts texts)
       throws IOException {
+    ColumnChange change = texts.change();
     Snapshot held = new DeltaLog(quarantine).latest();
-    ColumnChange same = held == null ? null : sameIn(held.schema(), change);
-    if (held == null || same == null || same.after().equals(same.before())) {
+    if (held == null) {
       return Work.done(List.of());
     }
-    return ColumnRewrite.of(held, same)
+    ColumnChange same =
+        requireNonNullElse(
+            sameIn(held.schema(), change), ColumnChange.retyping(held.schema(), held.schema()));
+    if (same.after().equals(same.before()) && (change.paths().isEmpty() || held.fileCount() == 0)) {
+      return Work.done(List.of());
+    }
+    return ColumnRewrite.of(held, same, texts)
         .<List<TableChange>>map(List::of)
         .recover(
-            problem -> same.path().isEmpty() ? Work.done(List.of()) : new Work.Failed<>(problem));
+            problem -> change.path().isEmpty() ? Work.done(List.of()) : new Work.Failed<>(problem));
   }
 
   private static @Nullable ColumnChange sameIn(StructType held, ColumnChange change) {

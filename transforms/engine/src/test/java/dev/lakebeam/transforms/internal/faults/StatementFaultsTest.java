@@ -3,6 +3,7 @@ package dev.lakebeam.transforms.internal.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakebeam.delta.internal.log.ConflictException;
+import dev.lakebeam.delta.internal.log.Metadata;
 import dev.lakebeam.sdk.internal.definition.Owner;
 import dev.lakebeam.sdk.internal.storage.FaultyStorage;
 import dev.lakebeam.sdk.internal.storage.FaultyStorage.Fault;
@@ -34,6 +35,17 @@ class StatementFaultsTest {
       CREATE MATERIALIZED VIEW total AS SELECT k, count(*) AS n FROM copy GROUP BY k
       """;
 
+  /** Only the first delivery fills the column note, so the pipeline suits any name that it gets. */
+  private static final String NOTED =
+      """
+      CREATE STREAMING TABLE t (@rule) FLOW AUTO CDC FROM STREAM noted KEYS (k) SEQUENCE BY seq;
+      CREATE STREAMING TABLES `r_{part}` (@rule) FLOW MULTIPLEX PAYLOAD body SELECT 'a' AS part, to_json(struct(*)) AS body FROM STREAM noted;
+      CREATE TEMPORARY VIEW noted AS SELECT k, v, seq @note FROM STREAM read_files('@in', format => 'csv')
+      """
+          .replace(
+              "@rule",
+              "CONSTRAINT good EXPECT (v IS DISTINCT FROM 'zbad') ON VIOLATION QUARANTINE");
+
   @TempDir Path folder;
   private final FaultyStorage storage = new FaultyStorage();
 
@@ -42,7 +54,12 @@ class StatementFaultsTest {
     REPLAY("REPLAY QUARANTINE OF raw"),
     ERASE("ERASE FROM raw WHERE k IN (1, 4)"),
     RENAME("ALTER TABLE raw RENAME TO bronze"),
-    DROP("DROP TABLE copy");
+    DROP("DROP TABLE copy"),
+    RENAME_COLUMN("ALTER TABLE t RENAME COLUMN note TO remark"),
+    DROP_COLUMN("ALTER TABLE t DROP COLUMN note"),
+    DROP_ROUTED_COLUMN("ALTER TABLE r_a DROP COLUMN note"),
+    RETYPE_COLUMN("ALTER TABLE t ALTER COLUMN note TYPE DOUBLE"),
+    SET_RETENTION("ALTER TABLE t SET TBLPROPERTIES (delta.logRetentionDuration = '40 days')");
 
     private final String sql;
 
@@ -131,6 +148,11 @@ class StatementFaultsTest {
     TestLake lake =
         new TestLake(own.resolve("in"), storage.at(own.resolve("lake")))
             .ownedBy(new Owner("shop", true, ""));
+    if (operation.compareTo(Operation.RENAME_COLUMN) >= 0) {
+      Scenario.deliver(lake.declare(NOTED.replace("@note", ", 7 AS note")), 0);
+      lake.refresh();
+      return lake.declare(NOTED.replace("@note", ""));
+    }
     lake.declare(PIPELINE.replace("@raw", "raw").replace("@rule", "IS DISTINCT FROM 'zbad'"));
     for (int delivery = 0; delivery < 2; delivery++) {
       Scenario.deliver(lake, delivery);
@@ -152,6 +174,15 @@ class StatementFaultsTest {
       lake.declare(PIPELINE.replace("@raw", "bronze").replace("@rule", "IS DISTINCT FROM 'zbad'"));
     }
     lake.refresh();
-    return Scenario.contents(lake);
+    Map<String, List<String>> tables = Scenario.contents(lake);
+    for (String name : List.copyOf(tables.keySet())) {
+      Metadata metadata = lake.snapshot(name).metadata();
+      tables.put(
+          name + " is",
+          List.of(
+              metadata.schema().toString(),
+              "" + metadata.properties().get("delta.logRetentionDuration")));
+    }
+    return tables;
   }
 }

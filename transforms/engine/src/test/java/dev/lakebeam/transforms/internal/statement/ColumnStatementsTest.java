@@ -73,6 +73,48 @@ class ColumnStatementsTest {
   }
 
   @Test
+  void aDropTakesTheValueOutOfTheQuarantinesTextsAndAReplayDoesNotBringItBack() throws IOException {
+    String sql =
+        "CREATE STREAMING TABLE t AS SELECT id, pin AS secret, code, code + 1 AS next FROM STREAM read_files('@in', format => 'json', schema => 'id %s, pin STRING, code INT')";
+    lake.declare(sql.formatted("INT"))
+        .write(
+            "1.json",
+            "{'id':1,'pin':'zq7x','code':1}",
+            "{'id':'b','pin':'zq7x','code':5}",
+            "{'id':3,'pin':'cut off")
+        .refresh();
+
+    assertThat(
+            lake.execute(
+                "ALTER TABLE t DROP COLUMNS (secret, code); ALTER TABLE t ALTER COLUMN id TYPE STRING"))
+        .anyMatch(
+            line ->
+                line.startsWith("1 of the records in t_quarantine")
+                    && line.contains("DELETE FROM"));
+    assertThat(lake.rows("t_quarantine")).hasSize(2).noneMatch(row -> row.contains("zq7x"));
+    lake.declare(sql.formatted("STRING").replace(" code, code", " code"))
+        .execute("REPLAY QUARANTINE OF t");
+    assertThat(lake.select("SELECT id, secret, next FROM t ORDER BY id"))
+        .containsExactly("1|null|2", "b|null|6");
+  }
+
+  @Test
+  void aDropFromARoutedTableLeavesItsSiblingsRecordsWhole() throws IOException {
+    lake.declare(ROUTED)
+        .write(
+            "1.json",
+            "{'k':'a','p':{'id':1,'pin':'x'}}",
+            "{'k':'a','p':{'id':9,'pin':'zq7x'}}",
+            "{'k':'b','p':{'id':9,'pin':'kept'}}")
+        .refresh();
+    lake.execute("ALTER TABLE b_a DROP COLUMN pin");
+    assertThat(lake.rows("b__quarantine"))
+        .hasSize(2)
+        .noneMatch(row -> row.contains("zq7x"))
+        .anyMatch(row -> row.contains("kept"));
+  }
+
+  @Test
   void aTypeThatIsSetByHandStaysAndTakesRescuedValues() throws IOException {
     lake.declare("CREATE STREAMING TABLE t AS SELECT * FROM " + FILES)
         .write("1.json", "{'n':1}")

@@ -115,6 +115,60 @@ class EraseTest {
   }
 
   @Test
+  void theValueLeavesTheStateOfJoinsAndAggregatesUnderAnyName() throws IOException {
+    lake.declare(
+        """
+        CREATE STREAMING TABLE people AS SELECT * FROM STREAM read_files('@in/p', format => 'csv');
+        CREATE STREAMING TABLE orders AS SELECT * FROM STREAM read_files('@in/o', format => 'csv');
+        CREATE STREAMING TABLE joined AS WITH p AS (SELECT id, email AS address FROM STREAM people)
+          SELECT o.id, p.address FROM p JOIN STREAM orders o ON o.person = p.id;
+        CREATE STREAMING TABLE latest AS SELECT id, max_by(email, id) AS mail FROM STREAM people GROUP BY id;
+        CREATE STREAMING TABLE counted AS SELECT count(DISTINCT email) AS n FROM STREAM people
+        """);
+    lake.write("p/1.csv", "id,email", "1," + ANN, "2,bob")
+        .write("o/1.csv", "id,person", "7,1", "1,2")
+        .refresh();
+
+    assertThat(lake.execute("ERASE FROM people WHERE email = '" + ANN + "'"))
+        .noneMatch(line -> line.contains("its state"));
+    lake.write("o/2.csv", "id,person", "8,1", "9,2").refresh();
+    lake.sweepAfter(Duration.ofDays(31));
+    assertThat(lake.rows("joined")).containsExactly("1|bob", "9|bob");
+    assertThat(lake.filesHolding(ANN)).isEmpty();
+
+    // The other side's column of that name is another.
+    lake.write("o/3.csv", "id,person", "2,3").refresh();
+    lake.execute("ERASE FROM people WHERE id = 2");
+    lake.write("p/2.csv", "id,email", "3,cy").refresh();
+    assertThat(lake.rows("joined")).contains("2|cy");
+  }
+
+  @Test
+  void losslessCastsAreFollowedAndOtherDerivedColumnsListed() throws IOException {
+    lake.declare(
+        """
+        CREATE STREAMING TABLE bronze AS SELECT * FROM STREAM read_files('@in', format => 'csv', schema => 'n DECIMAL(5,2), day DATE, code STRING');
+        CREATE STREAMING TABLE texts AS SELECT CAST(n AS STRING) AS n FROM STREAM bronze;
+        CREATE STREAMING TABLE rounded AS SELECT CAST(n AS DECIMAL(5,0)) AS whole FROM STREAM bronze;
+        CREATE STREAMING TABLE times AS SELECT CAST(day AS TIMESTAMP_NTZ) AS at FROM STREAM bronze;
+        CREATE STREAMING TABLE numbers AS SELECT CAST(code AS INT) AS code FROM STREAM bronze;
+        CREATE STREAMING TABLE seen AS SELECT count(DISTINCT upper(code)) AS n FROM STREAM bronze
+        """);
+    lake.write("1.csv", "n,day,code", "1.00,2026-01-01,1", "1.25,2026-01-02,7", "3,2026-01-03,007")
+        .refresh();
+
+    assertThat(lake.execute("ERASE FROM bronze WHERE n = 1"))
+        .contains("texts|1")
+        .anyMatch(line -> line.contains("whole computed"));
+    assertThat(lake.rows("rounded")).hasSize(3);
+    assertThat(lake.execute("ERASE FROM bronze WHERE day = '2026-01-01'")).contains("times|1");
+    assertThat(lake.execute("ERASE FROM bronze WHERE code = '007'"))
+        .contains("numbers|0")
+        .anyMatch(line -> line.startsWith("Not followed: numbers.code"))
+        .anyMatch(line -> line.startsWith("Not followed: The query of seen keeps"));
+  }
+
+  @Test
   void aRoutedTableLosesTheRowsAndItsSiblingsKeepTheirs() throws IOException {
     lake.declare(
         "CREATE STREAMING TABLES `t_{topic}` FLOW MULTIPLEX PAYLOAD body SELECT topic, body FROM STREAM read_files('@in', format => 'csv', sep => ';', quote => '~')");

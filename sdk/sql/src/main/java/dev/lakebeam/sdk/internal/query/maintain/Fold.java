@@ -21,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 
 /**
  * A grouping as partial results, which are stored for each group and take in each change. Sums and
@@ -187,6 +188,19 @@ final class Fold implements Serializable {
             .filter(part -> part.getKey().counts != Counts.REMOVED)
             .map(Map.Entry::getValue)
             .toList());
+  }
+
+  /** For each stored column, the key that it is, or the first result that is made of it. */
+  List<ColumnRef> storedFor() {
+    return stored().stream()
+        .map(
+            column ->
+                IntStream.range(0, values.size())
+                    .filter(i -> values.get(i).columns().get(column.index()))
+                    .mapToObj(results::get)
+                    .findFirst()
+                    .orElse(column))
+        .toList();
   }
 
   /** The stored columns, and those that last for one refresh. */

@@ -27,6 +27,10 @@ record KeptRows(State state, List<ColumnRef> columns, StateStore store, Algebra 
 
   private static final int FILES_MERGED = 6;
 
+  KeptRows {
+    state = state.planIds().isEmpty() ? state.standingFor(columns) : state;
+  }
+
   /** The state after a write, and the rejects and counts of the rows that went into it. */
   record Written(KeptRows rows, List<Slice> notes) implements Serializable {}
 
@@ -81,6 +85,11 @@ record KeptRows(State state, List<ColumnRef> columns, StateStore store, Algebra 
   /** The same operator's state, with no rows. */
   KeptRows emptied() {
     return with(state.with(List.of()));
+  }
+
+  /** The same, for an operator whose stored columns are not those of the plan. */
+  KeptRows standingFor(List<ColumnRef> ofPlan) {
+    return with(state.standingFor(ofPlan));
   }
 
   KeptRows at(long watermark) {

@@ -1,9 +1,14 @@
 package dev.lakebeam.sdk.internal.query.maintain;
 
+import dev.lakebeam.sdk.internal.expr.ColumnRef;
+import dev.lakebeam.sdk.internal.query.ColumnTrace;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.Serializable;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -13,11 +18,23 @@ import org.jspecify.annotations.Nullable;
  *
  * @param purpose says which operator, so that no other takes the rows for its own
  * @param watermark the event time up to which the operator has closed its work
+ * @param planIds during a stream's refresh, for each column the id of the plan's that it stands for
+ * @param origins for a stream, by the name of a column, the inputs' columns that reach it
  */
-public record State(String purpose, StructType columns, List<Part> parts, long watermark)
+public record State(
+    String purpose,
+    StructType columns,
+    List<Part> parts,
+    long watermark,
+    List<Integer> planIds,
+    Map<String, Set<ColumnTrace.Origin>> origins)
     implements Serializable {
   private static final Pattern STRING = Pattern.compile("'(?:[^'\\\\]++|\\\\.)*+'", Pattern.DOTALL);
   public static final long NO_WATERMARK = Long.MIN_VALUE;
+
+  public State(String purpose, StructType columns, List<Part> parts, long watermark) {
+    this(purpose, columns, parts, watermark, List.of(), Map.of());
+  }
 
   /**
    * One immutable file of rows.
@@ -52,11 +69,30 @@ public record State(String purpose, StructType columns, List<Part> parts, long w
     return parts.stream().mapToLong(part -> part.rows - part.removed).sum();
   }
 
-  State with(List<Part> others) {
-    return new State(purpose, columns, List.copyOf(others), watermark);
+  public State with(List<Part> others) {
+    return new State(purpose, columns, List.copyOf(others), watermark, planIds, origins);
   }
 
   State at(long time) {
-    return new State(purpose, columns, parts, time);
+    return new State(purpose, columns, parts, time, planIds, origins);
+  }
+
+  State standingFor(List<ColumnRef> ofPlan) {
+    return new State(
+        purpose,
+        columns,
+        parts,
+        watermark,
+        ofPlan.stream().map(ColumnRef::index).toList(),
+        origins);
+  }
+
+  /** The same, with the origins that the plan's columns have, by their ids. */
+  public State traced(Map<Integer, Set<ColumnTrace.Origin>> ofPlan) {
+    Map<String, Set<ColumnTrace.Origin>> byName = new TreeMap<>();
+    for (int i = 0; i < planIds.size(); i++) {
+      byName.put(columns.field(i).name(), ofPlan.getOrDefault(planIds.get(i), Set.of()));
+    }
+    return new State(purpose, columns, parts, watermark, List.of(), byName);
   }
 }

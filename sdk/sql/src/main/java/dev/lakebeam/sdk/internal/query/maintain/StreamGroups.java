@@ -25,6 +25,7 @@ record StreamGroups(Algebra algebra, StreamStates states, String branch) impleme
         (time == null ? "running aggregate" : "aggregate") + " by " + fold.keys() + branch;
     return states
         .open(input.effects(), purpose, fold.stored(), algebra)
+        .map(state -> state.standingFor(fold.storedFor()))
         .then(
             state -> {
               Plan rows =

@@ -36,6 +36,7 @@ import dev.lakebeam.sdk.internal.work.Work;
 import dev.lakebeam.transforms.internal.target.Destination;
 import dev.lakebeam.transforms.internal.target.Feed;
 import dev.lakebeam.transforms.internal.target.Fitting;
+import dev.lakebeam.transforms.internal.target.KeptOut;
 import dev.lakebeam.transforms.internal.target.TableConversion;
 import dev.lakebeam.transforms.internal.target.Written;
 import java.io.IOException;
@@ -146,7 +147,8 @@ public final class MirrorTable implements Serializable {
    * Merges events, each of which has a key and a sequence, and commits. Where their types are not
    * the table's, the table is first converted to them.
    */
-  public Work<Applied> apply(List<String> keys, Source events, Map<String, String> properties)
+  public Work<Applied> apply(
+      List<String> keys, Source events, KeptOut erased, Map<String, String> properties)
       throws IOException {
     FlowMode mode =
         FlowMode.AutoCdc.of(keys, Expr.name(SEQUENCE))
@@ -174,7 +176,7 @@ public final class MirrorTable implements Serializable {
             parent.environment(),
             parent.scratch());
     KeyedTarget target = new KeyedTarget(definition, MergeLimits.DEFAULT, UNCHANGED);
-    List<Feed> feeds = List.of(new Feed(flow, events, null));
+    List<Feed> feeds = List.of(new Feed(flow, erased.rows(managed, events), null));
     Work<ManagedTable> adopted =
         parent.adopts() && Adoption.isNeeded(destination)
             ? Adoption.run(destination, managed.sections())
@@ -243,8 +245,15 @@ public final class MirrorTable implements Serializable {
         : TableConversion.run(table, null, change, target.convertState(destination, change));
   }
 
+  /** The sections that outlast even a rebuild, as an order of erasure must. */
+  public static Map<String, Section> lasting(ManagedTable table) {
+    Map<String, Section> sections = new HashMap<>(table.sections());
+    sections.remove(StoredTable.SECTION);
+    return sections;
+  }
+
   private Applied commit(ManagedTable table, Written written) throws IOException {
-    Map<String, Section> sections = new HashMap<>();
+    Map<String, Section> sections = lasting(table);
     written.sections().values().forEach(state -> sections.put(StoredTable.SECTION, state));
     TableChange change = Objects.requireNonNull(written.change());
     return new Applied(

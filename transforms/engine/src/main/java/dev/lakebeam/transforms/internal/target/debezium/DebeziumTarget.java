@@ -6,6 +6,7 @@ import dev.lakebeam.delta.internal.managed.Section;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.NearestName;
 import dev.lakebeam.sdk.internal.definition.TableDefinition;
+import dev.lakebeam.sdk.internal.json.JsonObject;
 import dev.lakebeam.sdk.internal.payload.Registry;
 import dev.lakebeam.sdk.internal.source.Counts;
 import dev.lakebeam.sdk.internal.source.Slice;
@@ -16,6 +17,7 @@ import dev.lakebeam.sdk.internal.work.Task;
 import dev.lakebeam.sdk.internal.work.Work;
 import dev.lakebeam.transforms.internal.target.Destination;
 import dev.lakebeam.transforms.internal.target.Feed;
+import dev.lakebeam.transforms.internal.target.KeptOut;
 import dev.lakebeam.transforms.internal.target.Quarantine;
 import dev.lakebeam.transforms.internal.target.Tally;
 import dev.lakebeam.transforms.internal.target.TallySink;
@@ -36,6 +38,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -90,6 +93,19 @@ public final class DebeziumTarget implements Target {
     return table.isMultiplexed() && Boolean.parseBoolean(table.properties().get(PROPERTY));
   }
 
+  /**
+   * The mirror for the {@code source} of an envelope, in the flow of a pattern; null if it names
+   * none.
+   */
+  public static @Nullable String mirrorOf(String pattern, JsonObject source) {
+    Function<String, String> part = name -> source.get(name) instanceof String text ? text : "";
+    String table = part.apply(source.has("collection") ? "collection" : "table");
+    String schema = part.apply(part.apply("schema").isEmpty() ? "db" : "schema");
+    return table.isEmpty()
+        ? null
+        : new MirrorNames(pattern).of(List.of(part.apply("name"), part.apply("db"), schema, table));
+  }
+
   private byte[] placeholder() {
     String text = definition.properties().getOrDefault(PLACEHOLDER, "__debezium_unavailable_value");
     if (!text.startsWith("hex:")) {
@@ -136,6 +152,7 @@ public final class DebeziumTarget implements Target {
   public Work<Written> write(Destination destination, List<Feed> feeds) throws IOException {
     check(destination, feeds);
     Source records = feeds.get(0).rows();
+    KeptOut erased = feeds.get(0).erased();
     Quarantine quarantine = Quarantine.plan(destination, Records.NEEDED);
     byte[] placeholder = placeholder();
     boolean partial = Boolean.parseBoolean(definition.properties().get(PARTIAL_SNAPSHOTS));
@@ -152,13 +169,13 @@ public final class DebeziumTarget implements Target {
                         names,
                         new EnvelopeReader(registry, placeholder, partial),
                         new Tombstones(owners),
-                        tallySink)) {
+                        erased.rejects(tallySink))) {
               slice.read(tallySink.withRows(stager));
               return new Sorted(stager.finish(), tallySink.finish());
             }
           });
     }
-    return Work.parallel(tasks).then(sorted -> merge(destination, quarantine, sorted));
+    return Work.parallel(tasks).then(sorted -> merge(destination, quarantine, erased, sorted));
   }
 
   @Override
@@ -166,7 +183,8 @@ public final class DebeziumTarget implements Target {
     return new SourceTables(names, sections).notices();
   }
 
-  private Work<Written> merge(Destination destination, Quarantine quarantine, List<Sorted> sorted)
+  private Work<Written> merge(
+      Destination destination, Quarantine quarantine, KeptOut erased, List<Sorted> sorted)
       throws IOException {
     SourceTables tables = new SourceTables(names, destination.sections());
     List<Stretch> stretches = sorted.stream().flatMap(task -> task.stretches.stream()).toList();
@@ -184,7 +202,7 @@ public final class DebeziumTarget implements Target {
     Map<String, Mirror> changed = byName(mirrors.values());
     try (TallySink tallySink = quarantine.open()) {
       for (Map.Entry<String, Mirror> mirror : changed.entrySet()) {
-        merges.add(mirror.getValue().refresh(mirror.getKey(), tallySink));
+        merges.add(mirror.getValue().refresh(mirror.getKey(), erased, erased.rejects(tallySink)));
       }
       tallies.add(tallySink.finish());
     }

@@ -7,10 +7,11 @@ import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.internal.Problems;
 import dev.lakebeam.sdk.internal.payload.Registry;
 import dev.lakebeam.sdk.internal.source.Counts;
+import dev.lakebeam.sdk.internal.source.RowSink;
 import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.sdk.internal.work.Work;
 import dev.lakebeam.transforms.internal.target.Destination;
-import dev.lakebeam.transforms.internal.target.TallySink;
+import dev.lakebeam.transforms.internal.target.KeptOut;
 import dev.lakebeam.transforms.internal.target.cdc.MirrorTable;
 import java.io.IOException;
 import java.io.Serializable;
@@ -49,7 +50,7 @@ final class Mirror {
   }
 
   /** Merges, and quarantines the records that turn out to lack values. */
-  Work<Outcome> refresh(String name, TallySink tallySink) throws IOException {
+  Work<Outcome> refresh(String name, KeptOut erased, RowSink quarantine) throws IOException {
     MirrorTable stored = open(name);
     List<String> storedKeys =
         stored.keys().isEmpty() ? stretches.get(0).events().keys() : stored.keys();
@@ -87,13 +88,13 @@ final class Mirror {
       }
     }
     Counts passedOver = dropped == 0 ? Counts.NONE : Counts.NONE.plus(Counts.DROPPED, dropped);
-    Staged events = completed(Staged.concat(keys, taken), table, tallySink);
+    Staged events = completed(Staged.concat(keys, taken), table, quarantine);
     SourceTable after = source;
     if (events.parts().isEmpty()) {
       return Work.done(new Outcome(after, passedOver));
     }
     return table
-        .apply(keys, events, properties())
+        .apply(keys, events, erased, properties())
         .map(
             applied -> {
               SourceTable noted = SourceTable.of(after.source, after.toJson());
@@ -104,7 +105,7 @@ final class Mirror {
             });
   }
 
-  private Staged completed(Staged arrived, MirrorTable table, TallySink tallySink)
+  private Staged completed(Staged arrived, MirrorTable table, RowSink quarantine)
       throws IOException {
     Snapshot current = table.current();
     Staged events =
@@ -117,7 +118,7 @@ final class Mirror {
     List<KeyMove> incomplete = new ArrayList<>();
     events = MovedValues.complete(events, table, destination.scratch(), incomplete);
     for (KeyMove move : incomplete) {
-      tallySink.reject(move.record());
+      quarantine.reject(move.record());
       source.doubt(Doubt.ofQuarantine(KeyMove.UNAVAILABLE, move.moment()));
     }
     return source.truncate == null ? events : events.truncatedAt(source.truncate);
@@ -149,7 +150,7 @@ final class Mirror {
     new MirrorTable(destination, name);
     ManagedTable table = ManagedTable.openToRebuild(destination.lake().table(name));
     if (table.snapshot() != null) {
-      table.commit(table.change().overwriting(), Map.of(), List.of());
+      table.commit(table.change().overwriting(), MirrorTable.lasting(table), List.of());
     }
   }
 

@@ -3,8 +3,8 @@ package dev.lakebeam.transforms.internal.target.debezium;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.BatchSink;
 import dev.lakebeam.sdk.internal.source.Rejects;
+import dev.lakebeam.sdk.internal.source.RowSink;
 import dev.lakebeam.sdk.internal.storage.Scratch;
-import dev.lakebeam.transforms.internal.target.TallySink;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -29,7 +29,7 @@ final class Stager implements BatchSink, Closeable {
   private final MirrorNames names;
   private final EnvelopeReader reader;
   private final Tombstones tombstones;
-  private final TallySink tallySink;
+  private final RowSink quarantine;
   private final Map<String, Map<List<String>, StretchWriter>> byPartition = new HashMap<>();
   private final List<Stretch> stretches = new ArrayList<>();
   private final Map<List<String>, Boolean> named = new HashMap<>();
@@ -42,12 +42,12 @@ final class Stager implements BatchSink, Closeable {
       MirrorNames names,
       EnvelopeReader reader,
       Tombstones tombstones,
-      TallySink tallySink) {
+      RowSink quarantine) {
     this.tombstones = tombstones;
     this.scratch = scratch;
     this.names = names;
     this.reader = reader;
-    this.tallySink = tallySink;
+    this.quarantine = quarantine;
   }
 
   @Override
@@ -73,7 +73,8 @@ final class Stager implements BatchSink, Closeable {
       writer.flush();
     }
     for (Map.Entry<String, IntStream.Builder> violation : rejected.entrySet()) {
-      tallySink.reject(records.rejects(violation.getValue().build().toArray(), violation.getKey()));
+      quarantine.reject(
+          records.rejects(violation.getValue().build().toArray(), violation.getKey()));
     }
   }
 

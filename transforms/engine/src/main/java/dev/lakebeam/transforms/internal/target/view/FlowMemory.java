@@ -4,8 +4,11 @@ import dev.lakebeam.delta.internal.log.TableSchema;
 import dev.lakebeam.delta.internal.managed.Section;
 import dev.lakebeam.sdk.internal.Problems;
 import dev.lakebeam.sdk.internal.json.JsonObject;
+import dev.lakebeam.sdk.internal.query.ColumnTrace;
 import dev.lakebeam.sdk.internal.query.maintain.State;
 import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -112,7 +115,20 @@ public record FlowMemory(
         json.string("purpose"),
         TableSchema.typeFromJson(json.string("columns")),
         parts,
-        json.number("watermark", State.NO_WATERMARK));
+        json.number("watermark", State.NO_WATERMARK),
+        List.of(),
+        json.list("origins", JsonObject.class).stream()
+            .collect(
+                Collectors.groupingBy(
+                    origin -> origin.string("of"),
+                    TreeMap::new,
+                    Collectors.mapping(
+                        origin ->
+                            new ColumnTrace.Origin(
+                                origin.string("input"),
+                                origin.string("column"),
+                                origin.flag("copy", false)),
+                        Collectors.toCollection(LinkedHashSet::new)))));
   }
 
   private static JsonObject json(State state) {
@@ -128,8 +144,22 @@ public record FlowMemory(
                         .put("removals", part.removals())
                         .put("removed", part.removed()))
             .toList();
+    List<JsonObject> origins = new ArrayList<>();
+    state
+        .origins()
+        .forEach(
+            (name, all) ->
+                all.forEach(
+                    origin ->
+                        origins.add(
+                            new JsonObject()
+                                .put("of", name)
+                                .put("input", origin.input())
+                                .put("column", origin.column())
+                                .put("copy", origin.isCopy()))));
     return new JsonObject()
         .put("purpose", state.purpose())
+        .put("origins", origins.isEmpty() ? null : origins)
         .put("columns", TableSchema.toJson(state.columns()))
         .put("parts", parts)
         .put("watermark", state.watermark() == State.NO_WATERMARK ? null : state.watermark());
