@@ -8,6 +8,7 @@ import com.sun.net.httpserver.HttpServer;
 import dev.lakebeam.runners.Jobs;
 import dev.lakebeam.runners.RunnerProfile;
 import dev.lakebeam.sdk.DataException;
+import dev.lakebeam.sdk.internal.Checkout;
 import dev.lakebeam.transforms.RefreshTables;
 import dev.lakebeam.transforms.TableSet;
 import java.io.BufferedReader;
@@ -17,6 +18,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.StringJoiner;
@@ -96,6 +98,22 @@ class NotificationsTest {
           .allSatisfy(
               text -> assertThat(text).contains("known").doesNotContain("4711", "bo@example"));
     }
+  }
+
+  @Test
+  void theCookbooksSettingsTellOfAFailedRun() throws Exception {
+    String recipe =
+        Files.readString(Checkout.ROOT.resolve("docs/cookbook.md")).split("## Be told", 2)[1];
+    Shell.lakebeam("init", shell.path("shop")).ok();
+    shell.write(
+        "shop/lakebeam.yaml",
+        recipe.split("```(yaml)?", 3)[1].replace("{{secrets/chat/url}}", url("hook")));
+    shell.write(
+        "shop/fails.sql",
+        "CREATE MATERIALIZED VIEW v (CONSTRAINT none EXPECT (n = 0) ON VIOLATION FAIL UPDATE) AS SELECT 1 AS n");
+
+    Shell.lakebeam("run", shell.path("shop")).failed(1);
+    assertThat(posts).singleElement().asString().contains("on-update-failure");
   }
 
   @Test

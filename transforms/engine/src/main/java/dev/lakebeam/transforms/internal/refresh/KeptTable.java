@@ -53,9 +53,18 @@ public record KeptTable(
     return flow == null ? new KeptTable(name, table, false, sections) : ofFlow(lake, flow);
   }
 
-  public static KeptTable ofFlow(Lake lake, String pattern) throws IOException {
+  private static KeptTable ofFlow(Lake lake, String pattern) throws IOException {
     Location record = lake.flowRecord(pattern);
     return new KeptTable(pattern, record, true, FlowRecord.inspect(record).sections());
+  }
+
+  /**
+   * The Debezium flow that has this table as a mirror, or null. A mirror has sections of its own.
+   */
+  public @Nullable KeptTable mirroredBy(Lake lake) throws IOException {
+    String pattern = isMultiplexed ? null : FlowRecord.ownerOf(folder);
+    KeptTable flow = pattern == null ? null : ofFlow(lake, pattern);
+    return flow != null && flow.mirrorsDatabase() ? flow : null;
   }
 
   public List<TableInput> inputs() {

@@ -2,7 +2,6 @@ package dev.lakebeam.transforms.internal.statement;
 
 import dev.lakebeam.delta.internal.log.DeltaLog;
 import dev.lakebeam.delta.internal.log.Snapshot;
-import dev.lakebeam.delta.internal.managed.FlowRecord;
 import dev.lakebeam.sdk.LakebeamException;
 import dev.lakebeam.sdk.internal.query.ColumnTrace;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
@@ -13,7 +12,6 @@ import dev.lakebeam.transforms.internal.refresh.Erasure;
 import dev.lakebeam.transforms.internal.refresh.FlowState;
 import dev.lakebeam.transforms.internal.refresh.KeptTable;
 import dev.lakebeam.transforms.internal.refresh.Lineage;
-import dev.lakebeam.transforms.internal.refresh.StoredTables;
 import dev.lakebeam.transforms.internal.refresh.TableInput;
 import dev.lakebeam.transforms.internal.target.Lake;
 import java.io.IOException;
@@ -56,13 +54,9 @@ final class ErasurePlan {
           .forEach(
               (input, own) -> origins.computeIfAbsent(input, first -> new TreeSet<>()).addAll(own));
     }
-    String router = FlowRecord.ownerOf(table.folder());
-    KeptTable flow = router == null ? null : KeptTable.ofFlow(lake, router);
-    if (flow != null && flow.mirrorsDatabase()) {
+    KeptTable flow = keeper.mirroredBy(lake);
+    if (flow != null) {
       addChangeRecords(flow, table.name(), column);
-      keeper =
-          new KeptTable(
-              table.name(), table.folder(), false, StoredTables.sectionsOf(table.folder()));
     }
     Erasure.Route route =
         keeper.isMultiplexed() ? new Erasure.Route(keeper.name(), table.name(), false) : null;

@@ -37,7 +37,10 @@ record Restoring(Unfinished unfinished) {
       for (KeptTable reader : readers) {
         Rollback sofar = all.get(reader.folder());
         if (stranded.test(sofar == null ? reader.sections() : sofar.sections())) {
-          add(Rollback.until(stranded, reader, sofar, lake), all, heads);
+          (reader.mirrorsDatabase()
+                  ? Rollback.ofMirrors(reader, lake)
+                  : List.of(Rollback.until(stranded, reader, sofar, lake)))
+              .forEach(rollback -> add(rollback, all, heads));
           grew = true;
         }
       }

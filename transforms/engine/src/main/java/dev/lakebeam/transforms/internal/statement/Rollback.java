@@ -50,12 +50,31 @@ record Rollback(
   /** Back to where a table stood at one of its versions. */
   static Rollback to(Snapshot old, NamedTable table, Lake lake) throws IOException {
     KeptTable keeper = table.keeper(lake);
-    if (!keeper.isMultiplexed()) {
+    WayBack own = WayBack.to(table.name(), table.snapshot(), old);
+    if (keeper.mirroredBy(lake) != null && own.undoesRefresh()) {
+      throw new DataException(
+          "%s cannot go back to version %d: it mirrors a database, and its flow would not read the later changes again. Run a full refresh of the flow, or restore the table that the flow reads, with CASCADE."
+              .formatted(table.name(), old.version()));
+    } else if (!keeper.isMultiplexed()) {
       return ofTable(keeper, old, lake);
     }
     // The version may lie between two batches, before or after an edit by hand.
-    WayBack own = WayBack.to(table.name(), table.snapshot(), old);
     return ofFlow(keeper, own, old.mark(FlowRecord.inspect(keeper.folder()).followerMark()), lake);
+  }
+
+  /**
+   * Debezium's mirrors commit apart from their flow, so none of their versions is known to go with
+   * one of its batches. They start anew, and before the flow does, which a crash leaves stranded.
+   */
+  static List<Rollback> ofMirrors(KeptTable flow, Lake lake) throws IOException {
+    List<Rollback> all = new ArrayList<>();
+    for (Map.Entry<String, Snapshot> table : flow.tables(lake).entrySet()) {
+      if (!table.getKey().equals(Lake.quarantineOf(flow.name()))) {
+        all.add(ofTable(KeptTable.of(lake, table.getKey(), table.getValue().table()), null, lake));
+      }
+    }
+    all.add(ofFlow(flow, null, 0, lake));
+    return all;
   }
 
   /** Back to the last commit that is not stranded, from where it would otherwise stand. */

@@ -68,18 +68,30 @@ record WayBack(String name, Snapshot latest, @Nullable Snapshot to, long keeps) 
 
   /** The changes that it undoes and no run repeats, the latest first. */
   List<Commit> edits() throws IOException {
-    List<Commit> edits = new ArrayList<>();
+    return undone().stream().filter(WayBack::isEdit).toList();
+  }
+
+  /** Whether it undoes rows that a flow wrote. */
+  boolean undoesRefresh() throws IOException {
+    return undone().stream()
+        .anyMatch(
+            commit ->
+                (commit.addsRows() || commit.removesRows())
+                    && !isEdit(commit)
+                    && !commit.info().operation().equals(Undone.ERASE));
+  }
+
+  private List<Commit> undone() throws IOException {
+    List<Commit> commits = new ArrayList<>();
     for (long version = latest.version();
         version > keeps;
         version = Undone.previous(latest.log(), version)) {
       Commit commit = latest.log().commit(version);
-      if (commit != null
-          && !commit.info().parameters().containsKey(Undone.KEEPS)
-          && isEdit(commit)) {
-        edits.add(commit);
+      if (commit != null && !commit.info().parameters().containsKey(Undone.KEEPS)) {
+        commits.add(commit);
       }
     }
-    return edits;
+    return commits;
   }
 
   private static boolean isEdit(Commit commit) {
