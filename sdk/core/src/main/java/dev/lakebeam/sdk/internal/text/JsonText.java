@@ -27,6 +27,8 @@ public final class JsonText {
   private final boolean keepNulls;
 
   private final ZoneId zone;
+  private @Nullable DatePattern dates;
+  private @Nullable DatePattern timestamps;
 
   private JsonText(boolean keepNulls, ZoneId zone) {
     this.zone = zone;
@@ -44,7 +46,20 @@ public final class JsonText {
 
   /** The same, with timestamps as a clock in the zone shows them, and its offset. */
   public static String of(DataType type, @Nullable Object value, boolean keepNulls, ZoneId zone) {
+    return of(type, value, keepNulls, zone, null, null);
+  }
+
+  /** The same, with dates and timestamps by their patterns, where those are given. */
+  public static String of(
+      DataType type,
+      @Nullable Object value,
+      boolean keepNulls,
+      ZoneId zone,
+      @Nullable DatePattern dates,
+      @Nullable DatePattern timestamps) {
     JsonText json = new JsonText(keepNulls, zone);
+    json.dates = dates;
+    json.timestamps = timestamps;
     json.write(type, value);
     return json.out.toString();
   }
@@ -72,6 +87,10 @@ public final class JsonText {
       write(Variant.of(bytes));
     } else if (value instanceof byte[] bytes) {
       quote(Base64.getEncoder().encodeToString(bytes));
+    } else if (value instanceof Long day && type == DATE && dates != null) {
+      quote(dates.format(Times.midnight(day), ZoneOffset.UTC));
+    } else if (value instanceof Long micros && type == TIMESTAMP && timestamps != null) {
+      quote(timestamps.format(micros, zone));
     } else if (value instanceof Long micros && (type == TIMESTAMP || type == TIMESTAMP_NTZ)) {
       long clock = type == TIMESTAMP ? Times.clock(micros, zone) : micros;
       String time = ValueText.timestamp(clock, 'T', micros % 1000 == 0 ? 3 : 6);

@@ -9,6 +9,7 @@ import dev.lakebeam.sdk.internal.expr.bind.Scope;
 import dev.lakebeam.sdk.internal.query.plan.Columns;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -106,6 +107,15 @@ final class Clause implements Scope {
       if (call.over() != null) {
         return allowed(windows, "The window function " + call.name(), expr).bind(call, binder);
       } else if (CallKinds.isAggregate(call) || Grouping.isSetFunction(call)) {
+        if (grouping == null
+            && context.outer() != null
+            && call.contains(part -> part instanceof Expr.Name name && isOuter(name))) {
+          throw new DefinitionException(
+              call.place(),
+              "An aggregate of an outer query's columns, as in "
+                  + call.sql()
+                  + ", is not supported. Compute it in the outer query.");
+        }
         return allowed(grouping, "The aggregate " + call.sql(), expr).bind(call);
       } else if (CallKinds.isGenerator(call.name())) {
         throw new DefinitionException(
@@ -117,6 +127,11 @@ final class Clause implements Scope {
       }
     }
     return null;
+  }
+
+  private boolean isOuter(Expr.Name name) {
+    return IntStream.rangeClosed(1, name.parts().size())
+        .allMatch(length -> from.column(name.parts().subList(0, length), name.place()) == null);
   }
 
   private <T> T allowed(@Nullable T handler, String what, Expr expr) {

@@ -300,7 +300,7 @@ final class SelectBlock {
 
   private @Nullable Expression keyOrAlias(List<String> parts, Place at, Clause clause) {
     Expression input = input(parts, at);
-    SelectList.Item item = isUsable(input) ? null : list.named(parts, at);
+    SelectList.Item item = isUsable(input) || isGroupingId(parts) ? null : list.named(parts, at);
     Clause own = clause.copy().withLookup(this::inputOrAlias, List.of());
     return item == null ? input : list.rebind(item, analyzer.binder(own));
   }
@@ -328,9 +328,14 @@ final class SelectBlock {
     if (column != null || grouping == null) {
       return column;
     }
-    return parts.size() == 1 && parts.get(0).equalsIgnoreCase("grouping__id")
+    return isGroupingId(parts)
         ? grouping.bind(new Expr.Call("grouping_id", List.of(), at))
         : grouping.windowNamed(parts);
+  }
+
+  /** Hive's name for {@code grouping_id()}. */
+  private static boolean isGroupingId(List<String> parts) {
+    return parts.size() == 1 && parts.get(0).equalsIgnoreCase("grouping__id");
   }
 
   /** Whether a column of FROM is there to be read once the rows are grouped. */

@@ -8,6 +8,7 @@ import dev.lakebeam.sdk.internal.expr.Expressions;
 import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.bind.Binder;
+import dev.lakebeam.sdk.internal.expr.bind.UnbuiltFunctions;
 import dev.lakebeam.sdk.internal.expr.function.Functions;
 import dev.lakebeam.sdk.internal.keys.SortKeys;
 import dev.lakebeam.sdk.internal.query.plan.Columns;
@@ -113,7 +114,12 @@ final class Windows {
     String name = call.name();
     if (!needsWindow(name)) {
       if (!Functions.isAggregate(name)) {
-        throw problem(call, "is neither a window function nor an aggregate, so it takes no OVER.");
+        String remedy = UnbuiltFunctions.remedy(name);
+        throw problem(
+            call,
+            remedy != null
+                ? "is not supported. " + remedy
+                : "is neither a window function nor an aggregate, so it takes no OVER.");
       }
       Expression filter =
           call.filter() == null ? Literal.TRUE : adopt.apply(binder.condition(call.filter()));

@@ -84,11 +84,11 @@ final class Queries {
   }
 
   private Query piped(QueryContext node) {
-    Query query = ordered(union(node), node.ordering(), node);
+    Query query = ordered(union(node), node.ordering(0), node);
     for (PipeContext pipe : node.pipe()) {
       query = new Pipe(sql, this, query, pipe).spelledOut();
     }
-    return query;
+    return node.pipe().isEmpty() ? query : ordered(query, node.ordering(1), node);
   }
 
   Query ordered(Query query, OrderingContext node, ParserRuleContext whole) {
@@ -149,10 +149,16 @@ final class Queries {
   }
 
   Query simple(SimpleQueryContext node) {
+    Relation first = node.from() == null ? null : relations.from(node.from());
     if (node.select() != null) {
-      return select(node.select(), null);
-    } else if (node.from() != null) {
-      return Query.selectAll(relations.from(node.from()));
+      if (first != null && node.select().from() != null) {
+        throw sql.error(
+            node.select(),
+            "This SELECT has a FROM clause before it, and another after it. Is a semicolon missing?");
+      }
+      return select(node.select(), first);
+    } else if (first != null) {
+      return Query.selectAll(first);
     } else if (node.path() != null) {
       return Query.selectAll(relations.table(node.path()));
     } else if (node.query() != null) {

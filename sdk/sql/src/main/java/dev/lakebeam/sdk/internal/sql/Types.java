@@ -104,7 +104,10 @@ final class Types {
     }
     List<String> valid = new ArrayList<>(known.keySet());
     valid.add("DECIMAL");
-    String remedy = NearestName.hint(name, valid);
+    String remedy =
+        Unsupported.TYPES.containsKey(name)
+            ? " " + Unsupported.TYPES.get(name)
+            : NearestName.hint(name, valid);
     throw sql.error(type, "The type " + sql.text(type) + " is not supported." + remedy);
   }
 

@@ -43,10 +43,20 @@ final class Unsupported {
           Map.entry("|> CLUSTER BY", NO_ORDER),
           Map.entry("SORT BY", NO_ORDER));
 
-  private static final String TIME =
-      "The type TIME is not supported. Use a TIMESTAMP_NTZ, or a number of seconds.";
-  private static final String SPATIAL =
-      "The types GEOMETRY and GEOGRAPHY are not supported. Keep the WKB as BINARY.";
+  /** The remedy for each type that is not built. */
+  static final Map<String, String> TYPES =
+      Map.of(
+          "TIME",
+          "Use a TIMESTAMP_NTZ, or a number of seconds.",
+          "GEOMETRY",
+          "Keep the WKB as BINARY.",
+          "GEOGRAPHY",
+          "Keep the WKB as BINARY.");
+
+  private static final String PIPE = "A pipe of one character is not supported. Write |>.";
+  private static final String BANG = "! for NOT is not supported here. Write NOT.";
+  private static final String IDENTIFIER =
+      "IDENTIFIER is not supported in this place. Write the name, or use a setting.";
   private static final String SCRIPT =
       "TRANSFORM with a script is not supported. Use a Python function.";
   private static final String NEAREST =
@@ -55,9 +65,10 @@ final class Unsupported {
   /** The refusals of what its first words do not name. A quote stands for any string. */
   private static final Map<String, String> REFUSALS =
       Map.ofEntries(
-          Map.entry("TIME '", TIME),
-          Map.entry("GEOMETRY (", SPATIAL),
-          Map.entry("GEOGRAPHY (", SPATIAL),
+          Map.entry("TIME '", ofType("TIME")),
+          Map.entry("TIME WITHOUT", ofType("TIME")),
+          Map.entry("GEOMETRY (", ofType("GEOMETRY")),
+          Map.entry("GEOGRAPHY (", ofType("GEOGRAPHY")),
           Map.entry(") USING '", SCRIPT),
           Map.entry("ROW FORMAT DELIMITED", SCRIPT),
           Map.entry("ROW FORMAT SERDE", SCRIPT),
@@ -66,9 +77,18 @@ final class Unsupported {
           Map.entry(
               "( * )",
               "A * in parentheses is not supported. Write struct(*), or name the columns."),
-          Map.entry("|", "A pipe of one character is not supported. Write |>."),
+          Map.entry("|", PIPE),
+          Map.entry("| WHERE", PIPE),
+          Map.entry("| SELECT", PIPE),
+          Map.entry("!", BANG),
+          Map.entry("IDENTIFIER (", IDENTIFIER),
+          Map.entry("' ) (", IDENTIFIER),
           Map.entry(
-              ") INSERT", "WITH before INSERT is not supported. Put it after the table's name."));
+              "( TABLE (",
+              "A table as an argument is not supported. Use a view, or a LATERAL subquery."),
+          Map.entry(
+              "INSERT INTO",
+              "INSERT after WITH or FROM is not supported. Start a statement with it, and put the query after the table's name."));
 
   private static final int LONGEST_PHRASE = 3;
 
@@ -92,5 +112,9 @@ final class Unsupported {
       }
     }
     return null;
+  }
+
+  private static String ofType(String name) {
+    return "The type " + name + " is not supported. " + TYPES.get(name);
   }
 }

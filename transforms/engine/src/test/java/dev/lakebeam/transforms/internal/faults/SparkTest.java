@@ -310,4 +310,30 @@ class SparkTest {
 
     assertAgree(lake, "t");
   }
+
+  @Test
+  void variantsCrossBothWaysShreddedOrNot() throws IOException {
+    TestLake lake = newLake();
+    String rows =
+        "SELECT id, parse_json(j) AS v FROM VALUES (1, '{\"n\": 1, \"l\": [1.5, null], \"o\": {\"p\": \"x\"}}'), (2, '{\"n\": \"two\", \"l\": []}'), (3, 'null'), (4, NULL) t(id, j)";
+    lake.execute("CREATE TABLE ours AS " + rows);
+    spark.sql(lake, "SET spark.sql.variant.writeShredding.enabled = true");
+    spark.sql(
+        lake,
+        "SET spark.sql.variant.forceShreddingSchemaForTest = n BIGINT, l ARRAY<DECIMAL(9,1)>");
+    spark.sql(
+        lake,
+        "CREATE TABLE @shredded USING delta TBLPROPERTIES (delta.enableVariantShredding = true) AS "
+            + rows);
+    spark.sql(lake, "RESET spark.sql.variant.forceShreddingSchemaForTest");
+    spark.sql(lake, "CREATE TABLE @its USING delta AS " + rows);
+
+    String select = "SELECT concat(id, coalesce(to_json(v), '-')) AS text FROM %s ORDER BY id";
+    for (String table : List.of("ours", "its", "shredded")) {
+      assertThat(spark.sql(lake, select.formatted("@" + table)))
+          .hasSize(4)
+          .isEqualTo(lake.select(select.formatted(table)))
+          .isEqualTo(lake.select(select.formatted("ours")));
+    }
+  }
 }

@@ -219,7 +219,7 @@ assignment : path '=' expression;
 
 query
   : (WITH RECURSIVE? cte (',' cte)*)? intersection (setOperator intersection)*
-    ordering pipe*
+    ordering (pipe+ ordering)?
   ;
 
 ordering : orderBy? (LIMIT limit=expression)? (OFFSET offset=expression)?;
@@ -239,7 +239,7 @@ cte : word names? (MAX RECURSION LEVEL INTEGER)? AS? '(' query ')';
 setOperator : (UNION | EXCEPT | MINUS) (ALL | DISTINCT)?;
 intersection : simpleQuery (intersectOperator simpleQuery)*;
 intersectOperator : INTERSECT (ALL | DISTINCT)?;
-simpleQuery : select | from | values | TABLE path | '(' query ')';
+simpleQuery : from select? | select | values | TABLE path | '(' query ')';
 values : VALUES expression (',' expression)* tableAlias?;
 
 select

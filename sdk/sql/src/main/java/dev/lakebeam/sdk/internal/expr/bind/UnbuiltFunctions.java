@@ -4,7 +4,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The functions of Spark and Databricks that are not built, where no name is mistyped. */
-final class UnbuiltFunctions {
+public final class UnbuiltFunctions {
   private static final String OWN = "Write it as a Java or Python function.";
 
   /** The remedy, by a pattern of names. */
@@ -38,7 +38,7 @@ final class UnbuiltFunctions {
 
   private UnbuiltFunctions() {}
 
-  static @Nullable String remedy(String function) {
+  public static @Nullable String remedy(String function) {
     return REMEDIES.entrySet().stream()
         .filter(entry -> function.matches(entry.getKey()))
         .map(Map.Entry::getValue)

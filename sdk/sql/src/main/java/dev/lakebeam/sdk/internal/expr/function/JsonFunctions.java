@@ -48,7 +48,7 @@ final class JsonFunctions {
         JsonFunctions::fromJson);
     table.custom(
         "to_json(value ANY, [options MAP]) STRING",
-        "A struct, an array, a map or a VARIANT as JSON. Options: ignoreNullFields, timeZone.",
+        "A struct, an array, a map or a VARIANT as JSON. Options: ignoreNullFields, dateFormat, timestampFormat, timeZone.",
         JsonFunctions::toJson);
     table.custom(
         "get_json_object(json STRING, path STRING) STRING",
@@ -192,9 +192,19 @@ final class JsonFunctions {
       throw call.refuse(
           "%s is %s, not a struct, an array or a map".formatted(call.argument(0), call.type(0)));
     }
-    Map<String, String> options = options(call, 1, "ignoreNullFields", "timeZone");
-    ZoneId zone = zone(call, options);
+    Map<String, String> options =
+        options(call, 1, "ignoreNullFields", "dateFormat", "timestampFormat", "timeZone");
+    TimeFormats formats = formats(call, options);
     boolean keepNulls = isSwitched(call, options, "ignoreNullFields", "true", "false");
-    return call.perRow(STRING, r -> JsonText.of(r.type(0), r.get(0), keepNulls, zone));
+    return call.perRow(
+        STRING,
+        r ->
+            JsonText.of(
+                r.type(0),
+                r.get(0),
+                keepNulls,
+                formats.zone(),
+                formats.date(),
+                formats.timestamp()));
   }
 }

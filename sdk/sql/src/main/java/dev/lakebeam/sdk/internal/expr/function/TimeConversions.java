@@ -104,6 +104,10 @@ final class TimeConversions {
         "make_timestamp_ntz" + fields + ") TIMESTAMP_NTZ",
         "A timestamp with no zone from its fields.",
         TimeConversions::makeTimestamp);
+    table.custom(
+        "make_timestamp(date DATE) TIMESTAMP",
+        "The start of the day.",
+        call -> call.cast(0, TIMESTAMP));
     table.lenient("make_timestamp");
     table.lenient("make_timestamp_ltz");
     table.lenient("make_timestamp_ntz");
