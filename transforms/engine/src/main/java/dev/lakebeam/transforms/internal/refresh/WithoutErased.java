@@ -5,21 +5,19 @@ import static java.util.Objects.requireNonNull;
 import dev.lakebeam.delta.internal.managed.ManagedTable;
 import dev.lakebeam.sdk.internal.Problems;
 import dev.lakebeam.sdk.internal.batch.Batch;
-import dev.lakebeam.sdk.internal.json.InferredSource;
+import dev.lakebeam.sdk.internal.json.WrappedSource;
 import dev.lakebeam.sdk.internal.source.Counts;
 import dev.lakebeam.sdk.internal.source.Rejects;
 import dev.lakebeam.sdk.internal.source.RowSink;
 import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.source.Source;
-import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.transforms.internal.target.Feed;
 import dev.lakebeam.transforms.internal.target.KeptOut;
 import dev.lakebeam.transforms.internal.target.Quarantine;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param payload the column in which a multiplexed flow has its tables' other fields
  */
 record WithoutErased(Source rows, List<Erasure> orders, @Nullable String payload)
-    implements InferredSource {
+    implements WrappedSource {
   /** Among a flow's counts, the dropped rows that were dropped for this reason. */
   static final String ERASED = "erased";
 
@@ -73,23 +71,8 @@ record WithoutErased(Source rows, List<Erasure> orders, @Nullable String payload
   }
 
   @Override
-  public StructType schema() {
-    return rows.schema();
-  }
-
-  @Override
-  public int hiddenColumns() {
-    return rows.hiddenColumns();
-  }
-
-  @Override
-  public boolean mayRescue() {
-    return InferredSource.mayRescueIn(rows);
-  }
-
-  @Override
-  public Set<String> respelled() {
-    return InferredSource.respelledIn(rows);
+  public boolean hasNotes() {
+    return true;
   }
 
   @Override

@@ -3,13 +3,10 @@ package dev.lakebeam.transforms.internal.target;
 import dev.lakebeam.delta.internal.log.Metadata;
 import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.log.TableChange;
-import dev.lakebeam.sdk.internal.json.InferredSource;
 import dev.lakebeam.sdk.internal.json.JsonObject;
-import dev.lakebeam.sdk.internal.source.Scan;
-import dev.lakebeam.sdk.internal.source.Slice;
+import dev.lakebeam.sdk.internal.json.WrappedSource;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.types.StructType;
-import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -67,25 +64,5 @@ public final class RespelledColumns {
     return names.isEmpty() ? rows : new Listed(rows, Set.copyOf(names));
   }
 
-  private record Listed(Source rows, Set<String> respelled) implements InferredSource {
-    @Override
-    public boolean mayRescue() {
-      return InferredSource.mayRescueIn(rows);
-    }
-
-    @Override
-    public StructType schema() {
-      return rows.schema();
-    }
-
-    @Override
-    public boolean hasNotes() {
-      return rows.hasNotes();
-    }
-
-    @Override
-    public List<Slice> slices(Scan scan) throws IOException {
-      return rows.slices(scan);
-    }
-  }
+  private record Listed(Source rows, Set<String> respelled) implements WrappedSource {}
 }

@@ -2,17 +2,15 @@ package dev.lakebeam.transforms.internal.target;
 
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.Vector;
-import dev.lakebeam.sdk.internal.json.InferredSource;
+import dev.lakebeam.sdk.internal.json.WrappedSource;
 import dev.lakebeam.sdk.internal.source.Rejects;
 import dev.lakebeam.sdk.internal.source.RowSink;
 import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.types.Primitive;
-import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.IOException;
 import java.util.List;
-import java.util.Set;
 
 /**
  * Where in a flow a record stopped. Rejects carry it to the quarantine in two extra columns, which
@@ -69,26 +67,7 @@ public final class Stages {
     };
   }
 
-  private record Marked(Source rows, String flow, String stage) implements InferredSource {
-    @Override
-    public boolean mayRescue() {
-      return InferredSource.mayRescueIn(rows);
-    }
-
-    @Override
-    public Set<String> respelled() {
-      return InferredSource.respelledIn(rows);
-    }
-
-    @Override
-    public StructType schema() {
-      return rows.schema();
-    }
-
-    @Override
-    public int hiddenColumns() {
-      return rows.hiddenColumns();
-    }
+  private record Marked(Source rows, String flow, String stage) implements WrappedSource {
 
     @Override
     public List<Slice> slices(Scan scan) throws IOException {
