@@ -1,6 +1,7 @@
 package dev.lakebeam.transforms.internal.target.cdc;
 
 import dev.lakebeam.delta.internal.columns.ColumnChange;
+import dev.lakebeam.delta.internal.data.TableScan;
 import dev.lakebeam.delta.internal.keyed.KeyProbe;
 import dev.lakebeam.delta.internal.keyed.Keyed;
 import dev.lakebeam.delta.internal.keyed.KeyedStore;
@@ -26,6 +27,10 @@ import dev.lakebeam.sdk.internal.definition.FlowMode;
 import dev.lakebeam.sdk.internal.definition.TableDefinition;
 import dev.lakebeam.sdk.internal.expr.Vectors;
 import dev.lakebeam.sdk.internal.source.Counts;
+import dev.lakebeam.sdk.internal.source.RowSink;
+import dev.lakebeam.sdk.internal.source.Scan;
+import dev.lakebeam.sdk.internal.source.SkipHint;
+import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
 import dev.lakebeam.sdk.internal.storage.Location;
@@ -117,9 +122,47 @@ public final class MirrorTable implements Serializable {
    */
   public Batch remembered(Batch keyColumns) throws IOException {
     StoredTable table = rebuild ? null : StoredTable.of(managed);
-    if (table == null) {
-      return new Batch(StructType.EMPTY, List.of(), 0);
+    return table == null
+        ? new Batch(StructType.EMPTY, List.of(), 0)
+        : remembered(table, keyColumns);
+  }
+
+  /** Whether the newest version has a row whose last event is earlier than this one sequence. */
+  public boolean hasRowBefore(Vector sequence) throws IOException {
+    ManagedTable newest = ManagedTable.open(parent.lake().table(name));
+    StoredTable table = StoredTable.of(newest);
+    Snapshot snapshot = newest.snapshot();
+    if (table == null || snapshot == null) {
+      return false;
     }
+    Source rows = TableScan.of(snapshot);
+    List<Integer> keys = table.state().spec().keys().stream().map(rows.schema()::indexOf).toList();
+    boolean[] found = {false};
+    for (Slice slice : rows.slices(new Scan(keys, SkipHint.NONE))) {
+      slice.read(
+          RowSink.rowsOnly(
+              batch ->
+                  found[0] =
+                      found[0] || endsBefore(remembered(table, batch), batch.schema(), sequence)));
+      if (found[0]) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Takes events in order of key and sequence. */
+  private static boolean endsBefore(Batch events, StructType keys, Vector sequence) {
+    Vector key = Fitting.fit(events, keys).asStruct();
+    Vector sequences = events.column(events.schema().indexOf(SEQUENCE));
+    RowOrder byKey = RowOrder.of(key, key);
+    RowOrder bySequence = RowOrder.of(sequences, sequence);
+    return IntStream.range(0, events.size())
+        .filter(row -> row + 1 == events.size() || byKey.compare(row, row + 1) != 0)
+        .anyMatch(row -> !sequences.isNull(row) && bySequence.compare(row, 0) < 0);
+  }
+
+  private static Batch remembered(StoredTable table, Batch keyColumns) throws IOException {
     ChangeRules rules = Patches.wrapping(table.rules());
     KeyProbe probe = new KeyProbe(Fitting.fit(keyColumns, rules.keySchema()));
     StoredKeys stored = table.store().find(probe);

@@ -26,6 +26,10 @@ final class ChangeBatch {
   /** A column for when each record was sent, which no merge sees. */
   static final String SENT = "__event_sent";
 
+  /** The columns that each event has beside its row's. */
+  static final List<String> OWN_COLUMNS =
+      List.of(MirrorTable.SEQUENCE, MirrorTable.KIND, MirrorTable.UNCHANGED);
+
   private static final ArrayType NAMES = new ArrayType(Primitive.STRING);
 
   private final Map<String, Column> byName = new HashMap<>();

@@ -77,7 +77,7 @@ record ConnectType(DataType type, UnaryOperator<Object> reader, Absence absence)
     if (json instanceof BigDecimal number) {
       return number.scale() == 0 && number.precision() > 18
           ? decimal(number.precision(), 0)
-          : DOUBLE;
+          : isOfDouble(number) ? DOUBLE : JSON;
     } else if (json instanceof Double) {
       return DOUBLE;
     } else if (json instanceof Long) {
@@ -86,6 +86,11 @@ record ConnectType(DataType type, UnaryOperator<Object> reader, Absence absence)
       return STRING;
     }
     return json == null ? NOTHING : json instanceof Boolean ? BOOLEAN : JSON;
+  }
+
+  /** No double is written with more digits. */
+  private static boolean isOfDouble(BigDecimal number) {
+    return number.precision() <= 17 || number.stripTrailingZeros().precision() <= 17;
   }
 
   /** The members of a struct's schema, in order. */

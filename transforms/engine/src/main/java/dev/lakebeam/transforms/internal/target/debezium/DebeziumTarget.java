@@ -34,6 +34,7 @@ import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -54,10 +55,8 @@ public final class DebeziumTarget implements Target {
   /** The connector's {@code unavailable.value.placeholder}, if it is not the default. */
   public static final String PLACEHOLDER = PROPERTY + ".placeholder";
 
-  /**
-   * Set to "true" where a connector's initial snapshots leave rows out, and so must delete none.
-   */
-  public static final String PARTIAL_SNAPSHOTS = PROPERTY + ".partialSnapshots";
+  /** "whole" or "partial": whether the connector's snapshots have all of a table's rows. */
+  public static final String SNAPSHOTS = PROPERTY + ".snapshots";
 
   private final TableDefinition definition;
   private final MirrorNames names;
@@ -119,12 +118,17 @@ public final class DebeziumTarget implements Target {
   }
 
   private void checkProperty(String name, String value) {
-    List<String> known = List.of(PROPERTY, PLACEHOLDER, PARTIAL_SNAPSHOTS);
+    List<String> known = List.of(PROPERTY, PLACEHOLDER, SNAPSHOTS);
     if (name.startsWith(PROPERTY) && !known.contains(name)) {
       throw mistake("there is no property " + name + "." + NearestName.hint(name, known));
-    } else if (name.equals(PARTIAL_SNAPSHOTS) && !value.matches("(?i)true|false")) {
-      throw mistake(name + " must be true or false, not '" + value + "'");
+    } else if (name.equals(SNAPSHOTS) && !value.matches("(?i)whole|partial")) {
+      throw mistake(name + " must be whole or partial, not '" + value + "'");
     }
+  }
+
+  static Leftovers.Snapshots snapshots(TableDefinition definition) {
+    return Leftovers.Snapshots.valueOf(
+        definition.properties().getOrDefault(SNAPSHOTS, "unknown").toUpperCase(Locale.ROOT));
   }
 
   private DefinitionException mistake(String message) {
@@ -155,7 +159,6 @@ public final class DebeziumTarget implements Target {
     KeptOut erased = feeds.get(0).erased();
     Quarantine quarantine = Quarantine.plan(destination, Records.NEEDED);
     byte[] placeholder = placeholder();
-    boolean partial = Boolean.parseBoolean(definition.properties().get(PARTIAL_SNAPSHOTS));
     Map<String, Tombstones.Owner> owners = new SourceTables(names, destination.sections()).owners();
 
     List<Task<Sorted>> tasks = new ArrayList<>();
@@ -167,7 +170,7 @@ public final class DebeziumTarget implements Target {
                     new Stager(
                         destination.scratch(),
                         names,
-                        new EnvelopeReader(registry, placeholder, partial),
+                        new EnvelopeReader(registry, placeholder),
                         new Tombstones(owners),
                         erased.rejects(tallySink))) {
               slice.read(tallySink.withRows(stager));
@@ -180,7 +183,7 @@ public final class DebeziumTarget implements Target {
 
   @Override
   public List<String> notices(Map<String, Section> sections) {
-    return new SourceTables(names, sections).notices();
+    return new SourceTables(names, sections).notices(snapshots(definition));
   }
 
   private Work<Written> merge(
@@ -258,7 +261,7 @@ public final class DebeziumTarget implements Target {
       List<String> source = stretch.source();
       for (SourceTable table :
           tables.within(source.subList(0, source.get(1).equals(source.get(2)) ? 1 : 2))) {
-        if (table.missedSnapshot(end)) {
+        if (table.missedSnapshot(end) && snapshots(definition) != Leftovers.Snapshots.PARTIAL) {
           notices.add(
               "The new snapshot had no row of %s. If that table is empty, delete the rows of %s; if not, have Debezium take a snapshot of it."
                   .formatted(table.origin(), names.of(table.source)));

@@ -37,13 +37,11 @@ final class EnvelopeReader {
   private final Set<Object> placeholders;
 
   private final int shortestPlaceholder;
-  private final boolean partialSnapshots;
 
   private List<String> lastTable = List.of();
   private Records records = new Records(new Batch(StructType.EMPTY, List.of(), 0));
 
-  EnvelopeReader(@Nullable Registry registry, byte[] placeholder, boolean partialSnapshots) {
-    this.partialSnapshots = partialSnapshots;
+  EnvelopeReader(@Nullable Registry registry, byte[] placeholder) {
     keys = new MessageReader(registry, schema -> schema);
     envelopes = new MessageReader(registry, EnvelopeReader::rowSchema);
     String text = new String(placeholder, UTF_8);
@@ -116,7 +114,7 @@ final class EnvelopeReader {
     }
     SourceBlock source = new SourceBlock(fields);
     Moment moment = records.moment(row, envelope.get("ts_ms") instanceof Long sent ? sent : 0);
-    LogPoint point = source.point("r".equals(op), partialSnapshots, moment);
+    LogPoint point = source.point("r".equals(op), moment);
     if (op == null) {
       return SchemaChanges.of(envelope.toJson(), source, point);
     }
@@ -179,8 +177,9 @@ final class EnvelopeReader {
     // A new primary key comes as a delete and a create, but a key of other columns need not.
     List<Change.Value> old = before == null ? List.of() : keyIn(before, key);
     boolean moves =
-        IntStream.range(0, old.size())
-            .anyMatch(i -> !Objects.deepEquals(old.get(i).boxed(), key.get(i).boxed()));
+        !old.isEmpty()
+            && IntStream.range(0, old.size())
+                .anyMatch(i -> !Objects.deepEquals(old.get(i).boxed(), key.get(i).boxed()));
     Change update =
         new Change(table, point, Change.Form.UPDATE, key, values, unchanged, moves ? old : null);
     return moves

@@ -1,116 +1,159 @@
 package dev.lakebeam.transforms.internal.target.debezium;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.Vector;
+import dev.lakebeam.sdk.internal.cdc.Events;
 import dev.lakebeam.sdk.internal.cdc.RowOrder;
 import dev.lakebeam.sdk.internal.expr.Casts;
 import dev.lakebeam.sdk.internal.storage.Scratch;
-import dev.lakebeam.sdk.internal.storage.ScratchWriter;
 import dev.lakebeam.sdk.internal.types.DataType;
-import dev.lakebeam.sdk.internal.types.StructType;
-import dev.lakebeam.transforms.internal.target.Fitting;
 import dev.lakebeam.transforms.internal.target.cdc.MirrorTable;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Decides the deletes that {@link SharedKeys} held back, by what their keys had before. */
 final class HeldDeletes implements KeyHistory.Watcher {
-  private static final int DELETES_AT_ONCE = 5000;
+  private static final int CHANGES_AT_ONCE = 5000;
 
-  private final SharedKeys.HeldDelete delete;
-  private KeyHistory.@Nullable Sighting beforeDelete;
-  private KeyHistory.@Nullable Sighting beforeMove;
+  private final SharedKeys.HeldChange change;
+  private KeyHistory.@Nullable Sighting before;
 
-  private HeldDeletes(SharedKeys.HeldDelete delete) {
-    this.delete = delete;
+  /** The table's last event for the key, if that is no earlier in the log than the change. */
+  private KeyHistory.@Nullable Sighting since;
+
+  /** What a row found at the key that it came to. */
+  enum Occupant {
+    EQUAL_ROW,
+    OTHER_ROW,
+    /** The table had the row already, and so no longer shows. */
+    UNKNOWN
+  }
+
+  private HeldDeletes(SharedKeys.HeldChange change) {
+    this.change = change;
   }
 
   /** The events, and those of the held deletes that are of the rows which their keys show. */
-  static Staged decide(Staged arrived, MirrorTable table, Scratch scratch) throws IOException {
-    List<SharedKeys.HeldDelete> all =
-        arrived.held().deletes().stream()
-            .sorted(Comparator.comparing(SharedKeys.HeldDelete::position))
+  static Staged decide(Staged arrived, MirrorTable table, Scratch scratch, SourceTable source)
+      throws IOException {
+    List<SharedKeys.HeldChange> all =
+        arrived.held().changes().stream()
+            .sorted(Comparator.comparing(SharedKeys.HeldChange::position))
             .toList();
     Staged events = arrived;
-    for (SharedKeys.HeldDelete held : all) {
-      events = events.plus(held.event().schema(), List.of());
-    }
-    for (int from = 0; from < all.size(); from += DELETES_AT_ONCE) {
+    for (int from = 0; from < all.size(); from += CHANGES_AT_ONCE) {
       List<HeldDeletes> some =
-          all.subList(from, Math.min(from + DELETES_AT_ONCE, all.size())).stream()
+          all.subList(from, Math.min(from + CHANGES_AT_ONCE, all.size())).stream()
               .map(HeldDeletes::new)
               .toList();
       KeyHistory history = new KeyHistory(events);
-      some.forEach(one -> history.watch(one.delete.key(), one));
+      some.forEach(one -> history.watch(one.change.key(), one));
       history.read(table);
-      try (ScratchWriter writer = scratch.writer()) {
-        for (HeldDeletes one : some) {
-          if (one.stands(arrived.held().images().whole())) {
-            writer.accept(one.delete.event());
-            history.show(one.delete.event(), false);
-          }
+      List<Batch> decided = new ArrayList<>();
+      for (HeldDeletes one : some) {
+        String id = one.change.transaction().id() + " " + history.digest(one.change.key());
+        if (one.change.arrives()) {
+          one.noteOccupant(id, source);
+          continue;
         }
-        events = events.plus(StructType.EMPTY, writer.finish());
+        Batch event = one.event(source.takeOccupant(id), events, source);
+        if (event != null) {
+          decided.add(event);
+          history.show(event, true);
+        }
       }
+      events = events.plus(decided, scratch);
     }
     return events;
   }
 
   @Override
   public void see(KeyHistory.Sighting event, boolean remembered) {
-    beforeDelete = latest(beforeDelete, event, delete.position());
-    Position movedIn = delete.movedIn();
-    beforeMove =
-        movedIn == null
-            ? null
-            : latest(
-                beforeMove,
-                event,
-                new Position(
-                    movedIn.log(),
-                    movedIn.place(),
-                    movedIn.live(),
-                    movedIn.step(),
-                    Long.MIN_VALUE));
-  }
-
-  private static KeyHistory.@Nullable Sighting latest(
-      KeyHistory.@Nullable Sighting known, KeyHistory.Sighting event, Position before) {
     Position position = event.position();
-    return position.compareTo(before) < 0
-            && (known == null || known.position().compareTo(position) < 0)
-        ? event.kept()
-        : known;
+    boolean earlierInLog = position.precedes(change.position());
+    if (remembered
+        && !earlierInLog
+        && (since == null || since.position().compareTo(position) < 0)) {
+      since = event.kept();
+    }
+    // An upsert at an arrival's own place may be its earlier sending.
+    boolean earlier =
+        change.arrives() && !event.deletes()
+            ? earlierInLog
+            : position.compareTo(change.position()) < 0;
+    if (earlier && (before == null || before.position().compareTo(position) < 0)) {
+      before = event.kept();
+    }
   }
 
-  private boolean stands(boolean wholeImages) {
-    KeyHistory.Sighting shown = beforeDelete;
-    if (shown == null || shown.deletes() || !isOfTransaction(shown.position())) {
-      return true;
+  private void noteOccupant(String id, SourceTable source) {
+    if (before != null && !before.deletes()) {
+      source.noteOccupant(
+          id, differs(before) ? Occupant.OTHER_ROW : Occupant.EQUAL_ROW, change.moment());
+    } else if (before == null && since != null && !since.deletes() && !isPast()) {
+      source.noteOccupant(id, Occupant.UNKNOWN, change.moment());
     }
-    boolean wasTaken = beforeMove != null && !beforeMove.deletes();
-    return !wasTaken && !(wholeImages && differs(shown));
+  }
+
+  /**
+   * The delete, if it stands. One that spares the row leaves an event that changes nothing, by
+   * which it is known when it is sent again.
+   */
+  private @Nullable Batch event(@Nullable Occupant occupant, Staged events, SourceTable source) {
+    List<String> values =
+        events.schema().names().stream()
+            .filter(
+                name -> !change.key().schema().has(name) && !ChangeBatch.OWN_COLUMNS.contains(name))
+            .toList();
+    KeyHistory.Sighting known = since;
+    if (isPast()
+        || (known != null && !known.deletes() && values.stream().noneMatch(known::decides))) {
+      return null;
+    }
+    boolean whole = events.held().images().whole();
+    boolean spares = false;
+    KeyHistory.Sighting shown = before;
+    if (shown != null && !shown.deletes() && isOfTransaction(shown.position())) {
+      boolean differs = differs(shown);
+      spares =
+          (whole && differs) || occupant == Occupant.EQUAL_ROW || occupant == Occupant.OTHER_ROW;
+      boolean newcomerLeaves =
+          occupant == Occupant.OTHER_ROW
+              && !differs
+              && (whole || change.transaction().imagesHaveNulls());
+      if (newcomerLeaves || (occupant == Occupant.UNKNOWN && !spares)) {
+        source.doubt(new Doubt(Doubt.Kind.SOME_ROWS, SharedKeys.DOUBT, change.moment()));
+      }
+    }
+    return ChangeBatch.event(
+        change.key(),
+        change.position(),
+        spares ? Events.UPSERT : Events.DELETE,
+        spares ? values : List.of());
+  }
+
+  /** Whether the table has had later changes of the key, and so this one too. */
+  private boolean isPast() {
+    return since != null && change.position().precedes(since.position());
   }
 
   private boolean isOfTransaction(Position position) {
     return position.live() > 0
-        && position.log() == delete.position().log()
-        && position.place() >= delete.transaction().start();
+        && position.log() == change.position().log()
+        && position.place() >= change.transaction().start();
   }
 
   private boolean differs(KeyHistory.Sighting shown) {
-    Batch old = delete.old();
-    for (int column = 0; column < old.schema().size(); column++) {
-      String name = old.schema().field(column).name();
-      Vector value = old.column(column);
-      if (shown.decides(name) && (!value.isNull(0) || delete.transaction().imagesHaveNulls())) {
+    Batch row = change.row();
+    for (int column = 0; column < row.schema().size(); column++) {
+      String name = row.schema().field(column).name();
+      Vector value = row.column(column);
+      if (shown.decides(name) && (!value.isNull(0) || change.transaction().imagesHaveNulls())) {
         Vector other = shown.column(name);
-        DataType type =
-            requireNonNull(Fitting.union(other.type(), value.type(), Staged::holdingBoth));
+        DataType type = MirrorTypes.holdingBoth(other.type(), value.type());
         if (RowOrder.of(Casts.tryCast(value, type), Casts.tryCast(other, type)).compare(0, 0)
             != 0) {
           return true;

@@ -13,7 +13,6 @@ import dev.lakebeam.sdk.internal.source.RowSink;
 import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.types.StructType;
-import dev.lakebeam.transforms.internal.target.Fitting;
 import dev.lakebeam.transforms.internal.target.cdc.MirrorTable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -21,10 +20,13 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.stream.IntStream;
 
 /** Shows the events of some keys, remembered and new, to those who watch them. */
 final class KeyHistory {
+  private static final int KEYS_AT_ONCE = 5000;
+
   private final Staged events;
   private final Map<ByteBuffer, List<Watcher>> watchers = new HashMap<>();
   private final List<Batch> wanted = new ArrayList<>();
@@ -50,6 +52,11 @@ final class KeyHistory {
           && (deletes()
               || list(MirrorTable.UNCHANGED).stream()
                   .noneMatch(other -> name.equalsIgnoreCase((String) other)));
+    }
+
+    /** Whether it leaves a column as it was. */
+    boolean isPartial() {
+      return !list(MirrorTable.UNCHANGED).isEmpty();
     }
 
     Vector column(String name) {
@@ -78,10 +85,20 @@ final class KeyHistory {
         .add(watcher);
   }
 
+  /** Shows all events. */
   void read(MirrorTable table) throws IOException {
+    recall(table);
+    read(events);
+  }
+
+  /** Shows the events that the table remembers. */
+  void recall(MirrorTable table) throws IOException {
     Snapshot stored = table.current();
-    Batch keys = Batch.concat(wanted.get(0).schema(), wanted);
-    if (stored != null) {
+    for (int from = 0; stored != null && from < wanted.size(); from += KEYS_AT_ONCE) {
+      Batch keys =
+          Batch.concat(
+              wanted.get(0).schema(),
+              wanted.subList(from, Math.min(from + KEYS_AT_ONCE, wanted.size())));
       // The table's keys may be narrower yet. One that they cannot hold is NULL, and finds nothing.
       StructType narrow =
           stored
@@ -93,9 +110,18 @@ final class KeyHistory {
               .toList();
       show(table.remembered(keys.withColumns(narrow, columns)), true);
     }
-    for (Slice slice : events.slices(Scan.all(events))) {
+  }
+
+  /** Shows some of the new events. */
+  void read(Staged some) throws IOException {
+    for (Slice slice : some.as(events.schema()).slices(Scan.all(events))) {
       slice.read(RowSink.rowsOnly(batch -> show(batch, false)));
     }
+  }
+
+  /** Short text that stands for a key. */
+  String digest(Batch key) {
+    return UUID.nameUUIDFromBytes(encode(key).copy(0)).toString();
   }
 
   /** Shows some events to the watchers of their keys. */
@@ -117,7 +143,7 @@ final class KeyHistory {
 
   private Batch keysOf(Batch rows) {
     StructType schema = events.schema();
-    return Fitting.fit(
+    return Staged.fit(
         rows, schema.select(events.keys().stream().mapToInt(schema::indexOf).toArray()));
   }
 }

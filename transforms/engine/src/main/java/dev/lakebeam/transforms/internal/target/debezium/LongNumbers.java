@@ -51,6 +51,10 @@ final class LongNumbers {
                 || mayHold(table, new SkipHint.Range(field.name(), null, -EXACT - 1))));
   }
 
+  static boolean mayBeOf(DataType type) {
+    return type == Primitive.BIGINT || isLongDecimal(type);
+  }
+
   private static boolean mayHold(Snapshot table, SkipHint range) throws IOException {
     return !TableScan.of(table).slices(new Scan(List.of(), range)).isEmpty();
   }

@@ -5,10 +5,12 @@ import dev.lakebeam.delta.internal.managed.FlowRecord;
 import dev.lakebeam.delta.internal.managed.ManagedTable;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.internal.Problems;
+import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.payload.Registry;
 import dev.lakebeam.sdk.internal.source.Counts;
 import dev.lakebeam.sdk.internal.source.RowSink;
 import dev.lakebeam.sdk.internal.storage.Location;
+import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.Work;
 import dev.lakebeam.transforms.internal.target.Destination;
 import dev.lakebeam.transforms.internal.target.KeptOut;
@@ -19,6 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** Brings one table up to date with the stretches of its source. */
 final class Mirror {
@@ -27,6 +30,7 @@ final class Mirror {
 
   private final Destination destination;
   private final SourceTable source;
+  private final Leftovers.Snapshots snapshots;
   private final List<SourceTable.Placed> stretches;
 
   /** What became of a table. */
@@ -35,6 +39,7 @@ final class Mirror {
   Mirror(Destination destination, SourceTable source, List<Stretch> arrived) {
     this.destination = destination;
     this.source = source;
+    snapshots = DebeziumTarget.snapshots(destination.definition());
     stretches = source.take(arrived);
   }
 
@@ -46,12 +51,14 @@ final class Mirror {
    * A truncate waits for its table to exist, since older rows may yet come from another partition.
    */
   boolean hasWork() {
-    return !stretches.isEmpty() || (source.id != null && source.truncate != null);
+    return !stretches.isEmpty()
+        || (source.id != null && (source.truncate != null || source.leftovers.isDue(snapshots)));
   }
 
   /** Merges, and quarantines the records that turn out to lack values. */
   Work<Outcome> refresh(String name, KeptOut erased, RowSink quarantine) throws IOException {
     MirrorTable stored = open(name);
+    source.truncate = Position.later(source.truncate, source.leftovers.takeIf(snapshots));
     List<String> storedKeys =
         stored.keys().isEmpty() ? stretches.get(0).events().keys() : stored.keys();
     // A new key takes a snapshot, because the rows that are stored may not even have its columns.
@@ -67,11 +74,11 @@ final class Mirror {
     List<String> keys = rekeyed ? newestKeys : storedKeys;
     MirrorTable table = rekeyed ? stored.anew() : stored;
 
-    List<Staged> taken = new ArrayList<>();
+    List<SourceTable.Placed> taken = new ArrayList<>();
     long dropped = 0;
     for (SourceTable.Placed one : stretches) {
       if (one.events().hasKeys(keys)) {
-        taken.add(one.events());
+        taken.add(one);
       } else {
         dropped += one.stretch().changes();
         if (!rekeyed && one.events().hasKeys(newestKeys)) {
@@ -88,9 +95,11 @@ final class Mirror {
       }
     }
     Counts passedOver = dropped == 0 ? Counts.NONE : Counts.NONE.plus(Counts.DROPPED, dropped);
-    Staged events = completed(Staged.concat(keys, taken), table, quarantine);
+    Staged events = completed(keys, taken, table, quarantine);
     SourceTable after = source;
+    Position floor = source.leftovers.toSearch(snapshots);
     if (events.parts().isEmpty()) {
+      searchLeftovers(after, table, floor);
       return Work.done(new Outcome(after, passedOver));
     }
     return table
@@ -101,20 +110,39 @@ final class Mirror {
               Snapshot mirror = applied.table();
               noted.id = mirror == null ? null : mirror.metadata().id();
               noted.truncate = null;
+              searchLeftovers(noted, table, floor);
               return new Outcome(noted, applied.counts().plus(passedOver));
             });
   }
 
-  private Staged completed(Staged arrived, MirrorTable table, RowSink quarantine)
+  private static void searchLeftovers(
+      SourceTable source, MirrorTable table, @Nullable Position floor) throws IOException {
+    if (floor != null) {
+      source.leftovers.found(table.hasRowBefore(Vector.constant(Position.TYPE, floor.values(), 1)));
+    }
+  }
+
+  private Staged completed(
+      List<String> keys, List<SourceTable.Placed> taken, MirrorTable table, RowSink quarantine)
       throws IOException {
     Snapshot current = table.current();
-    Staged events =
-        current == null
-            ? arrived
-            : Staged.concat(
-                arrived.keys(),
-                List.of(Staged.nothing(arrived.keys()).plus(current.schema(), List.of()), arrived));
-    events = HeldDeletes.decide(events.unrounded(current), table, destination.scratch());
+    List<Staged> parts = new ArrayList<>();
+    parts.add(Staged.nothing(keys).as(current == null ? StructType.EMPTY : current.schema()));
+    for (SourceTable.Placed one : taken) {
+      parts.add(one.events());
+      parts.add(one.tombstones().withoutEvents());
+    }
+    Staged events = Staged.concat(keys, parts);
+    for (SharedKeys.HeldChange held : events.held().changes()) {
+      events =
+          events.plus(
+              ChangeBatch.event(held.key(), held.position(), 0, List.of()).schema(), List.of());
+    }
+    events =
+        events.as(
+            MirrorTypes.forValues(events, current, source.types(), source.isRenewedAt(taken)));
+    events = BareTombstone.decide(events, taken, table, destination.scratch(), source);
+    events = HeldDeletes.decide(events, table, destination.scratch(), source);
     List<KeyMove> incomplete = new ArrayList<>();
     events = MovedValues.complete(events, table, destination.scratch(), incomplete);
     for (KeyMove move : incomplete) {

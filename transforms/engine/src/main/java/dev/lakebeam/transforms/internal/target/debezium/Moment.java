@@ -2,7 +2,6 @@ package dev.lakebeam.transforms.internal.target.debezium;
 
 import dev.lakebeam.sdk.internal.json.JsonObject;
 import java.io.Serializable;
-import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -16,11 +15,6 @@ record Moment(long sent, long stamped, long offset) implements Comparable<Moment
   static final Moment NEVER = new Moment(Long.MIN_VALUE, 0, 0);
 
   static final Moment FIRST = new Moment(Long.MIN_VALUE + 1, 0, 0);
-
-  private static final Comparator<Moment> ORDER =
-      Comparator.comparingLong(Moment::sent)
-          .thenComparingLong(Moment::stamped)
-          .thenComparingLong(Moment::offset);
 
   static Moment of(JsonObject json, String name) {
     List<Long> values = json.list(name, Long.class);
@@ -41,6 +35,10 @@ record Moment(long sent, long stamped, long offset) implements Comparable<Moment
 
   @Override
   public int compareTo(Moment other) {
-    return ORDER.compare(this, other);
+    return sent != other.sent
+        ? Long.compare(sent, other.sent)
+        : stamped != other.stamped
+            ? Long.compare(stamped, other.stamped)
+            : Long.compare(offset, other.offset);
   }
 }

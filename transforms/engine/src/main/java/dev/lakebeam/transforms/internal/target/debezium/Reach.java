@@ -55,7 +55,7 @@ final class Reach implements Serializable {
   boolean isLeftBy(LogPoint point, boolean own) {
     boolean placed = point.position().isPlaced();
     int order = point.position().comparePlaces(top);
-    if (last.equals(Moment.NEVER)) {
+    if (!Moment.NEVER.isBefore(last)) {
       // With no times to go by, an earlier file of a binlog is more likely new than sent again.
       return placed && point.position().log() < top.log();
     }

@@ -4,8 +4,10 @@ import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.json.JsonObject;
 import dev.lakebeam.sdk.internal.sql.Sql;
+import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.Primitive;
+import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -14,6 +16,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * The columns of a source's table, as its records showed them.
@@ -52,11 +55,19 @@ record Shape(Map<String, DataType> types, Set<String> filled, Moment moment)
 
   JsonObject toJson() {
     JsonObject names = new JsonObject();
-    types.forEach(
-        (name, type) ->
-            names.put(
-                name, type == Primitive.VOID || !TypeRules.isAtomic(type) ? "" : type.toString()));
+    types.forEach((name, type) -> names.put(name, type == Primitive.VOID ? "" : sql(type)));
     return new JsonObject().put("types", names).put("moment", moment.toJson());
+  }
+
+  private static String sql(DataType type) {
+    if (type instanceof StructType struct) {
+      return struct.fields().stream()
+          .map(field -> "`" + field.name().replace("`", "``") + "`: " + sql(field.type()))
+          .collect(Collectors.joining(", ", "STRUCT< ", " >"));
+    }
+    return type instanceof ArrayType array
+        ? "ARRAY<" + sql(array.element()) + " >"
+        : type.toString();
   }
 
   /** Whether two rows have one shape. */
@@ -101,6 +112,8 @@ record Shape(Map<String, DataType> types, Set<String> filled, Moment moment)
         || was.equals(type)
         || (type == Primitive.STRING
             ? TypeRules.isIntegral(was)
-            : type != Primitive.TIMESTAMP && type.equals(Staged.holdingBoth(was, type)));
+            : type != Primitive.TIMESTAMP
+                && type != Primitive.BINARY
+                && type.equals(MirrorTypes.holdingBoth(was, type)));
   }
 }

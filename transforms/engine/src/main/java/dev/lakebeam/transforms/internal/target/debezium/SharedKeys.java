@@ -1,13 +1,15 @@
 package dev.lakebeam.transforms.internal.target.debezium;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lakebeam.sdk.internal.batch.Batch;
-import dev.lakebeam.sdk.internal.cdc.Events;
 import java.io.Serializable;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,43 +18,47 @@ import org.jspecify.annotations.Nullable;
  * stretch's transactions, and holds back the deletes that only the table's rows can explain.
  */
 final class SharedKeys {
+  static final String DOUBT = "rows shared a key, and the records do not tell which one stayed";
+
   private static final int MOST_CREATED = 200_000;
   private static final int MOST_HELD = 10_000;
 
-  private final Map<List<@Nullable Object>, Created> created = new HashMap<>();
-  private final List<HeldDelete> held = new ArrayList<>();
+  private final Map<List<@Nullable Object>, Created> created = new LinkedHashMap<>();
+  private final List<HeldChange> held = new ArrayList<>();
   private @Nullable Object transaction;
   private boolean sawItsStart;
+  private boolean sawSharing;
+  private @Nullable Moment overflow;
   private Images images = Images.UNKNOWN;
 
-  private record Created(List<Change.Value> row, @Nullable Position movedIn) {}
+  /**
+   * A row that is new to its key.
+   *
+   * @param alone whether the key's earlier row is known to have left
+   */
+  private record Created(Change create, Position position, List<Change.Value> row, boolean alone) {
+    boolean movedIn() {
+      return !alone && create.movedFrom() != null;
+    }
+  }
 
   /**
-   * A delete that may be of a row which its key no longer shows.
+   * A delete that may be of a row which its key no longer shows, or the arrival of a row at a key
+   * that may be taken. An arrival is among the events too.
    *
-   * @param old the row's values, as far as the record gives them
-   * @param movedIn when another row came to the key in the same transaction, if that is known
+   * @param row its values, as far as the record gives them
    */
-  record HeldDelete(
+  record HeldChange(
+      boolean arrives,
       Batch key,
-      Batch old,
+      Batch row,
       Position position,
-      long sent,
-      LogPoint.Transaction transaction,
-      @Nullable Position movedIn)
+      Moment moment,
+      LogPoint.Transaction transaction)
       implements Serializable {
-    Batch event() {
-      return ChangeBatch.event(key, position, Events.DELETE, List.of());
-    }
-
-    HeldDelete placed(Timeline.Placement placement) {
-      return new HeldDelete(
-          key,
-          old,
-          placement.of(position, sent),
-          sent,
-          transaction,
-          movedIn == null ? null : placement.of(movedIn, sent));
+    HeldChange placed(Timeline.Placement placement) {
+      return new HeldChange(
+          arrives, key, row, placement.of(position, moment.sent()), moment, transaction);
     }
   }
 
@@ -93,7 +99,7 @@ final class SharedKeys {
   }
 
   /** What is left to decide. */
-  record Held(List<HeldDelete> deletes, Images images) implements Serializable {
+  record Held(List<HeldChange> changes, Images images) implements Serializable {
     static final Held NONE = new Held(List.of(), Images.UNKNOWN);
   }
 
@@ -111,13 +117,16 @@ final class SharedKeys {
       transaction = current.id();
       created.clear();
     }
-    if (change.form() == Change.Form.CREATE && created.size() < MOST_CREATED) {
-      created.put(
-          keyOf(change),
-          new Created(change.values(), change.movedFrom() == null ? null : position));
+    if (change.form() == Change.Form.CREATE) {
+      created.put(keyOf(change), new Created(change, position, change.values(), false));
+      if (created.size() > MOST_CREATED
+          && requireNonNull(created.remove(created.keySet().iterator().next())).movedIn()) {
+        overflow = change.point().moment();
+      }
     } else if (change.form() == Change.Form.UPDATE && !created.isEmpty()) {
       created.computeIfPresent(
-          keyOf(change), (key, earlier) -> new Created(change.values(), earlier.movedIn));
+          keyOf(change),
+          (key, row) -> new Created(row.create, row.position, change.values(), row.alone));
     }
     return !change.form().deletes()
         || change.values().isEmpty()
@@ -126,28 +135,42 @@ final class SharedKeys {
 
   private boolean stands(Change delete, Position position, LogPoint.Transaction current) {
     images = images.whole ? images : images.plus(Images.of(delete));
-    Created newcomer = created.get(keyOf(delete));
+    Created newcomer = created.remove(keyOf(delete));
+    sawSharing |= newcomer != null && newcomer.movedIn();
     if (newcomer != null && images.whole && differ(delete.values(), newcomer.row, current)) {
-      created.put(keyOf(delete), new Created(newcomer.row, null));
+      created.put(
+          keyOf(delete), new Created(newcomer.create, newcomer.position, newcomer.row, true));
       return false;
     }
-    created.remove(keyOf(delete));
-    Position movedIn = newcomer == null ? null : newcomer.movedIn;
+    // PostgreSQL sends whole rows for each table whose key is deferred.
+    boolean mayShare = images.whole || delete.form() == Change.Form.MOVE_OUT;
     boolean unsure =
-        movedIn != null
-            || (newcomer == null && !sawItsStart && delete.form() == Change.Form.MOVE_OUT);
-    if (!unsure || held.size() == MOST_HELD) {
+        newcomer == null
+            ? !sawItsStart && mayShare
+            : newcomer.movedIn() || (!newcomer.alone && mayShare);
+    if (!unsure || isFull(delete)) {
       return true;
+    } else if (newcomer != null) {
+      hold(newcomer.create, newcomer.position);
     }
-    held.add(
-        new HeldDelete(
-            Change.Value.row(delete.key()),
-            Change.Value.row(delete.values()),
-            position,
-            delete.point().moment().sent(),
-            current,
-            movedIn));
+    hold(delete, position);
     return false;
+  }
+
+  private boolean isFull(Change change) {
+    overflow = held.size() < MOST_HELD ? overflow : change.point().moment();
+    return held.size() >= MOST_HELD;
+  }
+
+  private void hold(Change change, Position position) {
+    held.add(
+        new HeldChange(
+            !change.form().deletes(),
+            Change.Value.row(change.key()),
+            Change.Value.row(change.values()),
+            position,
+            change.point().moment(),
+            requireNonNull(change.point().transaction())));
   }
 
   private static boolean differ(
@@ -171,7 +194,16 @@ final class SharedKeys {
     return key;
   }
 
-  Held finish() {
+  /** The last transaction may go on, and so the rows that it has moved are held too. */
+  Held finish(Consumer<Doubt> doubts) {
+    for (Created row : created.values()) {
+      if (row.movedIn() && !isFull(row.create)) {
+        hold(row.create, row.position);
+      }
+    }
+    if (sawSharing && overflow != null) {
+      doubts.accept(new Doubt(Doubt.Kind.SOME_ROWS, DOUBT, overflow));
+    }
     return new Held(held, images);
   }
 }

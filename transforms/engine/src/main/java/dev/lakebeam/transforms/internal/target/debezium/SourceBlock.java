@@ -106,7 +106,7 @@ final class SourceBlock {
     return flag.equals("true") || flag.startsWith("first") || flag.startsWith("last");
   }
 
-  LogPoint point(boolean read, boolean partialSnapshots, Moment moment) {
+  LogPoint point(boolean read, Moment moment) {
     Reading at = new Reading();
     switch (kind) {
       case BINLOG -> binlog(at);
@@ -122,7 +122,7 @@ final class SourceBlock {
       LogPoint.Role role = at.firstChange ? LogPoint.Role.FIRST_CHANGE : LogPoint.Role.CHANGE;
       return new LogPoint(
           position, role, "", at.timed ? time : 0, moment, at.author, at.number, at.transaction);
-    } else if (at.fresh && isOfSnapshot() && !partialSnapshots) {
+    } else if (at.fresh && isOfSnapshot()) {
       String author = flag.startsWith("first") ? "snapshot " + at.log + " " + at.place : "";
       return new LogPoint(position, LogPoint.Role.SNAPSHOT, flag, time, moment, author, 0, null);
     }

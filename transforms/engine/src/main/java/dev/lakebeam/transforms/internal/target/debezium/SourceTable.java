@@ -1,9 +1,11 @@
 package dev.lakebeam.transforms.internal.target.debezium;
 
 import dev.lakebeam.sdk.internal.json.JsonObject;
+import dev.lakebeam.sdk.internal.types.DataType;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -16,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class SourceTable implements Serializable {
   private static final long UNSEEN = -1;
+  private static final int MOST_OCCUPANTS = 2000;
 
   final List<String> source;
 
@@ -25,7 +28,16 @@ final class SourceTable implements Serializable {
   /** A truncate that the mirror has not had yet. */
   @Nullable Position truncate;
 
+  final Leftovers leftovers;
+
   private final Timeline timeline;
+
+  /** By transaction and key, what a row found there, until the delete of one of the two comes. */
+  private final Map<String, HeldDeletes.Occupant> occupants = new LinkedHashMap<>();
+
+  /** By partition, a tombstone that would keep a row from coming back whole. */
+  private final Map<String, Position> finalTombstones = new TreeMap<>();
+
   private final Map<String, Doubt> doubts = new TreeMap<>();
   private final Set<String> droppedColumns = new TreeSet<>();
   private List<String> keys = List.of();
@@ -33,6 +45,7 @@ final class SourceTable implements Serializable {
   private @Nullable Moment firstRow;
   private Moment lastRead = Moment.NEVER;
   private Moment lastHeard = Moment.NEVER;
+  private boolean justRead;
 
   /** The earliest position that a row has had. */
   private @Nullable Position lowest;
@@ -43,13 +56,14 @@ final class SourceTable implements Serializable {
   /** That of the last snapshot; {@link #UNSEEN} while it may be one whose start was not noted. */
   private long snapshotPlace;
 
-  private SourceTable(List<String> source, Timeline timeline) {
+  private SourceTable(List<String> source, Timeline timeline, Leftovers leftovers) {
+    this.leftovers = leftovers;
     this.source = source;
     this.timeline = timeline;
   }
 
   static SourceTable first(List<String> source) {
-    return new SourceTable(source, new Timeline());
+    return new SourceTable(source, new Timeline(), new Leftovers());
   }
 
   /** The source's table, in full. */
@@ -67,7 +81,7 @@ final class SourceTable implements Serializable {
   }
 
   /** A stretch with changes, and its events with their positions in the timeline. */
-  record Placed(Stretch stretch, Staged events) {}
+  record Placed(Stretch stretch, Staged events, Staged tombstones) {}
 
   /** Notes what some stretches say, and gives those with changes in the order of their sending. */
   List<Placed> take(List<Stretch> arrived) {
@@ -79,7 +93,11 @@ final class SourceTable implements Serializable {
       take(stretch, placements.get(i));
       if (stretch.changes() > 0) {
         keys = stretch.events().keys();
-        placed.add(new Placed(stretch, stretch.events().placed(placements.get(i))));
+        placed.add(
+            new Placed(
+                stretch,
+                stretch.events().placed(placements.get(i)),
+                stretch.tombstones().placed(placements.get(i))));
       }
     }
     return placed;
@@ -110,6 +128,17 @@ final class SourceTable implements Serializable {
           new Doubt(
               Doubt.Kind.SOME_ROWS, "its records start after some rows were made", Moment.FIRST));
     }
+    Position tombstone =
+        first.role() == LogPoint.Role.TOMBSTONE
+            ? null
+            : finalTombstones.remove(stretch.partition());
+    if (tombstone != null && !first.isRead() && placement.of(first).precedes(tombstone)) {
+      doubt(
+          new Doubt(
+              Doubt.Kind.SOME_ROWS,
+              "a tombstone may have been sent again, and compaction has taken its delete",
+              first.moment()));
+    }
     stretch.doubts().forEach(this::doubt);
     stretch.shapes().forEach(this::reshape);
     LogPoint emptied = stretch.emptied();
@@ -117,6 +146,7 @@ final class SourceTable implements Serializable {
       truncate = Position.later(truncate, placement.of(emptied));
       forgetDoubtsBefore(emptied.moment());
     }
+    leftovers.see(placement.of(first), emptied != null || !stretch.lastRead().equals(Moment.NEVER));
     followSnapshots(stretch, placement);
     if (stretch.changes() > 0 && (lowest == null || placement.of(first).precedes(lowest))) {
       lowest = placement.of(first);
@@ -127,7 +157,9 @@ final class SourceTable implements Serializable {
     lastHeard = lastHeard.orLater(stretch.reach().last);
   }
 
-  /** Once a snapshot of the whole table has ended, the rows from before it go. */
+  /**
+   * Once a snapshot that may be of the whole table has ended, rows from before it are left over.
+   */
   private void followSnapshots(Stretch stretch, Timeline.Placement placement) {
     LogPoint first = stretch.first();
     LogPoint end = stretch.snapshotEnd();
@@ -135,36 +167,41 @@ final class SourceTable implements Serializable {
       snapshotPlace = Math.max(0, snapshotPlace);
       if (!first.isRead() && openSnapshot != null && openSnapshot.precedes(placement.of(first))) {
         endOpenSnapshot();
-      } else if (end != null
-          && end.position().isPlaced()
-          && doubts.values().stream()
-              .anyMatch(doubt -> isOfWholeTable(doubt) && doubt.moment().isBefore(end.moment()))) {
-        // It is the blocking snapshot of the whole table that was asked for.
-        removeBefore(placement.of(end));
+      } else if (end != null && end.position().isPlaced() && hadRowsTooManyAt(end.moment())) {
+        // It is the blocking snapshot that was asked for.
+        endSnapshot(placement.of(end), end.moment());
         forgetDoubtsBefore(end.moment());
       }
     } else if (snapshotPlace != UNSEEN || first.startsSnapshot()) {
       snapshotPlace = stretch.last().position().place();
-      forgetDoubtsBefore(first.moment());
+      // Only the snapshot's end settles whether there are rows too many.
+      doubts
+          .values()
+          .removeIf(doubt -> doubt.moment().isBefore(first.moment()) && !isOfWholeTable(doubt));
       if (!first.position().isPlaced()) {
         openSnapshot = placement.opens() ? Position.NOWHERE.inEra(placement.era()) : openSnapshot;
       } else if (end != null) {
-        removeBefore(placement.of(end));
+        endSnapshot(placement.of(end), end.moment());
       }
     }
   }
 
+  private boolean hadRowsTooManyAt(Moment moment) {
+    return doubts.values().stream()
+        .anyMatch(doubt -> isOfWholeTable(doubt) && doubt.moment().isBefore(moment));
+  }
+
   private void endOpenSnapshot() {
     if (openSnapshot != null) {
-      removeBefore(openSnapshot);
+      endSnapshot(openSnapshot, lastRead);
       openSnapshot = null;
     }
   }
 
-  private void removeBefore(Position position) {
-    if (lowest != null && lowest.precedes(position.justBefore())) {
-      truncate = Position.later(truncate, position.justBefore());
-    }
+  private void endSnapshot(Position position, Moment moment) {
+    Position floor = position.justBefore();
+    leftovers.endAt(floor, lowest != null && lowest.precedes(floor), hadRowsTooManyAt(moment));
+    doubts.values().removeIf(doubt -> isOfWholeTable(doubt) && doubt.moment().isBefore(moment));
   }
 
   /**
@@ -190,6 +227,43 @@ final class SourceTable implements Serializable {
       droppedColumns.removeAll(next.types().keySet());
     }
     shape = shape != null && shape.types().equals(next.types()) ? shape : next;
+  }
+
+  /** The columns as the source has them now, by name in lower case. */
+  Map<String, DataType> types() {
+    return shape == null ? Map.of() : shape.types();
+  }
+
+  /** Whether these stretches change a column's type, or those before them had a snapshot's rows. */
+  boolean isRenewedAt(List<Placed> stretches) {
+    boolean renewed =
+        justRead
+            || (shape != null
+                && stretches.stream().anyMatch(one -> one.stretch.shapes().contains(shape)));
+    justRead = stretches.stream().anyMatch(one -> !one.stretch.lastRead().equals(Moment.NEVER));
+    return renewed;
+  }
+
+  boolean hasOnePartition() {
+    return timeline.lastSent().size() == 1;
+  }
+
+  /** Notes a tombstone that is wrong if the partition's next records turn out to be older. */
+  void doubtIfSentAgain(String partition, Position tombstone) {
+    finalTombstones.merge(partition, tombstone, (a, b) -> a.precedes(b) ? b : a);
+  }
+
+  void noteOccupant(String key, HeldDeletes.Occupant occupant, Moment moment) {
+    occupants.merge(
+        key, occupant, (known, found) -> found == HeldDeletes.Occupant.UNKNOWN ? known : found);
+    if (occupants.size() > MOST_OCCUPANTS
+        && occupants.remove(occupants.keySet().iterator().next()) != HeldDeletes.Occupant.UNKNOWN) {
+      doubt(new Doubt(Doubt.Kind.SOME_ROWS, SharedKeys.DOUBT, moment));
+    }
+  }
+
+  HeldDeletes.@Nullable Occupant takeOccupant(String key) {
+    return occupants.remove(key);
   }
 
   void doubt(Doubt doubt) {
@@ -220,7 +294,19 @@ final class SourceTable implements Serializable {
   /** Reads an entry of either format. The first had only the id and the truncate. */
   static SourceTable of(List<String> source, JsonObject json) {
     boolean unnoted = json.has("id") && !json.has("timeline");
-    SourceTable table = new SourceTable(source, Timeline.of(json.object("timeline")));
+    SourceTable table =
+        new SourceTable(
+            source, Timeline.of(json.object("timeline")), Leftovers.of(json.object("leftovers")));
+    json.object("occupants")
+        .asStrings()
+        .forEach((key, found) -> table.occupants.put(key, HeldDeletes.Occupant.valueOf(found)));
+    JsonObject tombstones = json.object("finalTombstones");
+    tombstones
+        .members()
+        .keySet()
+        .forEach(
+            name ->
+                table.finalTombstones.put(name, Position.of(tombstones.list(name, Long.class))));
     table.keys = json.list("keys", String.class);
     table.id = json.stringOrNull("id");
     table.truncate = position(json, "truncate");
@@ -230,6 +316,7 @@ final class SourceTable implements Serializable {
     table.shape = json.has("shape") ? Shape.of(json.object("shape")) : null;
     table.firstRow = json.has("firstRow") || table.id != null ? Moment.of(json, "firstRow") : null;
     table.lastRead = Moment.of(json, "lastRead");
+    table.justRead = json.flag("justRead", false);
     table.lastHeard = Moment.of(json, "lastHeard");
     table.openSnapshot = position(json, "openSnapshot");
     table.snapshotPlace = json.number("snapshotPlace", unnoted ? UNSEEN : 0);
@@ -242,6 +329,10 @@ final class SourceTable implements Serializable {
   }
 
   JsonObject toJson() {
+    JsonObject found = new JsonObject();
+    occupants.forEach((key, occupant) -> found.put(key, occupant.name()));
+    JsonObject tombstones = new JsonObject();
+    finalTombstones.forEach((partition, position) -> tombstones.put(partition, position.values()));
     return new JsonObject()
         .put("source", source)
         .put("id", id)
@@ -253,9 +344,13 @@ final class SourceTable implements Serializable {
         .put("shape", shape == null ? null : shape.toJson())
         .put("firstRow", firstRow == null ? null : firstRow.toJson())
         .put("lastRead", lastRead.toJson())
+        .put("justRead", justRead ? true : null)
         .put("lastHeard", lastHeard.toJson())
         .put("lowest", lowest == null ? null : lowest.values())
         .put("openSnapshot", openSnapshot == null ? null : openSnapshot.values())
-        .put("snapshotPlace", snapshotPlace);
+        .put("snapshotPlace", snapshotPlace)
+        .put("leftovers", leftovers.toJson())
+        .put("occupants", occupants.isEmpty() ? null : found)
+        .put("finalTombstones", finalTombstones.isEmpty() ? null : tombstones);
   }
 }

@@ -101,13 +101,18 @@ final class SourceTables implements Serializable {
     return owners;
   }
 
-  List<String> notices() {
+  List<String> notices(Leftovers.Snapshots snapshots) {
     List<String> notices = new ArrayList<>();
     for (SourceTable table : bySource.values()) {
       List<Doubt> doubts = table.standingDoubts();
       String name = names.of(table.source);
       if (!doubts.isEmpty() && name != null) {
         notices.add(Doubt.notice(name, table.origin(), doubts));
+      }
+      String leftovers =
+          name == null ? null : table.leftovers.notice(snapshots, name, table.origin());
+      if (leftovers != null) {
+        notices.add(leftovers);
       }
     }
     return notices;

@@ -2,27 +2,24 @@ package dev.lakebeam.transforms.internal.target.debezium;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lakebeam.delta.internal.log.Snapshot;
+import dev.lakebeam.delta.internal.columns.ExactCast;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.LongVector;
+import dev.lakebeam.sdk.internal.batch.StructVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.batch.VectorBuilder;
 import dev.lakebeam.sdk.internal.cdc.Events;
-import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.source.HeldSlice;
 import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.source.Slices;
 import dev.lakebeam.sdk.internal.source.Source;
-import dev.lakebeam.sdk.internal.types.DataType;
-import dev.lakebeam.sdk.internal.types.DecimalType;
-import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.storage.Scratch;
+import dev.lakebeam.sdk.internal.storage.ScratchWriter;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.Partition;
 import dev.lakebeam.sdk.internal.work.Workers;
-import dev.lakebeam.transforms.internal.target.Fitting;
-import dev.lakebeam.transforms.internal.target.TableColumns;
 import dev.lakebeam.transforms.internal.target.cdc.MirrorTable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -31,7 +28,6 @@ import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Events for one table, in scratch files. Their batches may differ in columns and types.
@@ -61,12 +57,12 @@ record Staged(
   static Staged concat(List<String> keys, List<Staged> all) {
     return new Staged(
         keys,
-        all.stream().map(Staged::schema).reduce(StructType.EMPTY, Staged::union),
+        all.stream().map(Staged::schema).reduce(StructType.EMPTY, MirrorTypes::union),
         all.stream().flatMap(one -> one.parts.stream()).toList(),
         all.stream().anyMatch(Staged::patches),
         all.stream().flatMap(one -> one.moves.stream()).toList(),
         new SharedKeys.Held(
-            all.stream().flatMap(one -> one.held.deletes().stream()).toList(),
+            all.stream().flatMap(one -> one.held.changes().stream()).toList(),
             all.stream()
                 .map(one -> one.held.images())
                 .reduce(SharedKeys.Images.UNKNOWN, SharedKeys.Images::plus)),
@@ -77,7 +73,7 @@ record Staged(
   Staged plus(StructType columns, List<Slice> more) {
     return new Staged(
         keys,
-        union(schema, columns),
+        MirrorTypes.union(schema, columns),
         Stream.concat(parts.stream(), more.stream()).toList(),
         patches,
         moves,
@@ -85,17 +81,26 @@ record Staged(
         beyondDouble);
   }
 
-  /** With STRING for each DOUBLE that would round a number of the events or of the table. */
-  Staged unrounded(@Nullable Snapshot table) throws IOException {
-    List<Field> fields = new ArrayList<>();
-    for (Field field : schema.fields()) {
-      boolean rounds =
-          field.type() == Primitive.DOUBLE
-              && (beyondDouble.contains(StructType.fold(field.name()))
-                  || (table != null && LongNumbers.mayBeIn(table, field.name())));
-      fields.add(rounds ? new Field(field.name(), Primitive.STRING) : field);
+  /** With more events, each a batch of one row, in which all have the same columns. */
+  Staged plus(List<Batch> events, Scratch scratch) throws IOException {
+    if (events.isEmpty()) {
+      return this;
     }
-    return new Staged(keys, new StructType(fields), parts, patches, moves, held, beyondDouble);
+    StructType columns =
+        schema.select(events.get(0).schema().names().stream().mapToInt(schema::indexOf).toArray());
+    try (ScratchWriter writer = scratch.writer()) {
+      writer.accept(
+          Batch.concat(columns, events.stream().map(event -> fit(event, columns)).toList()));
+      return plus(StructType.EMPTY, writer.finish());
+    }
+  }
+
+  Staged withoutEvents() {
+    return new Staged(keys, schema, List.of(), patches, moves, held, beyondDouble);
+  }
+
+  Staged as(StructType columns) {
+    return new Staged(keys, columns, parts, patches, moves, held, beyondDouble);
   }
 
   boolean hasKeys(List<String> others) {
@@ -105,24 +110,6 @@ record Staged(
   static boolean sameKeys(List<String> a, List<String> b) {
     return a.size() == b.size()
         && a.stream().allMatch(key -> b.stream().anyMatch(key::equalsIgnoreCase));
-  }
-
-  static StructType union(StructType known, StructType added) {
-    return (StructType) requireNonNull(Fitting.union(known, added, Staged::holdingBoth));
-  }
-
-  /** The type for a column that has had both. Text holds what nothing else does. */
-  static DataType holdingBoth(DataType a, DataType b) {
-    DataType common = TableColumns.wider(a, b);
-    if (common == null && TypeRules.isDateOrTime(a) && TypeRules.isDateOrTime(b)) {
-      return a;
-    }
-    if (common instanceof DecimalType decimal
-        && Stream.of(a, b)
-            .anyMatch(type -> type instanceof DecimalType own && own.scale() > decimal.scale())) {
-      return Primitive.STRING;
-    }
-    return common == null ? Primitive.STRING : common;
   }
 
   /** The events with the positions that they have in the table's timeline. */
@@ -137,7 +124,7 @@ record Staged(
         patches,
         moves.stream().map(move -> move.placed(placement)).toList(),
         new SharedKeys.Held(
-            held.deletes().stream().map(delete -> delete.placed(placement)).toList(),
+            held.changes().stream().map(change -> change.placed(placement)).toList(),
             held.images()),
         beyondDouble);
   }
@@ -173,7 +160,14 @@ record Staged(
                     replace(batch, MirrorTable.UNCHANGED, (names, row) -> absent(names, columns)));
     long bytes = parts.stream().mapToLong(Slice::bytes).sum();
     return Slices.pack(
-        Fitting.fit(events, wanted), Workers.taskBytes(bytes, Partition.TARGET_BYTES));
+        Slices.map(events, batch -> fit(batch, wanted)),
+        Workers.taskBytes(bytes, Partition.TARGET_BYTES));
+  }
+
+  /** Converts events as a table's rows are converted, so that it does not matter when they came. */
+  static Batch fit(Batch events, StructType schema) {
+    return events.withColumns(
+        schema, ((StructVector) ExactCast.convert(events.asStruct(), schema, "")).fields());
   }
 
   private static List<?> absent(List<?> names, List<String> columns) {

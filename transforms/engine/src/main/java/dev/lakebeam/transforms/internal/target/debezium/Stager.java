@@ -80,15 +80,17 @@ final class Stager implements BatchSink, Closeable {
 
   private List<Change> tombstone(Records records, int record) {
     Tombstones.Owner owner =
-        tombstones.removes(partition, records, record)
-            ? tombstones.ownerOf(partition, writers.values())
-            : null;
+        tombstones.isExpected(partition, records, record)
+            ? null
+            : tombstones.ownerOf(partition, writers.values());
     return owner == null ? List.of() : reader.tombstone(record, owner);
   }
 
   private void add(Event event, Records records, int record) throws IOException, Unusable {
-    if (event instanceof Change change && change.form().deletes()) {
-      tombstones.removes(partition, records, record);
+    if (event instanceof Change change
+        && change.form().deletes()
+        && change.point().role() != LogPoint.Role.TOMBSTONE) {
+      tombstones.expect(partition, records, record);
     }
     StretchWriter writer = writerFor(event);
     try {

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Records of one table that follow each other in a partition, and whose positions can be compared.
  *
+ * @param tombstones those that stand for deletes, which are not among the events
  * @param emptied the last of them that emptied the table
  * @param snapshotEnd the last of them that ended a snapshot
  * @param firstRow when the first row came
@@ -28,6 +29,7 @@ record Stretch(
     LogPoint last,
     Reach reach,
     Staged events,
+    Staged tombstones,
     @Nullable LogPoint emptied,
     @Nullable LogPoint snapshotEnd,
     @Nullable Moment firstRow,

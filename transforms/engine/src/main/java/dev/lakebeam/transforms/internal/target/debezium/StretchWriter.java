@@ -1,18 +1,12 @@
 package dev.lakebeam.transforms.internal.target.debezium;
 
-import dev.lakebeam.sdk.internal.batch.Batch;
-import dev.lakebeam.sdk.internal.expr.Vectors;
 import dev.lakebeam.sdk.internal.source.Rejects;
 import dev.lakebeam.sdk.internal.storage.Scratch;
-import dev.lakebeam.sdk.internal.storage.ScratchWriter;
-import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -25,19 +19,17 @@ final class StretchWriter implements Closeable {
   private final String partition;
   private final LogPoint first;
   private final boolean opensPartition;
-  private final ScratchWriter writer;
+  private final EventWriter events;
+  private final EventWriter tombstones;
   private final Reach reach = new Reach();
   private final SharedKeys sharedKeys = new SharedKeys();
   private final List<KeyMove> moves = new ArrayList<>();
-  private final Set<String> beyondDouble = new HashSet<>();
   private final List<Shape> shapes = new ArrayList<>();
   private final Map<String, Doubt> doubts = new TreeMap<>();
   private LogPoint last;
   private Position lastPosition = Position.NOWHERE;
   private List<Change.Value> key = List.of();
   private List<Change.Value> lastRow = List.of();
-  private StructType schema = StructType.EMPTY;
-  private ChangeBatch pending = new ChangeBatch(0);
   private @Nullable LogPoint emptied;
   private @Nullable LogPoint snapshotEnd;
   private @Nullable Moment firstRow;
@@ -53,7 +45,8 @@ final class StretchWriter implements Closeable {
     this.partition = partition;
     first = event.point();
     last = first;
-    writer = scratch.writer();
+    events = new EventWriter(scratch);
+    tombstones = new EventWriter(scratch);
   }
 
   /** Whether a record may be of another era. Only the table's whole timeline can tell. */
@@ -121,9 +114,10 @@ final class StretchWriter implements Closeable {
   private void add(Change change, Position position) throws IOException, Unusable {
     key = change.key();
     boolean repeated = !reach.top.precedes(position);
-    if (sharedKeys.passes(change, position, repeated) && !pending.add(change, position)) {
-      flush();
-      pending.add(change, position);
+    if (change.point().role() == LogPoint.Role.TOMBSTONE) {
+      tombstones.add(change, position);
+    } else if (sharedKeys.passes(change, position, repeated)) {
+      events.add(change, position);
     }
     Change.Form form = change.form();
     startsWithOldRow |=
@@ -165,29 +159,20 @@ final class StretchWriter implements Closeable {
   }
 
   void flush() throws IOException {
-    if (pending.size() > 0) {
-      Batch events = pending.build();
-      schema =
-          Staged.union(
-              schema, events.schema().select(Vectors.range(0, events.schema().size() - 1)));
-      beyondDouble.addAll(LongNumbers.columnsOf(events));
-      writer.accept(events);
-    }
-    pending = new ChangeBatch(pending.size());
+    events.flush();
+    tombstones.flush();
   }
 
   Stretch finish() throws IOException {
-    flush();
-    Staged events =
-        new Staged(
-            keyNames(), schema, writer.finish(), patches, moves, sharedKeys.finish(), beyondDouble);
+    SharedKeys.Held held = sharedKeys.finish(doubt -> doubt.addTo(doubts));
     return new Stretch(
         source,
         partition,
         first,
         last,
         reach,
-        events,
+        events.finish(keyNames(), patches, moves, held),
+        tombstones.finish(keyNames(), false, List.of(), SharedKeys.Held.NONE),
         emptied,
         snapshotEnd,
         firstRow,
@@ -200,6 +185,8 @@ final class StretchWriter implements Closeable {
 
   @Override
   public void close() throws IOException {
-    writer.close();
+    try (tombstones) {
+      events.close();
+    }
   }
 }

@@ -30,11 +30,17 @@ final class Tombstones {
     this.stored = stored;
   }
 
-  /** Notes that a record removes its key, and returns whether it is the first to. */
-  boolean removes(String partition, Records records, int row) {
-    return deleted
+  /** Notes a delete, which its tombstone is to follow. */
+  void expect(String partition, Records records, int row) {
+    deleted
         .computeIfAbsent(partition, name -> new HashSet<>())
         .add(ByteBuffer.wrap(records.keys().copy(row)));
+  }
+
+  /** Whether a tombstone is that of a delete which the task has had. */
+  boolean isExpected(String partition, Records records, int row) {
+    Set<ByteBuffer> keys = deleted.get(partition);
+    return keys != null && keys.remove(ByteBuffer.wrap(records.keys().copy(row)));
   }
 
   /** The table of a partition for which the task has these writers, if it has just one. */

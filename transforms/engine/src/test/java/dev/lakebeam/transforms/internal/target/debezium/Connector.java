@@ -13,10 +13,14 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 
 /** Sends records as a connector would, to a flow of their own. They are written with ' for ". */
 final class Connector {
+  static final String OLD_KEY = "__debezium.oldkey";
+  static final String WHOLE = ", 'lakebeam.debezium.snapshots' = 'whole'";
+
   final TestLake lake;
   final String topic = "dbz-" + UUID.randomUUID();
   private final List<ProducerRecord<String, String>> unsent = new ArrayList<>();
   private long clock = 1_000_000;
+  private String head = "";
 
   Connector(Path folder, int partitions) throws Exception {
     TestBroker.shared().createTopic(topic, partitions);
@@ -34,11 +38,19 @@ final class Connector {
             .formatted(properties, TestBroker.shared().servers(), topic, options));
   }
 
+  /** Gives later records a schema, with an id and these columns. */
+  void columns(String fields) {
+    head =
+        "{'schema':{'type':'struct','fields':[{'type':'struct','field':'after','fields':[{'type':'int64','field':'id'},%s]}]},'payload':"
+            .formatted(fields);
+  }
+
   /** Adds a record, stamped with the time of its sending, and with headers in pairs. */
   void send(int partition, String key, String members, String... headers) {
+    String value = "{" + members + ",'ts_ms':" + (clock += 2000) + "}";
     ProducerRecord<String, String> record =
         new ProducerRecord<>(
-            topic, partition, json(key), json("{" + members + ",'ts_ms':" + (clock += 2000) + "}"));
+            topic, partition, json(key), json(head.isEmpty() ? value : head + value + "}"));
     for (int i = 0; i < headers.length; i += 2) {
       record.headers().add(headers[i], json(headers[i + 1]).getBytes(UTF_8));
     }
@@ -58,6 +70,21 @@ final class Connector {
         "'%s':%s,'op':'%s','source':{'name':'src','db':'shop',%s}"
             .formatted(op.equals("d") ? "before" : "after", image, op, source),
         headers);
+  }
+
+  static String binlog(String table, long pos, int row) {
+    return "'table':'%s','server_id':1,'file':'bin.000001','pos':%d,'row':%d"
+        .formatted(table, pos, row);
+  }
+
+  static String wal(String table, String snapshot, Integer commit, long lsn) {
+    return "'schema':'public','table':'%s','snapshot':'%s','txId':%d,'lsn':%d,'sequence':'[%s,\\'%4$d\\']'"
+        .formatted(
+            table,
+            snapshot,
+            commit == null ? 0 : commit,
+            lsn,
+            commit == null ? null : "\\'" + commit + "\\'");
   }
 
   static String json(String text) {

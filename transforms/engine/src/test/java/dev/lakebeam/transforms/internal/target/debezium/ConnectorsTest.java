@@ -1,5 +1,9 @@
 package dev.lakebeam.transforms.internal.target.debezium;
 
+import static dev.lakebeam.transforms.internal.target.debezium.Connector.OLD_KEY;
+import static dev.lakebeam.transforms.internal.target.debezium.Connector.WHOLE;
+import static dev.lakebeam.transforms.internal.target.debezium.Connector.binlog;
+import static dev.lakebeam.transforms.internal.target.debezium.Connector.wal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -14,34 +18,16 @@ import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** What is particular to each connector's records. */
 class ConnectorsTest {
-  private static final String OLD_KEY = "__debezium.oldkey";
-  private static final String NEW_KEY = "__debezium.newkey";
+  private static final String PARTIAL = ", 'lakebeam.debezium.snapshots' = 'partial'";
 
   private Connector source;
 
   @BeforeEach
   void start(@TempDir Path folder) throws Exception {
     source = new Connector(folder, 2);
-  }
-
-  private static String binlog(String table, long pos, int row) {
-    return "'table':'%s','server_id':1,'file':'bin.000001','pos':%d,'row':%d"
-        .formatted(table, pos, row);
-  }
-
-  private static String wal(String table, String snapshot, Integer commit, long lsn) {
-    return "'schema':'public','table':'%s','snapshot':'%s','txId':%d,'lsn':%d,'sequence':'[%s,\\'%4$d\\']'"
-        .formatted(
-            table,
-            snapshot,
-            commit == null ? 0 : commit,
-            lsn,
-            commit == null ? null : "\\'" + commit + "\\'");
   }
 
   private void ddl(String type, String table, long pos, String ddl) {
@@ -100,6 +86,12 @@ class ConnectorsTest {
     source.change(
         0, binlog("filled", 80, 0) + ",'snapshot':'incremental'", "r", "1,'v':1,'active':1");
     source.change(0, binlog("parted", 80, 0) + ",'snapshot':'last'", "r", "7,'v':7");
+    // A blocking snapshot may be filtered too.
+    source.declare(PARTIAL, "");
+    assertThat(source.refresh()).singleElement().asString().startsWith("db_parted");
+    assertThat(rows("parted")).containsExactly("1|1", "7|7");
+    source.declare(WHOLE, "");
+    source.change(0, binlog("plain", 85, 0), "c", "2,'v':2");
     assertThat(source.refresh()).isEmpty();
     assertThat(rows("parted")).containsExactly("7|7");
     assertThat(rows("filled")).containsExactly("1|1|1");
@@ -141,22 +133,60 @@ class ConnectorsTest {
   }
 
   @Test
-  void onlyASnapshotOfEverythingTakesRowsAway() throws Exception {
+  void aSnapshotThatMayBeFilteredTakesNoRowAwayAndTheRunSaysSo() throws Exception {
+    source.change(0, wal("t", "first", null, 100), "r", "1,'v':1");
+    source.change(1, wal("t", "last", null, 100), "r", "2,'v':1");
+    source.change(0, wal("t", "false", 110, 120), "c", "3,'v':1");
+    source.change(0, wal("t", "false", 130, 140), "d", "3");
+    source.refresh();
+    source.change(0, wal("t", "first", null, 200), "r", "1,'v':2");
+    source.change(1, wal("t", "last", null, 200), "r", "2,'v':2");
+    assertThat(source.refresh()).as("it lacks no row").isEmpty();
+
+    source.change(0, wal("t", "last", null, 300), "r", "1,'v':3");
+    for (int run = 0; run < 2; run++) {
+      assertThat(source.refresh())
+          .singleElement()
+          .asString()
+          .contains("db_t", "snapshot", "lakebeam.debezium.snapshots");
+      assertThat(rows("t")).containsExactly("1|3", "2|2");
+    }
+    source.change(1, wal("t", "incremental", 310, 320), "r", "2,'v':3");
+    assertThat(source.refresh()).isEmpty();
+
+    source.change(0, wal("t", "last", null, 400), "r", "1,'v':4");
+    assertThat(source.refresh()).hasSize(1);
+    source.declare(PARTIAL, "");
+    assertThat(source.refresh()).isEmpty();
+    assertThat(rows("t")).containsExactly("1|4", "2|3");
+
+    source.declare(WHOLE, "");
+    source.change(0, wal("t", "false", 410, 420), "c", "5,'v':5");
+    assertThat(source.refresh()).isEmpty();
+    assertThat(rows("t")).containsExactly("1|4", "5|5");
+  }
+
+  @Test
+  void aRowThatComesLateAndThatTheSnapshotLackedIsNoticed() throws Exception {
+    source.change(
+        0, binlog("t", 50, 0).replace("_id':1", "_id':0") + ",'snapshot':'last'", "r", "1,'v':1");
+    assertThat(source.refresh()).isEmpty();
+    source.change(1, binlog("t", 40, 0), "c", "2,'v':1");
+    assertThat(source.refresh()).singleElement().asString().contains("db_t", "snapshot");
+  }
+
+  @Test
+  void onlyAWholeInitialSnapshotTakesRowsAway() throws Exception {
+    source.declare(WHOLE, "");
     source.change(0, wal("t", "first", null, 100), "r", "1,'v':1");
     source.change(1, wal("t", "last_in_data_collection", null, 100), "r", "2,'v':1");
     source.change(1, wal("other", "last", null, 100), "r", "9,'v':1");
     // The first transaction was open during the snapshot.
     source.change(0, wal("t", "false", null, 90), "u", "1,'v':2");
     source.change(0, wal("t", "false", 110, 120), "c", "3,'v':1");
-    source.change(0, wal("t", "last", 130, 130), "r", "3,'v':1");
+    source.change(0, wal("t", "last", 130, 130), "r", "3,'v':2");
     assertThat(source.refresh()).isEmpty();
-    assertThat(rows("t")).containsExactly("1|2", "2|1", "3|1");
-
-    source.declare(", 'lakebeam.debezium.partialSnapshots' = 'true'", "");
-    source.change(0, wal("t", "last", null, 140), "r", "3,'v':2");
-    source.refresh();
     assertThat(rows("t")).containsExactly("1|2", "2|1", "3|2");
-    source.declare("", "");
 
     // The database is restored, and so its log goes back.
     source.change(0, wal("t", "first", null, 50), "r", "1,'v':0");
@@ -168,44 +198,6 @@ class ConnectorsTest {
         .asString()
         .contains("no row of src.shop.public.other");
     assertThat(rows("t")).containsExactly("1|0", "3|0");
-  }
-
-  @ParameterizedTest
-  @ValueSource(strings = {"", ", maxOffsetsPerTrigger => 3"})
-  void rowsMayShareAKeyWithinAStatement(String options) throws Exception {
-    for (int id = 1; id <= 3; id++) {
-      source.change(0, wal("t", "false", 5, 5 + id), "c", id + ",'v':" + 10 * id);
-    }
-    source.refresh();
-    source.declare("", options);
-    for (int id = 1; id <= 3; id++) {
-      move("t", id, id + 1, ",'v':" + 10 * id, ",'v':" + 10 * id);
-    }
-    source.refresh();
-    assertThat(rows("t")).containsExactly("2|10", "3|20", "4|30");
-  }
-
-  @Test
-  void equalRowsMayShareAKeyAndARowMayPassThroughOne() throws Exception {
-    for (String table : List.of("equal", "chain")) {
-      source.change(0, wal(table, "false", 5, 6), "c", "1,'v':7");
-    }
-    source.change(0, wal("equal", "false", 5, 7), "c", "2,'v':7");
-    source.refresh();
-    move("equal", 1, 2, ",'v':7", ",'v':7");
-    move("equal", 2, 3, ",'v':7", ",'v':7");
-    // Without REPLICA IDENTITY FULL a delete has a constant for a column that cannot be NULL.
-    move("chain", 1, 2, ",'v':0", ",'v':7");
-    move("chain", 2, 3, ",'v':0", ",'v':7");
-    source.refresh();
-    assertThat(rows("equal")).containsExactly("2|7", "3|7");
-    assertThat(rows("chain")).containsExactly("3|7");
-  }
-
-  private void move(String table, int from, int to, String old, String values) {
-    String place = wal(table, "false", 20, 20 + from);
-    source.change(0, place, "d", from + old, NEW_KEY, "{'id':" + to + "}");
-    source.change(0, place, "c", to + values, OLD_KEY, "{'id':" + from + "}");
   }
 
   @Test
@@ -243,26 +235,6 @@ class ConnectorsTest {
     source.refresh();
     assertThat(rows("gone")).containsExactly("1|2");
     assertThat(rows("kept")).containsExactly("1|1");
-  }
-
-  @Test
-  void aTombstoneDeletesOnlyWhereCompactionHasTakenItsDelete() throws Exception {
-    for (int id = 1; id <= 4; id++) {
-      source.change(0, binlog("t", 10 + id, 0), "c", id + ",'v':1");
-    }
-    source.change(0, binlog("t", 20, 0), "d", "1");
-    source.change(0, binlog("t", 21, 0), "c", "1,'v':2");
-    source.change(0, binlog("t", 20, 0), "d", "1");
-    source.refresh();
-    source.tombstone(0, 1);
-    source.tombstone(0, 2);
-    source.change(0, binlog("t", 30, 0), "c", "5,'v':1");
-    source.tombstone(0, 3);
-    source.change(0, binlog("t", 40, 0), "c", "3,'v':2");
-    source.refresh();
-    source.tombstone(0, 4);
-    source.refresh();
-    assertThat(rows("t")).containsExactly("1|2", "3|2", "5|1");
   }
 
   @Test
@@ -316,6 +288,7 @@ class ConnectorsTest {
 
   @Test
   void documentsBecomeRows() throws Exception {
+    source.declare(WHOLE, "");
     String oid = "{'$oid': '5f01'}";
     document(
         "r",

@@ -59,7 +59,7 @@ class MirrorLawTest {
   }
 
   private void run(Random random, int seed) throws Exception {
-    connector.declare("", random.nextBoolean() ? "" : ", maxOffsetsPerTrigger => 12");
+    connector.declare(Connector.WHOLE, random.nextBoolean() ? "" : ", maxOffsetsPerTrigger => 12");
     write(random);
     snapshot();
     for (int step = 1; step <= STEPS; step++) {

@@ -67,7 +67,8 @@ class RealDebeziumTest {
         new TestLake(folder)
             .declare(
                 """
-                CREATE STREAMING TABLES `db_{table}` TBLPROPERTIES ('lakebeam.debezium' = 'true') FLOW MULTIPLEX PAYLOAD value
+                CREATE STREAMING TABLES `db_{table}` TBLPROPERTIES ('lakebeam.debezium' = 'true', 'lakebeam.debezium.snapshots' = 'whole')
+                FLOW MULTIPLEX PAYLOAD value
                 SELECT * FROM STREAM read_kafka(bootstrapServers => '%s', subscribePattern => '%s.*')
                 """
                     .formatted(TestBroker.shared().servers(), prefix));
