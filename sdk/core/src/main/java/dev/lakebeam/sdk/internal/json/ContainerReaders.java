@@ -24,7 +24,7 @@ final class ContainerReaders {
   ContainerReaders(Decoding decoding, Leftovers leftovers) {
     this.decoding = decoding;
     this.leftovers = leftovers;
-    scalars = new ScalarReaders(decoding.formats());
+    scalars = new ScalarReaders(decoding.formats(), leftovers.reworded);
   }
 
   void startRecord() {

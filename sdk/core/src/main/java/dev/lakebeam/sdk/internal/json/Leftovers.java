@@ -2,8 +2,10 @@ package dev.lakebeam.sdk.internal.json;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The tokens of one record that found no place in the columns, in the record's order. */
@@ -19,6 +21,9 @@ final class Leftovers {
 
   /** Over all records, how many values did not fit each column. */
   final Map<String, Long> byColumn = new LinkedHashMap<>();
+
+  /** Over all records, the columns whose values fitted and left their spelling behind. */
+  final Set<String> reworded = new HashSet<>();
 
   void clear() {
     otherField = null;

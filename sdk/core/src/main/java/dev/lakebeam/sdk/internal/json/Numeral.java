@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.io.NumberInput;
 import com.fasterxml.jackson.core.io.NumberOutput;
 import java.math.BigDecimal;
 import java.math.MathContext;
+import java.util.Arrays;
 import java.util.List;
 
 /** A number as it was written, and which types hold it exactly. Refilled by {@link #read}. */
@@ -38,6 +39,7 @@ final class Numeral {
   private int point;
   private boolean integer;
   private boolean finite;
+  private boolean hasExponent;
 
   /** Reads the range, and returns whether it is a number. */
   boolean read(byte[] bytes, int start, int end) {
@@ -68,6 +70,7 @@ final class Numeral {
     point = mark;
     scale = point < 0 ? 0 : at - point - 1;
     integer = point < 0 && at == end;
+    hasExponent = at != end;
     finite = at - first > (point < 0 ? 0 : 1);
     if (!finite) {
       integer = false;
@@ -112,6 +115,24 @@ final class Numeral {
     int first = data[from] == '-' ? from + 1 : from;
     return data[from] == '+'
         || (data[first] == '0' && first + 1 < to && Character.isDigit(data[first + 1]));
+  }
+
+  /**
+   * The digits after its point if it was read from just these bytes, and they have no exponent and
+   * no sign or digit to spare before the point. Otherwise -1.
+   */
+  int plainScale(byte[] bytes, int start, int end) {
+    boolean negative = data[from] == '-';
+    boolean plain =
+        finite
+            && !hasExponent
+            && !isPadded()
+            && !(negative && digits == 0)
+            && (integer || (scale > 0 && point > (negative ? from + 1 : from)))
+            && (data == bytes
+                ? from == start && to == end
+                : Arrays.equals(data, from, to, bytes, start, end));
+    return plain ? scale : -1;
   }
 
   /** Whether it has neither a point nor an exponent. */

@@ -5,6 +5,7 @@ import dev.lakebeam.sdk.internal.batch.VectorBuilder;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -82,6 +83,13 @@ public final class RecordDecoder {
   /** For each column, how many of its values have not fitted. */
   public Map<String, Long> misfitsByColumn() {
     return leftovers.byColumn;
+  }
+
+  /**
+   * The paths, in lower case, of the columns in which a cast to STRING may not give the text back.
+   */
+  public Set<String> reworded() {
+    return leftovers.reworded;
   }
 
   /** How many vectors hold a value of the type. Each takes memory in every row, even for NULL. */

@@ -8,8 +8,10 @@ import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.variant.VariantWriter;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
+import java.time.ZoneOffset;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +24,9 @@ final class ScalarReaders {
       Pattern.compile("true|false|-?(0|[1-9]\\d*)(\\.\\d+)?([eE][+-]?\\d+)?");
 
   private final TimeReader times;
+  private final Set<String> reworded;
+  private final boolean plainTimes;
+  private final boolean inUtc;
   private final Numeral number = new Numeral();
   private final LocalNumbers localNumbers = new LocalNumbers(number);
   private @Nullable LocalDates localDates;
@@ -34,7 +39,13 @@ final class ScalarReaders {
   private int from;
   private int to;
 
-  ScalarReaders(TimeFormats formats) {
+  /**
+   * @param reworded takes the names that {@link Rewording} notes
+   */
+  ScalarReaders(TimeFormats formats, Set<String> reworded) {
+    this.reworded = reworded;
+    plainTimes = formats.date() == null && formats.timestamp() == null;
+    inUtc = formats.zone().normalized().equals(ZoneOffset.UTC);
     times = new TimeReader(formats);
   }
 
@@ -44,22 +55,29 @@ final class ScalarReaders {
   }
 
   ValueReader of(VectorBuilder builder, Column column) {
+    Rewording wording = new Rewording(reworded, column.name());
     if (builder.type() instanceof DecimalType decimal) {
-      return (record, token) ->
-          readNumber(record, token, column, true) && add(builder, decimal, column);
+      return (record, token) -> {
+        if (!readNumber(record, token, column, true) || !add(builder, decimal, column)) {
+          return false;
+        }
+        wording.checkExact(number, decimal.scale(), record, token);
+        return true;
+      };
     }
     Primitive type = (Primitive) builder.type();
     return switch (type) {
       case STRING -> strings((VectorBuilder.Bytes) builder, column.fit() == Fit.INFERRED);
       case BINARY -> binaries((VectorBuilder.Bytes) builder);
       case VARIANT -> variants((VectorBuilder.Bytes) builder);
-      case BOOLEAN -> booleans((VectorBuilder.Booleans) builder);
-      case FLOAT, DOUBLE -> doubles((VectorBuilder.Doubles) builder, column);
-      case DATE, TIMESTAMP, TIMESTAMP_NTZ -> times((VectorBuilder.Longs) builder, type, column);
-      case TINYINT -> integers((VectorBuilder.Longs) builder, Byte.MAX_VALUE, column);
-      case SMALLINT -> integers((VectorBuilder.Longs) builder, Short.MAX_VALUE, column);
-      case INT -> integers((VectorBuilder.Longs) builder, Integer.MAX_VALUE, column);
-      default -> integers((VectorBuilder.Longs) builder, Long.MAX_VALUE, column);
+      case BOOLEAN -> booleans((VectorBuilder.Booleans) builder, wording);
+      case FLOAT, DOUBLE -> doubles((VectorBuilder.Doubles) builder, column, wording);
+      case DATE, TIMESTAMP, TIMESTAMP_NTZ ->
+          times((VectorBuilder.Longs) builder, type, column, wording);
+      case TINYINT -> integers((VectorBuilder.Longs) builder, Byte.MAX_VALUE, column, wording);
+      case SMALLINT -> integers((VectorBuilder.Longs) builder, Short.MAX_VALUE, column, wording);
+      case INT -> integers((VectorBuilder.Longs) builder, Integer.MAX_VALUE, column, wording);
+      default -> integers((VectorBuilder.Longs) builder, Long.MAX_VALUE, column, wording);
     };
   }
 
@@ -120,13 +138,14 @@ final class ScalarReaders {
     };
   }
 
-  private ValueReader booleans(VectorBuilder.Booleans booleans) {
+  private ValueReader booleans(VectorBuilder.Booleans booleans, Rewording wording) {
     return (record, token) -> {
       byte kind = record.kinds[token];
       if (kind == Tokens.BOOLEAN) {
         booleans.add(record.data[record.starts[token]] == 't');
       } else if (kind == Tokens.TEXT && readText(record, token) && isBoolean(data, from, to)) {
         booleans.add((data[from] | 0x20) == 't');
+        wording.checkBoolean(record, token);
       } else {
         return false;
       }
@@ -134,7 +153,8 @@ final class ScalarReaders {
     };
   }
 
-  private ValueReader integers(VectorBuilder.Longs longs, long max, Column column) {
+  private ValueReader integers(
+      VectorBuilder.Longs longs, long max, Column column, Rewording wording) {
     return (record, token) -> {
       if (!readNumber(record, token, column, false) || !number.fitsLong()) {
         return false;
@@ -144,11 +164,12 @@ final class ScalarReaders {
         return false;
       }
       longs.add(value);
+      wording.checkExact(number, 0, record, token);
       return noted(column);
     };
   }
 
-  private ValueReader doubles(VectorBuilder.Doubles doubles, Column column) {
+  private ValueReader doubles(VectorBuilder.Doubles doubles, Column column, Rewording wording) {
     Fit fit = column.fit();
     boolean narrow = doubles.type() == Primitive.FLOAT;
     return (record, token) -> {
@@ -167,6 +188,11 @@ final class ScalarReaders {
         return false;
       }
       doubles.add(value);
+      if (narrow) {
+        wording.note();
+      } else {
+        wording.checkDouble(number, value, record, token);
+      }
       return noted(column);
     };
   }
@@ -189,8 +215,10 @@ final class ScalarReaders {
     return noted(column);
   }
 
-  private ValueReader times(VectorBuilder.Longs longs, Primitive type, Column column) {
+  private ValueReader times(
+      VectorBuilder.Longs longs, Primitive type, Column column, Rewording wording) {
     Fit fit = column.fit();
+    boolean plain = plainTimes && (inUtc || type != Primitive.TIMESTAMP);
     return (record, token) -> {
       long value = TimeReader.NONE;
       if (readText(record, token)) {
@@ -210,6 +238,11 @@ final class ScalarReaders {
         return false;
       }
       longs.add(value);
+      if (plain) {
+        wording.checkTime(type == Primitive.DATE, record, token);
+      } else {
+        wording.note();
+      }
       return true;
     };
   }

@@ -11,7 +11,6 @@ import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.delta.internal.managed.ManagedTable;
 import dev.lakebeam.delta.internal.managed.Section;
 import dev.lakebeam.sdk.DataException;
-import dev.lakebeam.sdk.internal.Problems;
 import dev.lakebeam.sdk.internal.definition.TableDefinition;
 import dev.lakebeam.sdk.internal.json.InferredSource;
 import dev.lakebeam.sdk.internal.types.DataType;
@@ -68,7 +67,7 @@ final class TypeChanges {
     StructType grown = after;
     for (int i = 0; i < feeds.size(); i++) {
       OpenedFlow flow = flowOf(feeds.get(i), flows);
-      refuseRespelling(flow, current);
+      TextConversion.check(flow, opened, current);
       after = new Causes(opened, flow).follow(after, given.get(i), current.metadata());
       if (flow.sources().anyMatch(OpenedSource::retyped)) {
         grown = withNew(grown, Fitting.typed(given.get(i)));
@@ -137,20 +136,6 @@ final class TypeChanges {
     return new Followed(
         opened.with(state, opened.destination().with(table, state.targetSections())),
         List.of("The table was rewritten with other types: " + change.describe() + "."));
-  }
-
-  /** Stored values would read 100.0 where later ones read 100, unless the user has asked for it. */
-  private static void refuseRespelling(OpenedFlow flow, Snapshot table) {
-    for (String column : flow.sources().flatMap(it -> it.textLost().stream()).toList()) {
-      int at = table.schema().indexOf(column);
-      if (at < 0
-          || !ColumnRewrite.wasTypedByHand(table.metadata(), table.schema().field(at).name())) {
-        throw Problems.needsRebuild(
-            flow.definition().place(),
-            "%s cannot become text, because the values that are stored no longer show how the files spelled them, such as 100 or 100.0."
-                .formatted(column));
-      }
-    }
   }
 
   private static StructType withNew(StructType columns, StructType more) {

@@ -13,9 +13,15 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class TypeChangesTest {
   private static final String CSV = "STREAM read_files('@in', format => 'csv'%s)";
@@ -134,6 +140,79 @@ class TypeChangesTest {
     lake.attempt(Remedy.FULL_REFRESH, "t").get("t").orThrow();
     assertThat(lake.select("SELECT n, day FROM t WHERE n = '100'"))
         .containsExactly("100|31.01.2026");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      ignoreLeadingAndTrailingWhitespace = false,
+      value = {
+        "BIGINT|-7;0;100|007;+7;-0; 7",
+        "DOUBLE|2.5;100.0;-0.001;0.0;9999999.25|100;1.50;1.5e-3;0.0001;12345678.5;.5",
+        "DECIMAL(6,2)|1.50;-0.05;0.00|1.5;2;01.50;-0.00",
+        "BOOLEAN|true;false|TRUE",
+        "DATE|2026-01-31|31.01.2026;2026-1-31",
+        "TIMESTAMP|2026-01-31 10:30:00;2026-01-31 10:30:00.25|2026-01-31T10:30:00;2026-01-31 10:30;2026-01-31 10:30:00.250;2026-01-31"
+      })
+  void aColumnBecomesTextJustIfThatIsTheTextOfItsFiles(String type, String same, String others)
+      throws IOException {
+    String[] kept = same.split(";");
+    String[] lost = others.split(";");
+    List<String> names = IntStream.rangeClosed(0, lost.length).mapToObj(i -> "c" + i).toList();
+    Function<String, String> sql =
+        text ->
+            table(
+                "t",
+                "*",
+                CSV.formatted(
+                    names.stream()
+                        .map(name -> name + " " + (name.equals(text) ? "STRING" : type))
+                        .collect(Collectors.joining(", ", ", schema => '", "'"))));
+    lake.declare(sql.apply(""))
+        .write("1.csv", String.join(",", names), kept[0] + "," + String.join(",", lost))
+        .refresh();
+    lake.write("2.csv", "c0", String.join("\n", kept)).refresh();
+
+    for (String name : names.subList(1, names.size())) {
+      assertThatThrownBy(lake.declare(sql.apply(name))::refresh)
+          .hasMessageContainingAll(name + " cannot become text", "full refresh");
+    }
+    lake.declare(sql.apply("c0")).refresh();
+    assertThat(lake.select("SELECT DISTINCT c0 FROM t")).containsExactlyInAnyOrder(kept);
+    assertThat(columnsOf("t")).contains("c0: STRING");
+  }
+
+  @Test
+  void aWideningLosesTheTextButOnlyAColumnThatIsUsedMatters() throws IOException {
+    String hinted = table("t", "n, user.age", JSON.formatted(", schemaHints => '%s STRING'"));
+    lake.declare(table("t", "n, user.age", JSON.formatted("")));
+    lake.write("1.json", "{'n':1,'unused':1.50,'user':{'age':2.5,'score':1.50}}").refresh();
+    lake.write("2.json", "{'n':0.5}").refresh();
+    assertThatThrownBy(lake.declare(hinted.formatted("n"))::refresh)
+        .hasMessageContaining("n cannot become text");
+    lake.declare(hinted.formatted("unused STRING, user.age")).refresh();
+    assertThat(columnsOf("t")).isEqualTo("STRUCT<n: DOUBLE, age: STRING>");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void alteringAColumnFirstDoesNotLetItsKeysSplit(boolean downstream) throws IOException {
+    String keyed = "CREATE STREAMING TABLE t FLOW AUTO CDC FROM %s KEYS (%s) SEQUENCE BY s";
+    String sql =
+        downstream
+            ? table("bronze", "*", CSV)
+                + table("silver", "day AS k, s", "STREAM bronze")
+                + keyed.formatted("STREAM silver", "k")
+            : keyed.formatted(CSV, "day");
+    lake.declare(sql.formatted("")).write("1.csv", "day,s", "31/01/2026,1").refresh();
+    lake.execute(
+        "ALTER TABLE %s ALTER COLUMN day TYPE STRING".formatted(downstream ? "bronze" : "t"));
+    lake.write("2.csv", "day,s", "31/01/2026,2");
+
+    assertThatThrownBy(lake.declare(sql.formatted(", schemaHints => 'day STRING'"))::refresh)
+        .hasMessageContainingAll("split the keys of t", "full refresh");
+    lake.declare(sql.formatted("")).refresh();
+    assertThat(lake.rows("t")).singleElement().asString().startsWith("2026-01-31|2");
   }
 
   @Test

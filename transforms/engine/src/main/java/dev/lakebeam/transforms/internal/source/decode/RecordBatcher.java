@@ -10,6 +10,7 @@ import dev.lakebeam.sdk.internal.json.RecordDecoder;
 import dev.lakebeam.sdk.internal.json.Tokens;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes the records of one batch, and keeps what did not fit beside each row. */
@@ -74,6 +75,11 @@ public final class RecordBatcher {
   /** Whether inference might give another schema from the last record. */
   public boolean wasSurprised() {
     return rows.wasSurprised();
+  }
+
+  /** See {@link RecordDecoder#reworded}. */
+  public Set<String> reworded() {
+    return rows.reworded();
   }
 
   public int size() {

@@ -231,7 +231,12 @@ record FileSet(
             .filter(field -> base.has(field.name()) || names.contains(field.name()))
             .toList();
     return new KnownColumns(
-        format, new StructType(fields), List.copyOf(names), inference.findings(), known.header());
+        format,
+        new StructType(fields),
+        List.copyOf(names),
+        inference.findings(),
+        known.header(),
+        known.lostText());
   }
 
   private FileSet inferred(Survey survey, Guess from, boolean sure) {

@@ -72,6 +72,7 @@ record FileSlice(
         noted.addPart(piece.file().path(), reader.readText(piece, rows));
         noted.headers().add(rows.header());
         rows.flush();
+        noted.reworded().addAll(rows.reworded());
       }
     }
   }

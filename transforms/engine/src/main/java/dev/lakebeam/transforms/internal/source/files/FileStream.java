@@ -115,6 +115,8 @@ record FileStream(ReadFilesCall input) implements SourceSpec {
             arrivals.resumed,
             context.fromStart() ? "" : overwritten,
             context.fromStart() || remembered.values().stream().noneMatch(Entry::read),
+            stored.columns(),
+            options,
             new Notes(context.scratch().folder().resolve("notes-" + UUID.randomUUID())));
     List<String> notices = input.noticesFor(found);
     notices.addAll(arrivals.notices());
@@ -154,6 +156,8 @@ record FileStream(ReadFilesCall input) implements SourceSpec {
       Map<String, TextRange> resumed,
       String overwritten,
       boolean isFirst,
+      KnownColumns earlier,
+      FileOptions options,
       Notes notes)
       implements Serializable {
     Section save(KnownColumns columns) throws IOException {
@@ -187,6 +191,9 @@ record FileStream(ReadFilesCall input) implements SourceSpec {
       KnownColumns found =
           columns
               .with(columns.schema(), noted.findings())
+              .with(
+                  LostText.after(
+                      isFirst ? KnownColumns.NONE : earlier, columns, noted.reworded(), options))
               .withHeader(
                   noted.headers().size() == 1 ? noted.headers().iterator().next() : List.of());
       return new StoredProgress(found, folder.path(), memory.plus(added), 0, overwritten)

@@ -15,16 +15,18 @@ import org.jspecify.annotations.Nullable;
  * @param fromFolders the columns of the schema that folders' names give
  * @param header the names in the header of every CSV file so far; none if they differ or are not
  *     known
+ * @param lostText of the values that a stream has read
  */
 record KnownColumns(
     @Nullable FileFormat format,
     StructType schema,
     List<String> fromFolders,
     Findings findings,
-    List<String> header)
+    List<String> header,
+    LostText lostText)
     implements Serializable {
   static final KnownColumns NONE =
-      new KnownColumns(null, StructType.EMPTY, List.of(), Findings.NONE, List.of());
+      new KnownColumns(null, StructType.EMPTY, List.of(), Findings.NONE, List.of(), LostText.NONE);
 
   static KnownColumns parse(JsonObject json) {
     return json.has("format")
@@ -33,7 +35,8 @@ record KnownColumns(
             TableSchema.typeFromJson(json.string("schema")),
             json.list("fromFolders", String.class),
             Findings.of(json.object("findings")),
-            json.list("header", String.class))
+            json.list("header", String.class),
+            new LostText(json.has("lostText") ? json.list("lostText", String.class) : null))
         : NONE;
   }
 
@@ -45,15 +48,20 @@ record KnownColumns(
             .put("schema", TableSchema.toJson(schema))
             .put("fromFolders", fromFolders)
             .put("header", header.isEmpty() ? null : header)
+            .put("lostText", lostText.paths())
             .put("findings", findings.byPath().isEmpty() ? null : findings.toJson());
   }
 
   KnownColumns with(StructType columns, Findings found) {
-    return new KnownColumns(format, columns, fromFolders, found, header);
+    return new KnownColumns(format, columns, fromFolders, found, header, lostText);
   }
 
   KnownColumns withHeader(List<String> names) {
-    return new KnownColumns(format, schema, fromFolders, findings, names);
+    return new KnownColumns(format, schema, fromFolders, findings, names, lostText);
+  }
+
+  KnownColumns with(LostText lost) {
+    return new KnownColumns(format, schema, fromFolders, findings, header, lost);
   }
 
   /** The names of the columns that come from within the files. */

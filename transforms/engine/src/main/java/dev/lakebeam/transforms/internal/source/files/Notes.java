@@ -12,6 +12,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.UUID;
 
 /**
@@ -23,13 +24,19 @@ record Notes(Location folder) implements Serializable {
   private static final String FINDINGS = "findings";
 
   private static final String HEADERS = "headers";
+  private static final String REWORDED = "reworded";
 
   /**
-   * For each file the parts of its {@link Checksum}, the distinct CSV headers, and the findings.
+   * For each file the parts of its {@link Checksum}, the distinct CSV headers, the {@link LostText}
+   * of the values, and the findings.
    */
-  record Noted(Map<String, List<String>> parts, Set<List<String>> headers, Findings findings) {
+  record Noted(
+      Map<String, List<String>> parts,
+      Set<List<String>> headers,
+      Set<String> reworded,
+      Findings findings) {
     static Noted starting(Findings findings) {
-      return new Noted(new HashMap<>(), new HashSet<>(), findings);
+      return new Noted(new HashMap<>(), new HashSet<>(), new TreeSet<>(), findings);
     }
 
     void addPart(String file, String part) {
@@ -42,6 +49,7 @@ record Notes(Location folder) implements Serializable {
         new JsonObject()
             .put(PARTS, JsonObject.of(noted.parts))
             .put(HEADERS, noted.headers)
+            .put(REWORDED, noted.reworded)
             .put(FINDINGS, findings.toJson());
     folder.resolve(UUID.randomUUID() + ".json").put(json.toBytes());
   }
@@ -60,9 +68,10 @@ record Notes(Location folder) implements Serializable {
         for (Object names : json.list(HEADERS, Object.class)) {
           all.headers.add(((List<?>) names).stream().map(String::valueOf).toList());
         }
+        all.reworded.addAll(json.list(REWORDED, String.class));
         findings = findings.plus(Findings.of(json.object(FINDINGS)));
       }
     }
-    return new Noted(all.parts, all.headers, findings);
+    return new Noted(all.parts, all.headers, all.reworded, findings);
   }
 }

@@ -1,15 +1,10 @@
 package dev.lakebeam.transforms.internal.source.files;
 
 import dev.lakebeam.delta.internal.managed.Section;
-import dev.lakebeam.sdk.internal.json.Inference;
 import dev.lakebeam.sdk.internal.source.Changes;
 import dev.lakebeam.sdk.internal.source.SliceList;
 import dev.lakebeam.sdk.internal.source.Source;
-import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
-import dev.lakebeam.sdk.internal.types.Field;
-import dev.lakebeam.sdk.internal.types.MapType;
-import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.Work;
 import dev.lakebeam.transforms.internal.source.OpenedSource;
@@ -58,40 +53,10 @@ record OpenedFiles(
 
   @Override
   public List<String> textLost() {
-    List<String> lost = new ArrayList<>();
-    StructType now = files.columns().schema();
-    if (notes != null && earlier.isText()) {
-      for (Field was : earlier.schema().fields()) {
-        if (now.has(was.name())
-            && losesText(was.name(), was.type(), now.field(now.indexOf(was.name())).type())) {
-          lost.add(was.name());
-        }
-      }
-    }
-    return lost;
-  }
-
-  private boolean losesText(String column, DataType was, DataType is) {
-    if (was instanceof StructType old && is instanceof StructType now) {
-      return old.fields().stream()
-          .filter(field -> now.has(field.name()))
-          .anyMatch(
-              field ->
-                  losesText(column, field.type(), now.field(now.indexOf(field.name())).type()));
-    } else if (was instanceof ArrayType old && is instanceof ArrayType now) {
-      return losesText(column, old.element(), now.element());
-    } else if (was instanceof MapType old && is instanceof MapType now) {
-      return losesText(column, old.entry(), now.entry());
-    }
     FileReader reader = files.reader();
-    boolean oneSpelling =
-        (was instanceof Primitive primitive && primitive.isIntegral())
-            || (was == Primitive.BOOLEAN && earlier.format() == FileFormat.JSON)
-            || (was == Primitive.DATE && reader != null && reader.options().times().date() == null);
-    return is == Primitive.STRING
-        && was != Primitive.STRING
-        && Inference.isTyped(was)
-        && (!oneSpelling || earlier.findings().isRespelled(column));
+    return notes == null || reader == null
+        ? List.of()
+        : LostText.in(earlier, files.columns().schema(), reader.options());
   }
 
   @Override

@@ -18,7 +18,9 @@ import dev.lakebeam.transforms.internal.source.decode.RecordBatcher;
 import dev.lakebeam.transforms.internal.source.decode.RecordSink;
 import dev.lakebeam.transforms.internal.target.Misfits;
 import java.io.IOException;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the records of one piece of a text file into batches. */
@@ -40,6 +42,7 @@ final class TextRows implements RecordSink {
   private VectorBuilder malformed = VectorBuilder.of(Primitive.STRING, 0);
   private Places malformedPlaces = new Places(0);
   private List<String> header = List.of();
+  private final Set<String> reworded = new HashSet<>();
   private long textBytes;
 
   /** Rises when a line has several records, so that the later one is later by its origin too. */
@@ -116,7 +119,13 @@ final class TextRows implements RecordSink {
     }
   }
 
+  /** Of the records that were flushed, see {@link RecordBatcher#reworded}. */
+  Set<String> reworded() {
+    return reworded;
+  }
+
   void flush() throws IOException {
+    reworded.addAll(decoder.reworded());
     if (decoder.size() > 0) {
       Decoded decoded = decoder.build();
       Batch rows = decoded.rows().withOrigins(places.origins(label));

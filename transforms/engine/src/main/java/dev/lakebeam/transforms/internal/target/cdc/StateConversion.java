@@ -65,6 +65,12 @@ public final class StateConversion {
             });
   }
 
+  /** The keys of the table that has these sections; none if it is not keyed. */
+  public static List<String> keysIn(Map<String, Section> sections) {
+    KeyedState state = KeyedState.of(sections.get(StoredTable.SECTION));
+    return state == null ? List.of() : state.spec().keys();
+  }
+
   /** The state with a wider type for a sequence that no column holds. */
   static Work<KeyedState> widenSequence(StoredTable table, DataType type) throws IOException {
     StructType columns = table.snapshot().schema();
