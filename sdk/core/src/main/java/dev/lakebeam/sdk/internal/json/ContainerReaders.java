@@ -226,8 +226,11 @@ final class ContainerReaders {
         boolean untyped = field.type() == Primitive.VOID || record.kinds[token] == Tokens.TEXT;
         if (!untyped || !record.holdsNoValue(token)) {
           leftovers.add(token);
-          String name = type.field(index).name();
-          leftovers.byColumn.merge(column.nameOf(name), 1L, Long::sum);
+          // The count advises a wider type, and none is wider than VARIANT.
+          if (field.type() != Primitive.VARIANT) {
+            String name = type.field(index).name();
+            leftovers.byColumn.merge(column.nameOf(name), 1L, Long::sum);
+          }
         }
       }
     }

@@ -81,6 +81,9 @@ final class Analyzer {
 
   AnalyzedQuery query(Query query, Context context) {
     if (query instanceof Query.With with) {
+      if (context.outer() != null) {
+        named.withinSubquery(with.ctes());
+      }
       return query(with.body(), new Context(context.names().with(with.ctes()), context.outer()));
     } else if (query instanceof Query.Select select) {
       return new SelectBlock(this, select, List.of(), context).analyze();

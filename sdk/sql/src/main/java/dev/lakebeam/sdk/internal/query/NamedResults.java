@@ -3,26 +3,47 @@ package dev.lakebeam.sdk.internal.query;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.internal.expr.Casts;
 import dev.lakebeam.sdk.internal.expr.ColumnRef;
+import dev.lakebeam.sdk.internal.expr.bind.UnknownName;
 import dev.lakebeam.sdk.internal.query.plan.Plan;
 import dev.lakebeam.sdk.internal.query.plan.PreviousRows;
 import dev.lakebeam.sdk.internal.sql.ast.Query;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
+import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /** Analyzes each use of a WITH entry or a view. */
 final class NamedResults {
   private final Analyzer analyzer;
   private final Map<Query, Integer> keys = new IdentityHashMap<>();
+  private final Set<Query> nested = Collections.newSetFromMap(new IdentityHashMap<>());
   private final Map<Query.Cte, PreviousRows> recursing = new IdentityHashMap<>();
 
   NamedResults(Analyzer analyzer) {
     this.analyzer = analyzer;
   }
 
+  /** Notes entries that have a query around them, whose columns Spark would let them use. */
+  void withinSubquery(List<Query.Cte> ctes) {
+    ctes.forEach(cte -> nested.add(cte.query()));
+  }
+
   AnalyzedQuery of(NamedQueries.Entry entry, Relation.Table use) {
+    try {
+      return analyze(entry, use);
+    } catch (UnknownName unknown) {
+      throw nested.contains(entry.query())
+          ? new DefinitionException(
+              unknown.getMessage()
+                  + " A WITH entry that uses an outer query's columns is not supported; write it as a subquery in FROM.")
+          : unknown;
+    }
+  }
+
+  private AnalyzedQuery analyze(NamedQueries.Entry entry, Relation.Table use) {
     Query.Cte recursion = entry.recursion();
     if (entry.inside()) {
       PreviousRows previous = recursing.get(recursion);
