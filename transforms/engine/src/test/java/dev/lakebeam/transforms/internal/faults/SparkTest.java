@@ -243,6 +243,13 @@ class SparkTest {
         .containsExactly("7|new|5|null", "7|rare|1|5", "8|v2|1|5", "9|v0|1|null");
     assertThat(spark.sql(lake, "SELECT count(*), count(DISTINCT v) FROM @t"))
         .containsExactly("50001|5");
+
+    spark.sql(lake, "OPTIMIZE @t");
+    spark.sql(lake, "INSERT INTO @t VALUES (-1, 'spark', 1, NULL)");
+    lake.write("2.csv", "k,v,s", "7,late,3", "-1,ours,2").attempt(Remedy.ADOPT).get("t").orThrow();
+    assertThat(spark.sql(lake, "SELECT * FROM @t WHERE k IN (-1, 7)"))
+        .containsExactly(
+            "-1|ours|2|null", "-1|spark|1|2", "7|late|3|5", "7|new|5|null", "7|rare|1|3");
   }
 
   @Test
