@@ -91,7 +91,7 @@ record StreamGroups(Algebra algebra, StreamStates states, String branch) impleme
             ? null
             : new Change(groups.parts(), old.parts()).map(rows -> fold.finish(List.of(rows)));
     return state
-        .change(groups.parts(), old.parts())
+        .changeByKey(fold.keys(), groups, old.parts())
         .map(
             written ->
                 new Streamed.Running(

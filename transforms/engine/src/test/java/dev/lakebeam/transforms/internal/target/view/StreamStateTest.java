@@ -175,6 +175,7 @@ class StreamStateTest {
       delimiter = '|',
       value = {
         "SELECT DISTINCT k, 1 AS n FROM STREAM events | 3100002 | 3100002",
+        "SELECT k, count(*) AS n FROM STREAM events GROUP BY k | 3100002 | 3100005",
         "SELECT a.k, 1 AS n FROM STREAM events a JOIN STREAM events b ON a.k = b.k | 3100010 | 3100010"
       })
   void aLargeStateIsSortedAndStillKnowsEveryKey(String query, long rows, long total)
