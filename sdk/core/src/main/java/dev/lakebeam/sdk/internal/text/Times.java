@@ -69,9 +69,12 @@ public final class Times {
 
   /** Adds months and then days on the zone's calendar, and then time as it passes. */
   public static long plus(long instant, long months, long days, long micros, ZoneId zone) {
+    if (months == 0 && (days == 0 || isUtc(zone))) {
+      return Math.addExact(Math.addExact(instant, midnight(days)), micros);
+    }
     long moved =
-        months == 0 && (days == 0 || isUtc(zone))
-            ? Math.addExact(instant, midnight(days))
+        isUtc(zone)
+            ? micros(dateTime(instant).plusMonths(months).plusDays(days))
             : micros(zoned(instant, zone).plusMonths(months).plusDays(days).toInstant());
     return Math.addExact(moved, micros);
   }

@@ -66,10 +66,8 @@ record AtomicCasts(Casts.Misfit misfit, ZoneId zone) {
         out.appendNull();
         continue;
       } else if (values instanceof BytesVector text && !toInterval) {
-        if (!parser.append(out, text.data(), text.starts()[row], text.ends()[row])
-            && TypeRules.isNumeric(to)) {
-          byte[] plain = respelled(text.string(row).trim(), to).getBytes(UTF_8);
-          parser.append(out, plain, 0, plain.length);
+        if (!parser.append(out, text.data(), text.starts()[row], text.ends()[row])) {
+          appendRespelled(out, text, row, parser);
         }
       } else {
         Object value = requireNonNull(values.get(row));
@@ -100,16 +98,22 @@ record AtomicCasts(Casts.Misfit misfit, ZoneId zone) {
   }
 
   /** Only a cast takes Java's 1.5d, and with ANSI mode off an integer with a fraction. */
-  private String respelled(String text, DataType to) {
-    if (TypeRules.isFloatingPoint(to)) {
-      return !text.isEmpty() && "dDfF".indexOf(text.charAt(text.length() - 1)) >= 0
-          ? text.replaceFirst("(?<=[\\d.]).$", "")
-          : "";
+  private void appendRespelled(VectorBuilder out, BytesVector text, int row, TextParser parser) {
+    byte[] data = text.data();
+    int start = text.starts()[row];
+    int last = TextParser.trimEnd(data, start, text.ends()[row]) - 1;
+    if (TypeRules.isFloatingPoint(out.type())) {
+      if (last > start
+          && "dDfF".indexOf(data[last]) >= 0
+          && (data[last - 1] == '.' || Character.isDigit(data[last - 1]))) {
+        parser.append(out, data, start, last);
+      }
+    } else if (misfit == Casts.Misfit.WRAP && TypeRules.isIntegral(out.type())) {
+      Matcher number = FRACTION.matcher(text.string(row).trim());
+      byte[] whole =
+          (number.matches() ? number.group(1) + "0" + number.group(2) : "").getBytes(UTF_8);
+      parser.append(out, whole, 0, whole.length);
     }
-    Matcher number = FRACTION.matcher(text);
-    return misfit == Casts.Misfit.WRAP && TypeRules.isIntegral(to) && number.matches()
-        ? number.group(1) + "0" + number.group(2)
-        : "";
   }
 
   private static @Nullable Object toInterval(Object value, DataType to) {

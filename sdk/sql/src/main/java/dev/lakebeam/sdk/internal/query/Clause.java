@@ -23,6 +23,8 @@ final class Clause implements Scope {
     @Nullable Expression find(List<String> parts, Place place, Clause clause);
   }
 
+  static final String SELECT_LIST = "a select list";
+
   private final Analyzer analyzer;
   private final String title;
   private final FromColumns from;
@@ -82,6 +84,14 @@ final class Clause implements Scope {
   public @Nullable Expression column(List<String> parts, Place place) {
     Expression own = lookup.find(parts, place, this);
     return own != null ? own : context.outerColumn(parts, place);
+  }
+
+  /** An outer query's column does not, and nor does an alias within its own select list. */
+  @Override
+  public boolean hides(String keyword, Place place) {
+    List<String> name = List.of(keyword);
+    return (title.equals(SELECT_LIST) ? from.column(name, place) : lookup.find(name, place, this))
+        != null;
   }
 
   @Override

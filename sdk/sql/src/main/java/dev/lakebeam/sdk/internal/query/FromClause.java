@@ -166,6 +166,8 @@ final class FromClause {
         && (join.kind() == Relation.JoinKind.RIGHT || join.kind() == Relation.JoinKind.FULL)) {
       throw new DefinitionException(
           join.place(), "LATERAL goes only with a comma, or an inner or LEFT join.");
+    } else if (lateral && (join.natural() || !join.using().isEmpty())) {
+      throw new DefinitionException(join.place(), "LATERAL takes no NATURAL or USING. Write ON.");
     }
     Context around =
         lateral

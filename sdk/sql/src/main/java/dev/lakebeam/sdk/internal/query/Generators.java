@@ -52,7 +52,7 @@ final class Generators {
     }
     boolean inline = call.name().startsWith("inline");
     DataType type = args.size() == 1 ? args.get(0).type() : Primitive.VOID;
-    if (args.size() == 1 && type == Primitive.VOID) {
+    if (args.size() == 1 && type == Primitive.VOID && !call.args().equals(List.of(Expr.NULL))) {
       // A column that files have shown only as NULL has no type yet.
       type = new ArrayType(Primitive.VOID);
     }
@@ -112,6 +112,15 @@ final class Generators {
                         SqlSettings.DEFAULT,
                         place))
             .toList();
+    for (int at = 1; at < args.size(); at++) {
+      DataType type = args.get(at).type();
+      if (type != Primitive.VOID && !type.equals(columns.get((at - 1) % width).get(0).type())) {
+        throw new DefinitionException(
+            place,
+            "stack needs one type in each column, but %s is %s. Add a CAST."
+                .formatted(args.get(at), type));
+      }
+    }
     return call(
         "array",
         IntStream.range(0, rows)
@@ -124,7 +133,10 @@ final class Generators {
   private static Expression jsonTuple(List<Expression> args, Place place) {
     if (args.size() < 2
         || args.stream()
-            .anyMatch(arg -> arg.type() != Primitive.STRING && arg.type() != Primitive.VOID)) {
+            .anyMatch(
+                arg ->
+                    arg.type() != Primitive.STRING
+                        && (arg.type() != Primitive.VOID || arg instanceof Literal))) {
       throw new DefinitionException(
           place, "json_tuple takes JSON text, and then the names of members.");
     }

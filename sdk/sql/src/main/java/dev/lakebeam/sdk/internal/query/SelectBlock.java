@@ -5,6 +5,7 @@ import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.expr.ColumnRef;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Expressions;
+import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.bind.Binder;
 import dev.lakebeam.sdk.internal.keys.SortKeys;
@@ -75,7 +76,7 @@ final class SelectBlock {
     this.context = context;
     place = select.place();
     this.from = from;
-    Clause plain = new Clause(analyzer, "a select list", from.names(), context);
+    Clause plain = new Clause(analyzer, Clause.SELECT_LIST, from.names(), context);
     list = new SelectList(select, from.names(), context, analyzer.binder(plain));
     beforeGrouping = new Steps(analyzer);
     beforeWindows = new Steps(analyzer);
@@ -91,22 +92,25 @@ final class SelectBlock {
   }
 
   AnalyzedQuery analyze() {
+    SelectChecks.run(select, orderBy);
     if (select.where() != null) {
       where(select.where());
     }
     if (grouping != null && select.groupBy() != null) {
       groupBy(select.groupBy(), grouping);
     }
+    Expression kept = Literal.TRUE;
     if (select.having() != null) {
       Clause having = overResults("HAVING").withLookup(this::keyOrAlias, list.names());
-      beforeWindows.filter(adopt(analyzer.binder(having).condition(select.having())));
+      kept = adopt(analyzer.binder(having).condition(select.having()));
+      beforeWindows.filter(kept);
     }
     items();
     if (select.qualify() != null) {
       Binder binder = analyzer.binder(withWindows("QUALIFY", this::inputOrOutput));
       afterWindows.filter(adopt(binder.condition(select.qualify())));
     }
-    Plan.Ordering ordering = ordering();
+    Plan.Ordering ordering = ordering(grouping != null && hidesGroups(kept));
     Plan plan = beforeGrouping.applyTo(from.plan());
     plan = grouping == null ? plan : grouping.applyTo(plan);
     plan = afterWindows.applyTo(windows.applyTo(beforeWindows.applyTo(plan)));
@@ -195,12 +199,14 @@ final class SelectBlock {
   }
 
   private void items() {
-    Binder binder = analyzer.binder(withWindows("a select list", this::inputOrOutput));
+    Binder binder = analyzer.binder(withWindows(Clause.SELECT_LIST, this::inputOrOutput));
     for (SelectList.Item item : list.items()) {
       List<String> aliases = item.written == null ? List.of() : item.written.aliases();
       if (item.text() instanceof Expr.Call call && CallKinds.isGenerator(call.name())) {
         List<Expression> args = call.args().stream().map(binder::bind).map(this::adopt).toList();
-        Steps steps = stepsFor(args);
+        // Beside an aggregate, the windows see the groups and not the rows made of them.
+        Steps steps =
+            grouping != null && SelectChecks.hasWindow(select) ? afterWindows : stepsFor(args);
         List<ColumnRef> made = Generators.add(analyzer, steps, call, args, false);
         if (steps == afterWindows) {
           late.or(Columns.ids(made));
@@ -220,13 +226,28 @@ final class SelectBlock {
     }
   }
 
-  private Plan.Ordering ordering() {
+  /**
+   * In Spark, a window or a HAVING of what is not selected leaves ORDER BY only columns to read.
+   */
+  private boolean hidesGroups(Expression having) {
+    return SelectChecks.hasWindow(select)
+        || (select.having() != null
+            && !select.having().contains(part -> CallKinds.subquery(part) != null)
+            && !Columns.cover(Columns.ids(columns), Columns.substitute(having, values, columns)));
+  }
+
+  private Plan.Ordering ordering(boolean hidesGroups) {
     Binder binder = analyzer.binder(withWindows("ORDER BY", this::outputOrInput));
     List<ColumnRef> keys = new ArrayList<>();
     List<SortKeys.Order> orders = new ArrayList<>();
     for (SortKey key : orderBy) {
       int position = SelectList.position(key.value(), columns.size(), "ORDER BY", place);
-      if (key.value() instanceof Expr.Star) {
+      if (hidesGroups && key.value().contains(CallKinds::isAggregate)) {
+        throw new DefinitionException(
+            place,
+            "ORDER BY cannot compute %s after a window function, or a HAVING of what is not selected. Select it, and order by its alias."
+                .formatted(key.value().sql()));
+      } else if (key.value() instanceof Expr.Star) {
         keys.addAll(columns);
       } else {
         keys.add(position >= 0 ? columns.get(position) : sortKey(binder.bind(key.value())));

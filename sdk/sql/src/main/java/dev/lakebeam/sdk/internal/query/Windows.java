@@ -80,6 +80,10 @@ final class Windows {
     } else if (needsWindow(call.name()) && window.orderBy().isEmpty()) {
       throw problem(call, "needs an ORDER BY in its OVER clause.");
     }
+    if (call.name().matches("median|percentile_(cont|disc)")
+        && (!window.orderBy().isEmpty() || window.frame() != null)) {
+      throw problem(call, "takes only PARTITION BY in its OVER clause. Use percentile.");
+    }
     WindowFunction function = function(call, window, binder);
     if (call.filter() != null && !(function instanceof WindowFunction.Framed)) {
       throw problem(call, "takes no FILTER.");
@@ -194,10 +198,10 @@ final class Windows {
     }
     boolean back = bound.edge() == Window.Edge.PRECEDING;
     if (rows) {
-      long count =
-          Math.min(
-              analyzer.constant(offset, "A bound of ROWS", -Integer.MAX_VALUE, call.place()),
-              Integer.MAX_VALUE);
+      long count = analyzer.constant(offset, "A bound of ROWS", -Integer.MAX_VALUE, call.place());
+      if (count > Integer.MAX_VALUE) {
+        throw problem(call, "has a bound of ROWS that is no INT. Write UNBOUNDED.");
+      }
       return new WindowFunction.Offset(back ? -count : count);
     } else if (window.orderBy().size() != 1) {
       throw problem(
@@ -211,6 +215,13 @@ final class Windows {
       throw problem(
           call,
           "has a RANGE frame with an offset, which needs numbers, dates, times or intervals.");
+    }
+    IntervalType step =
+        offset instanceof Expr.Literal literal ? IntervalType.of(literal.type()) : null;
+    if (key.type() == Primitive.DATE
+        && step != null
+        && step.last().compareTo(IntervalType.Unit.DAY) > 0) {
+      throw problem(call, "has a RANGE over dates, whose offset must be in days, months or years.");
     }
     Expr limit =
         new Expr.Call(

@@ -58,9 +58,15 @@ final class Calls {
     String withUnit = TAKING_A_UNIT.get(name);
     if (withUnit != null && args.size() == 3) {
       name = withUnit;
-      if (args.get(0) instanceof Expr.Name unit) {
-        args.set(0, Expr.string(unit.last().toUpperCase(Locale.ROOT)));
+      if (!(args.get(0) instanceof Expr.Name unit)) {
+        throw sql.error(
+            node,
+            "The unit of " + name + " is a bare word such as DAY, not " + args.get(0).sql() + ".");
       }
+      args.set(0, Expr.string(unit.last().toUpperCase(Locale.ROOT)));
+    }
+    if (node.DISTINCT() != null && name.matches("mode|percentile_(cont|disc)")) {
+      throw sql.error(node, name + " takes no DISTINCT.");
     }
     Expr.Call call =
         new Expr.Call(

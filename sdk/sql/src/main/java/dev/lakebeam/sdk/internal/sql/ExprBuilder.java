@@ -42,6 +42,8 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.antlr.v4.runtime.ParserRuleContext;
+import org.antlr.v4.runtime.Token;
+import org.antlr.v4.runtime.tree.TerminalNode;
 
 /** Builds expressions from the parse tree. */
 final class ExprBuilder extends SqlBaseVisitor<Expr> {
@@ -210,6 +212,11 @@ final class ExprBuilder extends SqlBaseVisitor<Expr> {
 
   @Override
   public Expr visitShift(ShiftContext node) {
+    Token last = ((TerminalNode) node.getChild(node.getChildCount() - 2)).getSymbol();
+    if (last.getCharPositionInLine() - node.op.getCharPositionInLine()
+        != node.getChildCount() - 3) {
+      throw sql.error(node, "Write <<, >> and >>> with no space inside.");
+    }
     String right = node.getChildCount() > 4 ? "shiftrightunsigned" : "shiftright";
     return binary(node.op.getText().equals("<") ? "shiftleft" : right, node, node.value());
   }

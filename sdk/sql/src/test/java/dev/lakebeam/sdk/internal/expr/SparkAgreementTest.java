@@ -19,6 +19,7 @@ import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.IOException;
 import java.io.InputStream;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -30,17 +31,19 @@ import org.apache.beam.sdk.util.SerializableUtils;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * Compares types, values and errors with those that Spark 4 gave in ANSI mode and UTC. Each line of
- * a file is an expression, an arrow, and then "refused" (while binding), "fails" (on a row), or the
- * type and the values cast to STRING.
+ * Compares types, values and errors with those that Spark 4 gave in ANSI mode and UTC, unless a
+ * file says otherwise. Each line of a file is an expression, an arrow, and then "refused" (while
+ * binding), "fails" (on a row), or the type and the values cast to STRING.
  */
 class SparkAgreementTest {
   private static final Batch ONE_ROW = new Batch(StructType.EMPTY, List.of(), 1);
 
   private final SoftAssertions softly = new SoftAssertions();
+  private Environment environment = Environment.current();
 
   @ParameterizedTest
   @ValueSource(strings = {"constants", "variants"})
@@ -62,29 +65,40 @@ class SparkAgreementTest {
     softly.assertAll();
   }
 
+  /** Each as constants, and then with the first of them in a column. */
+  @ParameterizedTest
+  @CsvSource({"intervals, UTC, true", "zoned, Europe/Berlin, true", "non-ansi, UTC, false"})
+  void underSettings(String file, ZoneId zone, boolean ansi) throws IOException {
+    environment = environment.under(new SqlSettings(zone, ansi));
+    cases(file)
+        .forEach(
+            (sql, spark) -> {
+              check(sql, spark, () -> Fixture.bind(sql, environment).evaluate(ONE_ROW));
+              checkWithAColumn(sql, spark);
+            });
+    softly.assertAll();
+  }
+
   /** Constants fold when bound, so this is what runs every kernel as a worker would. */
   @ParameterizedTest
   @ValueSource(strings = {"constants", "variants"})
   void constantsWithTheFirstInAColumn(String file) throws IOException {
-    cases(file)
-        .forEach(
-            (sql, spark) -> {
-              FirstConstantAsColumn scope = new FirstConstantAsColumn();
-              Expression bound;
-              try {
-                bound = new Binder(Environment.current(), scope).bind(TestSql.expression(sql));
-              } catch (DefinitionException mustBeConstant) {
-                return;
-              }
-              if (spark.startsWith(typeOf(bound.type()) + " ")) {
-                int[] last = {2};
-                check(
-                    sql,
-                    spark,
-                    () -> SerializableUtils.clone(bound).evaluate(scope.batch()).take(last, 1));
-              }
-            });
+    cases(file).forEach(this::checkWithAColumn);
     softly.assertAll();
+  }
+
+  private void checkWithAColumn(String sql, String spark) {
+    FirstConstantAsColumn scope = new FirstConstantAsColumn();
+    Expression bound;
+    try {
+      bound = new Binder(environment, scope).bind(TestSql.expression(sql));
+    } catch (DefinitionException mustBeConstant) {
+      return;
+    }
+    if (spark.startsWith(typeOf(bound.type()) + " ")) {
+      int[] last = {2};
+      check(sql, spark, () -> SerializableUtils.clone(bound).evaluate(scope.batch()).take(last, 1));
+    }
   }
 
   /** Every way to split the rows between two tasks gives the same result. */
@@ -139,7 +153,7 @@ class SparkAgreementTest {
     try {
       Vector result = evaluation.get();
       outcome =
-          Fixture.values(Casts.cast(result, STRING)).stream()
+          Fixture.values(Casts.tryCast(result, STRING, environment.settings())).stream()
               .map(
                   text ->
                       text == null

@@ -49,7 +49,7 @@ class ExpressionSyntaxTest {
           substring(a FROM 2 FOR 3)              ==> substring(a, 2, 3)
           position('x' IN a)                     ==> position('x', a)
           extract(year FROM a)                   ==> extract('YEAR', a)
-          datediff(hour, a, b)                   ==> timestampdiff('HOUR', a, b)
+          datediff(hour, a, b)                   ==> timestampdiff(HOUR, a, b)
           left(current_date(), 4)                ==> left(current_date(), 4)
           date '2026-01-02'                      ==> DATE '2026-01-02'
           INTERVAL 1 WEEK 2 DAYS                 ==> INTERVAL '9' DAY

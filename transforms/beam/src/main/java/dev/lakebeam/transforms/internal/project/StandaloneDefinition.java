@@ -137,7 +137,13 @@ public record StandaloneDefinition(String name, JsonObject json) {
     String declaredAs = json.string("declaredAs");
     String rename =
         name.equals(declaredAs) ? null : "ALTER TABLE " + declaredAs + " RENAME TO " + name;
-    return Stream.of(json.string("text"), rename, json.stringOrNull("schedule"))
+    SqlSettings sql = sqlSettings();
+    return Stream.of(
+            sql.isUtc() ? null : "SET " + SqlSettings.ZONE + " = " + sql.zoneName(),
+            sql.ansi() ? null : "SET " + SqlSettings.ANSI + " = false",
+            json.string("text"),
+            rename,
+            json.stringOrNull("schedule"))
         .filter(Objects::nonNull)
         .collect(Collectors.joining(";\n"));
   }

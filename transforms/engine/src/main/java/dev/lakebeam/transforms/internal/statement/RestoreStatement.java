@@ -93,12 +93,14 @@ record RestoreStatement(Session session) {
   }
 
   /** The version that a query would read with the statement's AS OF. */
-  private static long versionOf(NamedTable table) throws IOException {
+  private long versionOf(NamedTable table) throws IOException {
     SourceContext context =
         new SourceContext(null, table.folder(), false, Environment.current().now());
     return requireNonNull(
             TablePosition.of(
-                DeltaSources.spec(table.reference(), table.folder()).open(context).save()))
+                DeltaSources.spec(table.reference(), table.folder(), session.sources().zone())
+                    .open(context)
+                    .save()))
         .version();
   }
 }

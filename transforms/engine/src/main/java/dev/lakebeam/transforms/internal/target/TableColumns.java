@@ -16,6 +16,7 @@ import dev.lakebeam.sdk.internal.expr.Casts;
 import dev.lakebeam.sdk.internal.expr.ColumnRef;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Literal;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.bind.Binder;
 import dev.lakebeam.sdk.internal.expr.bind.Scope;
@@ -218,10 +219,32 @@ public final class TableColumns implements Serializable {
         table.flows().size() > 1
             || table.flows().stream()
                 .anyMatch(flow -> flow.mode().takesWholeSets() || flow.mode().predicate() != null);
+    if (dependsOnZone(old, added) && !table.sqlSettings().isUtc()) {
+      return null;
+    }
     return old.equals(wider(old, added))
             || (shared && old == Primitive.STRING && TypeRules.isAtomic(added))
         ? old
         : null;
+  }
+
+  /** The change, unless it would convert times as if the table's time zone were UTC. */
+  public static ColumnChange checked(ColumnChange change, SqlSettings settings) {
+    if (!settings.isUtc()
+        && Fitting.retyped(
+                change.before(), change.after(), (was, is) -> dependsOnZone(was, is) ? null : is)
+            == null) {
+      throw Problems.needsRebuild(
+          "Stored values are converted to and from TIMESTAMP only in UTC, but the table's time zone is %s, and it needs %s."
+              .formatted(settings.zoneName(), change.describe()));
+    }
+    return change;
+  }
+
+  /** Whether values change between these types by a clock, which conversions read in UTC. */
+  private static boolean dependsOnZone(DataType a, DataType b) {
+    DataType other = a == Primitive.TIMESTAMP ? b : b == Primitive.TIMESTAMP ? a : Primitive.VOID;
+    return !a.equals(b) && (TypeRules.isDateOrTime(other) || other == Primitive.STRING);
   }
 
   /** The type in which two numbers, or a date and a timestamp, meet; null for any others. */

@@ -12,6 +12,8 @@ import dev.lakebeam.delta.internal.log.TableChange;
 import dev.lakebeam.delta.internal.log.TableSchema;
 import dev.lakebeam.delta.internal.managed.ManagedTable;
 import dev.lakebeam.delta.internal.managed.Section;
+import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.Field;
@@ -57,6 +59,10 @@ public final class TableConversion {
       Work<Map<String, Section>> sections)
       throws IOException {
     ColumnChange change = texts.change();
+    TableColumns.checked(
+        change,
+        SqlSettings.ofTable(
+            requireNonNull(table.snapshot()).metadata().properties(), Place.NOWHERE));
     Work<Changes> changes =
         Work.both(
             ColumnRewrite.of(requireNonNull(table.snapshot()), change),

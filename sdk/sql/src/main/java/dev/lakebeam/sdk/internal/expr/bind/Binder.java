@@ -88,8 +88,7 @@ public final class Binder {
       return name(name);
     } else if (node instanceof Expr.Keyword keyword) {
       boolean hidden =
-          parameters.containsKey(keyword.name())
-              || scope.column(List.of(keyword.name()), place(node)) != null;
+          parameters.containsKey(keyword.name()) || scope.hides(keyword.name(), place(node));
       return bind(hidden ? new Expr.Name(List.of(keyword.name()), place(node)) : keyword.call());
     } else if (node instanceof Expr.Call call) {
       return new CallBinder(at(place(call)), call, place(call)).bind();

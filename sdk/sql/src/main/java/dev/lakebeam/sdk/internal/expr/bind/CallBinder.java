@@ -129,6 +129,8 @@ record CallBinder(Binder binder, Expr.Call call, Place place) {
           call.args()
               .get(0)
               .rewrite(node -> node instanceof Expr.Name ? Expr.call(name, node) : node));
+    } else if (name.equals("get") && call.args().indexOf(Expr.NULL) == 0) {
+      throw new DefinitionException(place, "get takes an array, and not a bare NULL. Add a CAST.");
     } else if (name.equals("struct")) {
       return struct();
     }

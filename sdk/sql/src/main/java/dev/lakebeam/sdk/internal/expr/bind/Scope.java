@@ -23,6 +23,11 @@ public interface Scope {
    */
   @Nullable Expression column(List<String> parts, Place place);
 
+  /** Whether a column takes the place of a keyword such as {@code current_date}. */
+  default boolean hides(String keyword, Place place) {
+    return column(List.of(keyword), place) != null;
+  }
+
   /** The names to suggest in place of an unknown one. */
   List<String> names();
 

@@ -72,7 +72,9 @@ final class ArrayFunctions {
     table.custom(
         "array_append(array ARRAY, value ANY) ARRAY",
         "The array with the value at its end.",
-        call -> call.invoke("concat", call.argument(0), call.invoke("array", call.argument(1))));
+        call ->
+            call.keepingText(call.elementType(0), call.type(1))
+                .invoke("concat", call.argument(0), call.invoke("array", call.argument(1))));
     table.custom(
         "array_prepend(array ARRAY, value ANY) ARRAY",
         "The array with the value at its start.",
@@ -228,7 +230,10 @@ final class ArrayFunctions {
           "%s is %s, but %s is %s"
               .formatted(call.argument(0), call.type(0), call.argument(1), call.type(1)));
     }
-    return ordered(call.casting(0, new ArrayType(type)).casting(1, type));
+    return ordered(
+        call.keepingText(call.elementType(0), call.type(1))
+            .casting(0, new ArrayType(type))
+            .casting(1, type));
   }
 
   private static List<?> insert(Cursor r) {

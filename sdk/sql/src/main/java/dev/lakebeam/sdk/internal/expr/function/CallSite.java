@@ -1,7 +1,9 @@
 package dev.lakebeam.sdk.internal.expr.function;
 
+import static dev.lakebeam.sdk.internal.types.Primitive.STRING;
 import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP;
 import static dev.lakebeam.sdk.internal.types.Primitive.TIMESTAMP_NTZ;
+import static dev.lakebeam.sdk.internal.types.Primitive.VOID;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakebeam.sdk.DefinitionException;
@@ -156,6 +158,14 @@ record CallSite(
       throw refuse("%s is %s, where %s is needed".formatted(argument(index), type(index), type));
     }
     return casting(index, type);
+  }
+
+  /** Refuses two types of which just one is text. Spark makes those meet only in operators. */
+  CallSite keepingText(DataType a, DataType b) {
+    if ((a == STRING) != (b == STRING) && a != VOID && b != VOID) {
+      throw refuse("%s and %s do not meet here. Add a CAST".formatted(a, b));
+    }
+    return this;
   }
 
   /** This call with all arguments cast to their common type. */

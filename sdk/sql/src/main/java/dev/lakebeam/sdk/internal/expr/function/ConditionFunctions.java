@@ -111,16 +111,10 @@ final class ConditionFunctions {
   }
 
   private static Expression extreme(CallSite given, int sign) {
-    if (given.arguments().stream()
-            .map(Expression::type)
-            .filter(type -> type != VOID)
-            .map(type -> type == STRING)
-            .distinct()
-            .count()
-        > 1) {
-      throw given.refuse("text cannot be compared with other types here. Add a CAST");
-    }
     CallSite call = given.unified();
+    for (Expression value : given.arguments()) {
+      given.arguments().forEach(other -> given.keepingText(value.type(), other.type()));
+    }
     TypeRules.requireOrdered(call.argument(0), call.name(), call.place());
     return call.in(Call.Mode.TOTAL)
         .perRowWithNulls(

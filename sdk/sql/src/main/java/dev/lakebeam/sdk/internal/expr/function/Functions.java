@@ -49,6 +49,16 @@ public final class Functions {
           "to_timestamp",
           "to_timestamp_ntz");
 
+  /** These convert no argument to text, nor text to a boolean. */
+  private static final Set<String> UNCONVERTED =
+      Set.of(
+          "json_array_length",
+          "json_object_keys",
+          "mask",
+          "schema_of_csv",
+          "schema_of_json",
+          "sort_array");
+
   /** The families, most used first. Each is built when a search first reaches it. */
   enum Topic {
     OPERATORS("Operators"),
@@ -154,7 +164,8 @@ public final class Functions {
     for (boolean exactly : new boolean[] {true, false}) {
       for (Family.Entry line : lines) {
         Signature signature = Signature.parse(line.signature());
-        if (signature.accepts(arguments, lambdas.size(), exactly)) {
+        if (signature.accepts(arguments, lambdas.size(), exactly)
+            && (!UNCONVERTED.contains(name) || signature.keepsText(arguments))) {
           List<Expression> cast =
               signature.cast(
                   arguments,

@@ -10,6 +10,7 @@ import dev.lakebeam.sdk.internal.batch.StructVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.expr.Call;
 import dev.lakebeam.sdk.internal.expr.Expression;
+import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.ValueException;
 import dev.lakebeam.sdk.internal.json.Inference;
@@ -59,10 +60,12 @@ final class JsonFunctions {
                 .perRow(
                     STRING,
                     r -> JsonPaths.findPresent(r.bytes(0), r.compiled(1, JsonPaths::parse))));
-    table.scalar(
+    table.custom(
         "schema_of_json(json STRING) STRING",
         "The type that read_files would infer, with fields in order of name: a schema for from_json.",
-        r -> schemaOf(r.string(0)));
+        call ->
+            call.with(new Literal(STRING, call.constant(0)))
+                .perRow(STRING, r -> schemaOf(r.string(0))));
     table.scalar(
         "json_object_keys(json STRING) ARRAY<STRING>",
         "The keys of an object.",

@@ -85,10 +85,11 @@ final class LambdaFunctions {
 
   private static Expression zipMaps(CallSite call) {
     Expression keys =
-        call.invoke(
-            "array_union",
-            call.invoke("map_keys", call.argument(0)),
-            call.invoke("map_keys", call.argument(1)));
+        call.keepingText(((MapType) call.type(0)).key(), ((MapType) call.type(1)).key())
+            .invoke(
+                "array_union",
+                call.invoke("map_keys", call.argument(0)),
+                call.invoke("map_keys", call.argument(1)));
     DataType key = ((ArrayType) keys.type()).element();
     DataType x = ((MapType) call.type(0)).value();
     DataType y = ((MapType) call.type(1)).value();

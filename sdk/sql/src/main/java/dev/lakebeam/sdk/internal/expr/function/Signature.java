@@ -21,6 +21,7 @@ import dev.lakebeam.sdk.internal.types.Primitive;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -72,6 +73,15 @@ record Signature(List<String> kinds, int required, boolean repeats, String resul
       }
     }
     return fits;
+  }
+
+  /** Whether arguments that it accepts are text just where it takes text. */
+  boolean keepsText(List<Expression> arguments) {
+    return IntStream.range(0, arguments.size())
+        .allMatch(
+            i ->
+                arguments.get(i).type() == VOID
+                    || (arguments.get(i).type() == STRING) == kind(i).equals("STRING"));
   }
 
   /** Casts arguments that this signature accepts. */

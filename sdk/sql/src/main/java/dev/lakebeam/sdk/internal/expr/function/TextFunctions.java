@@ -203,7 +203,7 @@ final class TextFunctions {
     table.custom(
         "mask(text STRING, [upper STRING], [lower STRING], [digit STRING], [other STRING]) STRING",
         "Replaces letters by X and x and digits by n, or by these characters; NULL keeps a kind.",
-        call -> call.perRowWithNulls(STRING, r -> r.isNull(0) ? null : mask(r)));
+        TextFunctions::mask);
   }
 
   private static BytesVector bytes(List<Vector> arguments) {
@@ -387,7 +387,18 @@ final class TextFunctions {
         + slice(r.string(0), start + replaced, Integer.MAX_VALUE);
   }
 
-  private static String mask(Cursor r) {
+  private static Expression mask(CallSite call) {
+    for (Expression mask : call.arguments().subList(1, call.count())) {
+      if (!(mask instanceof Literal constant)
+          || (constant.value() instanceof String text
+              && text.codePointCount(0, text.length()) != 1)) {
+        throw call.refuse(mask + " must be a constant of one character, or NULL");
+      }
+    }
+    return call.perRowWithNulls(STRING, r -> r.isNull(0) ? null : masked(r));
+  }
+
+  private static String masked(Cursor r) {
     @Nullable Object[] masks = {"X", "x", "n", null};
     for (int i = 1; i < r.count(); i++) {
       masks[i - 1] = r.get(i);

@@ -216,7 +216,7 @@ final class TimeFunctions {
                 .toEpochDay());
     table.custom(
         "timestampadd(unit STRING, count BIGINT, time ANY) TIMESTAMP",
-        "So many units later. Also written dateadd(unit, count, time).",
+        "So many units later. The unit is a bare word, such as DAY. Also written dateadd(unit, count, time).",
         TimeFunctions::add);
     table.custom(
         "timestampdiff timediff(unit STRING, start TIMESTAMP, end TIMESTAMP) BIGINT",
@@ -282,7 +282,11 @@ final class TimeFunctions {
               });
     }
     TimeUnit unit = TimeUnit.named(text);
-    return Loops.longs(call, 1, call.type(1), time -> unit.truncate(time, zone));
+    return Loops.longs(
+        call,
+        1,
+        call.type(1),
+        Times.isUtc(zone) ? unit::truncate : time -> unit.truncate(time, zone));
   }
 
   private static void requireDateUnit(String name) {
@@ -296,7 +300,11 @@ final class TimeFunctions {
     DataType type = call.type(2) == TIMESTAMP_NTZ ? TIMESTAMP_NTZ : TIMESTAMP;
     CallSite timed = call.checking(0, TimeUnit::named).assigning(2, type);
     ZoneId zone = timed.zoneOf(2);
-    return TimeArithmetic.onCalendar(timed, zone)
+    boolean fixed =
+        call.argument(0) instanceof Literal unit
+            && unit.value() instanceof String name
+            && TimeUnit.named(name).compareTo(TimeUnit.DAY) < 0;
+    return (fixed ? timed : TimeArithmetic.onCalendar(timed, zone))
         .perRow(type, r -> r.compiled(0, TimeUnit::named).add(r.whole(2), r.whole(1), zone));
   }
 

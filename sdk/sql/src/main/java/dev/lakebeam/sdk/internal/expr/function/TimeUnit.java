@@ -64,7 +64,7 @@ enum TimeUnit {
     return Times.micros(ZonedDateTime.ofLocal(Times.dateTime(start), zone, own).toInstant());
   }
 
-  private long truncate(long time) {
+  long truncate(long time) {
     if (months == 0) {
       return time - Math.floorMod(time + SINCE_MONDAY, micros);
     }
@@ -75,12 +75,9 @@ enum TimeUnit {
 
   long add(long time, long count, ZoneId zone) {
     long length = Math.multiplyExact(count, micros);
+    long days = compareTo(DAY) < 0 ? 0 : length / MICROS_PER_DAY;
     return Times.plus(
-        time,
-        Math.multiplyExact(count, months),
-        length / MICROS_PER_DAY,
-        length % MICROS_PER_DAY,
-        zone);
+        time, Math.multiplyExact(count, months), days, length - days * MICROS_PER_DAY, zone);
   }
 
   /** The whole units from one time to another. */

@@ -141,6 +141,10 @@ final class ExprPrinter {
       return print(args.get(0)) + "[" + print(args.get(1)) + "]";
     } else if (args.size() > 1 && call.name().equals("in")) {
       return "(" + print(args.get(0)) + " IN (" + list(args.subList(1, args.size())) + "))";
+    } else if (call.name().matches("timestamp(add|diff)")
+        && args.size() == 3
+        && args.get(0) instanceof Expr.Literal unit) {
+      return call.name() + "(" + unit.value() + ", " + list(args.subList(1, 3)) + ")";
     } else if (args.size() != 1 || call.over() != null) {
       return function(call);
     }

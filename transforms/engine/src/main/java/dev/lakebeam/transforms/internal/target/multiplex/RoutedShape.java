@@ -94,7 +94,9 @@ record RoutedShape(
     }
     return fields.equals(present.fields())
         ? null
-        : ColumnChange.retyping(present, new StructType(fields));
+        : TableColumns.checked(
+            ColumnChange.retyping(present, new StructType(fields)),
+            destination.definition().sqlSettings());
   }
 
   /** The table that files with these payload columns are written for. */
