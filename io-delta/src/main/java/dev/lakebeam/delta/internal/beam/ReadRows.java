@@ -5,10 +5,10 @@ import dev.lakebeam.sdk.internal.rows.RowUnpacker;
 import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.source.Source;
+import dev.lakebeam.sdk.internal.work.SerializedCoder;
 import dev.lakebeam.sdk.internal.work.Workers;
 import java.io.IOException;
 import org.apache.beam.sdk.coders.Coder;
-import org.apache.beam.sdk.coders.SerializableCoder;
 import org.apache.beam.sdk.options.PipelineOptions;
 import org.apache.beam.sdk.transforms.DoFn;
 import org.apache.beam.sdk.transforms.Impulse;
@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Spreads slices over the workers, and reads them as Beam rows. */
 public final class ReadRows extends PTransform<PCollection<Slice>, PCollection<Row>> {
-  static final Coder<Slice> SLICES = SerializableCoder.of(Slice.class);
+  static final Coder<Slice> SLICES = new SerializedCoder<>();
 
   private static final TupleTag<Row> ROWS = new TupleTag<>("rows");
 

@@ -3,7 +3,6 @@ package dev.lakebeam.sdk.internal.work;
 import java.io.IOException;
 import org.apache.beam.sdk.coders.Coder;
 import org.apache.beam.sdk.coders.KvCoder;
-import org.apache.beam.sdk.coders.SerializableCoder;
 import org.apache.beam.sdk.coders.StringUtf8Coder;
 import org.apache.beam.sdk.transforms.DoFn;
 import org.apache.beam.sdk.transforms.Flatten;
@@ -16,7 +15,6 @@ import org.apache.beam.sdk.values.PCollectionList;
 import org.apache.beam.sdk.values.PCollectionTuple;
 import org.apache.beam.sdk.values.TupleTag;
 import org.apache.beam.sdk.values.TupleTagList;
-import org.apache.beam.sdk.values.TypeDescriptor;
 
 /**
  * Runs named {@link Work} on Beam, and gives each back under its name, done or failed.
@@ -45,7 +43,7 @@ public final class RunWork<T>
 
   /** The coder for this transform's input and output. */
   public static <T> Coder<KV<String, Work<T>>> coder() {
-    return KvCoder.of(StringUtf8Coder.of(), SerializableCoder.of(new TypeDescriptor<Work<T>>() {}));
+    return KvCoder.of(StringUtf8Coder.of(), new SerializedCoder<>());
   }
 
   @Override
