@@ -59,6 +59,7 @@ record AtomicCasts(Casts.Misfit misfit, ZoneId zone) {
         misfit == Casts.Misfit.FAIL
             || (misfit == Casts.Misfit.WRAP && (toInterval || IntervalType.isAny(from)));
     fails &= !to.equals(IntervalType.CALENDAR);
+    boolean respells = misfit == Casts.Misfit.WRAP || TypeRules.isFloatingPoint(to);
     TextParser parser = new TextParser(zone);
     VectorBuilder out = VectorBuilder.of(to, values.size());
     for (int row = 0; row < values.size(); row++) {
@@ -66,7 +67,7 @@ record AtomicCasts(Casts.Misfit misfit, ZoneId zone) {
         out.appendNull();
         continue;
       } else if (values instanceof BytesVector text && !toInterval) {
-        if (!parser.append(out, text.data(), text.starts()[row], text.ends()[row])) {
+        if (!parser.append(out, text.data(), text.starts()[row], text.ends()[row]) && respells) {
           appendRespelled(out, text, row, parser);
         }
       } else {

@@ -1,8 +1,9 @@
 package dev.lakebeam.sdk.internal.expr.function;
 
-import static dev.lakebeam.sdk.internal.types.Primitive.BIGINT;
 import static dev.lakebeam.sdk.internal.types.Primitive.DATE;
 import static dev.lakebeam.sdk.internal.types.Primitive.INT;
+import static dev.lakebeam.sdk.internal.types.Primitive.SMALLINT;
+import static dev.lakebeam.sdk.internal.types.Primitive.TINYINT;
 
 import dev.lakebeam.sdk.internal.batch.DoubleVector;
 import dev.lakebeam.sdk.internal.batch.LongVector;
@@ -77,9 +78,9 @@ final class Loops {
 
   /** A vector of these values, which must fit its type, at NULLs too. */
   static LongVector checked(DataType type, int size, long[] values, boolean @Nullable [] nulls) {
-    DataType width = type == DATE ? INT : type;
-    for (int i = 0; width != BIGINT && i < size; i++) {
-      if (!Numbers.fits(values[i], width)) {
+    int spare = type == DATE || type == INT ? 32 : type == SMALLINT ? 48 : type == TINYINT ? 56 : 0;
+    for (int i = 0; spare > 0 && i < size; i++) {
+      if (((values[i] << spare) >> spare) != values[i]) {
         throw new ArithmeticException();
       }
     }
