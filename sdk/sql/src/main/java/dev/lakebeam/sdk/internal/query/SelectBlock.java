@@ -5,7 +5,6 @@ import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.expr.ColumnRef;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Expressions;
-import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.bind.Binder;
 import dev.lakebeam.sdk.internal.keys.SortKeys;
@@ -99,18 +98,16 @@ final class SelectBlock {
     if (grouping != null && select.groupBy() != null) {
       groupBy(select.groupBy(), grouping);
     }
-    Expression kept = Literal.TRUE;
     if (select.having() != null) {
       Clause having = overResults("HAVING").withLookup(this::keyOrAlias, list.names());
-      kept = adopt(analyzer.binder(having).condition(select.having()));
-      beforeWindows.filter(kept);
+      beforeWindows.filter(adopt(analyzer.binder(having).condition(select.having())));
     }
     items();
     if (select.qualify() != null) {
       Binder binder = analyzer.binder(withWindows("QUALIFY", this::inputOrOutput));
       afterWindows.filter(adopt(binder.condition(select.qualify())));
     }
-    Plan.Ordering ordering = ordering(grouping != null && hidesGroups(kept));
+    Plan.Ordering ordering = ordering();
     Plan plan = beforeGrouping.applyTo(from.plan());
     plan = grouping == null ? plan : grouping.applyTo(plan);
     plan = afterWindows.applyTo(windows.applyTo(beforeWindows.applyTo(plan)));
@@ -226,28 +223,13 @@ final class SelectBlock {
     }
   }
 
-  /**
-   * In Spark, a window or a HAVING of what is not selected leaves ORDER BY only columns to read.
-   */
-  private boolean hidesGroups(Expression having) {
-    return SelectChecks.hasWindow(select)
-        || (select.having() != null
-            && !select.having().contains(part -> CallKinds.subquery(part) != null)
-            && !Columns.cover(Columns.ids(columns), Columns.substitute(having, values, columns)));
-  }
-
-  private Plan.Ordering ordering(boolean hidesGroups) {
+  private Plan.Ordering ordering() {
     Binder binder = analyzer.binder(withWindows("ORDER BY", this::outputOrInput));
     List<ColumnRef> keys = new ArrayList<>();
     List<SortKeys.Order> orders = new ArrayList<>();
     for (SortKey key : orderBy) {
       int position = SelectList.position(key.value(), columns.size(), "ORDER BY", place);
-      if (hidesGroups && key.value().contains(CallKinds::isAggregate)) {
-        throw new DefinitionException(
-            place,
-            "ORDER BY cannot compute %s after a window function, or a HAVING of what is not selected. Select it, and order by its alias."
-                .formatted(key.value().sql()));
-      } else if (key.value() instanceof Expr.Star) {
+      if (key.value() instanceof Expr.Star) {
         keys.addAll(columns);
       } else {
         keys.add(position >= 0 ? columns.get(position) : sortKey(binder.bind(key.value())));
