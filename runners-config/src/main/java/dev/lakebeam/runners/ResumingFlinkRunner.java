@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -36,6 +37,8 @@ import org.slf4j.LoggerFactory;
  * table, and the same job, when it is started again, goes on from the latest.
  */
 public final class ResumingFlinkRunner extends FlinkRunner {
+  private static final String PREFIX = "flink-";
+
   private final FlinkPipelineOptions options;
 
   private ResumingFlinkRunner(FlinkPipelineOptions options) {
@@ -64,6 +67,9 @@ public final class ResumingFlinkRunner extends FlinkRunner {
   }
 
   private PipelineResult runIn(Path folder, Pipeline pipeline) throws IOException {
+    if (!Files.exists(folder)) {
+      refuseToAbandon(Files.createDirectories(requireNonNull(folder.getParent())));
+    }
     String settings = options.getFlinkConfDir();
     try (FileChannel lock =
         FileChannel.open(
@@ -90,19 +96,42 @@ public final class ResumingFlinkRunner extends FlinkRunner {
     }
   }
 
+  /** An edited job would pass for a new one, and write again what the stopped one has written. */
+  private static void refuseToAbandon(Path jobs) throws IOException {
+    try (DirectoryStream<Path> others = Files.newDirectoryStream(jobs, PREFIX + "*")) {
+      for (Path other : others) {
+        if (!isRunning(other) && latestIn(other) != null) {
+          throw new DefinitionException(
+              "A stopped job that writes this table has other steps than this one, and its checkpoints are in %s. To go on from them, give --savepointPath=%s. To start anew, which reads the input again, delete that folder."
+                  .formatted(other, latestIn(other)));
+        }
+      }
+    }
+  }
+
+  private static boolean isRunning(Path folder) throws IOException {
+    try (FileChannel lock = FileChannel.open(folder.resolve("lock"), StandardOpenOption.WRITE)) {
+      return lock.tryLock() == null;
+    } catch (OverlappingFileLockException heldHere) {
+      return true;
+    }
+  }
+
+  private static @Nullable Path latestIn(Path folder) throws IOException {
+    try (Stream<Path> files = Files.walk(folder, 3)) {
+      return files
+          .filter(file -> file.endsWith("_metadata"))
+          .map(Path::getParent)
+          .max(
+              Comparator.comparingLong(
+                  it -> Long.parseLong(("" + it.getFileName()).replace("chk-", ""))))
+          .orElse(null);
+    }
+  }
+
   /** Gives the newest whole checkpoint, and deletes the folders of all other runs. */
   private static @Nullable Path keepLatest(Path folder) throws IOException {
-    Path latest;
-    try (Stream<Path> files = Files.walk(folder, 3)) {
-      latest =
-          files
-              .filter(file -> file.endsWith("_metadata"))
-              .map(Path::getParent)
-              .max(
-                  Comparator.comparingLong(
-                      it -> Long.parseLong(("" + it.getFileName()).replace("chk-", ""))))
-              .orElse(null);
-    }
+    Path latest = latestIn(folder);
     try (Stream<Path> runs = Files.list(folder)) {
       for (Path run : runs.filter(Files::isDirectory).toList()) {
         if (latest == null || !latest.startsWith(run)) {
@@ -155,11 +184,16 @@ public final class ResumingFlinkRunner extends FlinkRunner {
      * Flink itself reaches no object store, so a table in one has the folder in the user's home.
      */
     Path folder(TableWrite first) {
-      String name = "flink-" + UUID.nameUUIDFromBytes(traits.toString().getBytes(UTF_8));
-      String beside = first.scratch(name).path();
-      return beside.contains("://")
-          ? Path.of(System.getProperty("user.home"), ".lakebeam", name)
-          : Path.of(beside);
+      String name = PREFIX + digest(traits.toString());
+      Location beside = first.scratch(name);
+      return beside.path().contains("://")
+          ? Path.of(
+              System.getProperty("user.home"), ".lakebeam", digest(beside.parent().path()), name)
+          : Path.of(beside.path());
+    }
+
+    private static String digest(String text) {
+      return UUID.nameUUIDFromBytes(text.getBytes(UTF_8)).toString();
     }
   }
 }

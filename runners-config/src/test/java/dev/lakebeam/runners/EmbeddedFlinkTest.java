@@ -27,6 +27,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.io.Read;
+import org.apache.beam.sdk.transforms.Create;
 import org.apache.beam.sdk.transforms.DoFn;
 import org.apache.beam.sdk.transforms.MapElements;
 import org.apache.beam.sdk.transforms.ParDo;
@@ -161,6 +162,9 @@ class EmbeddedFlinkTest {
     assertThatThrownBy(() -> Jobs.runToEnd(crashingOnce(crash)))
         .hasRootCauseMessage("a crash for the test");
     assertThat(stored("all")).isNotEmpty();
+    Pipeline edited = crashingOnce(crash);
+    edited.apply("AnotherStep", Create.of(1));
+    assertThatThrownBy(() -> Jobs.runToEnd(edited)).hasMessageContaining("--savepointPath=");
     List<String> arguments = new ArrayList<>();
     if (named) {
       try (Stream<Path> files = Files.walk(lake)) {

@@ -3,7 +3,9 @@ package dev.lakebeam.transforms.internal.state;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.internal.batch.BatchCodec;
+import java.nio.ByteBuffer;
 import java.util.List;
 import org.apache.beam.sdk.coders.ByteArrayCoder;
 import org.apache.beam.sdk.coders.InstantCoder;
@@ -41,17 +43,21 @@ abstract class ResolveFn extends DoFn<KV<Integer, byte[]>, Row> {
   }
 
   void fold(
-      byte[] events,
+      KV<Integer, byte[]> element,
       long now,
       BagState<byte[]> log,
       ValueState<String> stamp,
       ValueState<byte[]> truncate,
       ValueState<Long> changes,
       OutputReceiver<Row> out) {
+    if (element.getKey() == ShardFn.COUNT_KEY) {
+      keepCount(ByteBuffer.wrap(element.getValue()).getInt(), changes);
+      return;
+    }
     ShardEvents shard = ShardEvents.take(output.rules(), log, stamp);
     new KeyStates(output.rules(), shard, log, truncate)
         .fold(
-            BatchCodec.decode(events),
+            BatchCodec.decode(element.getValue()),
             now,
             step -> {
               long count = requireNonNullElse(changes.read(), 0L);
@@ -61,6 +67,17 @@ abstract class ResolveFn extends DoFn<KV<Integer, byte[]>, Row> {
               changes.write(count + rows.size());
             });
     shard.putBack(stamp);
+  }
+
+  /** With another number of shards, a key's events would not meet what is remembered of it. */
+  private static void keepCount(long shards, ValueState<Long> stored) {
+    long before = requireNonNullElse(stored.read(), shards);
+    if (before != shards) {
+      throw new DataException(
+          "The job's state has %d shards, and withShards now asks for %d. Go back to %d, or start anew and read all input again"
+              .formatted(before, shards, before));
+    }
+    stored.write(shards);
   }
 
   /** Remembers deletes for good. It has no timer, which not every runner offers a stream. */
@@ -91,7 +108,7 @@ abstract class ResolveFn extends DoFn<KV<Integer, byte[]>, Row> {
         @StateId(TRUNCATE) ValueState<byte[]> truncate,
         @StateId(CHANGES) ValueState<Long> changes,
         OutputReceiver<Row> out) {
-      fold(element.getValue(), timestamp.getMillis(), log, stamp, truncate, changes, out);
+      fold(element, timestamp.getMillis(), log, stamp, truncate, changes, out);
     }
   }
 
@@ -140,7 +157,7 @@ abstract class ResolveFn extends DoFn<KV<Integer, byte[]>, Row> {
         OutputReceiver<Row> out) {
       // A late event starts its key's retention now, and not in the past.
       long now = Math.max(timestamp.getMillis(), sweep.getCurrentRelativeTime().getMillis());
-      fold(element.getValue(), now, log, stamp, truncate, changes, out);
+      fold(element, now, log, stamp, truncate, changes, out);
       if (sweepAt.read() == null) {
         schedule(now, sweepAt, sweep);
       }

@@ -55,11 +55,12 @@ public final class ResolveInState extends PTransform<PCollection<Row>, PCollecti
     ChangeRows output = ChangeRows.of(ShardFn.bind(mode, input).rules(), input);
     BadRecords badRecords = new BadRecords(settings.errorHandler() != null);
 
+    boolean bounded = rows.isBounded() == PCollection.IsBounded.BOUNDED;
     PCollectionTuple sharded =
         rows.apply("Unwindow", BeamRows.intoGlobalWindow())
             .apply(
                 "ShardByKey",
-                ParDo.of(new ShardFn(input, mode, settings.shardCount(rows), badRecords))
+                ParDo.of(new ShardFn(input, mode, settings.shardCount(rows), badRecords, !bounded))
                     .withOutputTags(ShardFn.EVENTS, TupleTagList.of(BadRecords.TAG)));
     BadRecords.connect(sharded, settings.errorHandler());
 
@@ -67,7 +68,7 @@ public final class ResolveInState extends PTransform<PCollection<Row>, PCollecti
         sharded.get(ShardFn.EVENTS).setCoder(KvCoder.of(VarIntCoder.of(), ByteArrayCoder.of()));
     Duration retention = settings.deleteRetention();
     PCollection<Row> changes =
-        rows.isBounded() == PCollection.IsBounded.BOUNDED
+        bounded
             ? events
                 .apply("GatherShards", GroupByKey.create())
                 .apply("ResolveEvents", ParDo.of(new ResolveAllFn(output)))

@@ -67,7 +67,7 @@ final class ShardEvents {
   static ShardEvents take(ChangeRules rules, BagState<byte[]> log, ValueState<String> stamp) {
     String current = stamp.read();
     ShardEvents shard = current == null ? null : BY_STAMP.remove(current);
-    if (shard == null) {
+    if (shard == null || !shard.rules.eventSchema().equals(rules.eventSchema())) {
       shard = new ShardEvents(rules);
       // A bag has no order, so each entry starts with its place.
       SortedMap<Long, byte[]> entries = new TreeMap<>();

@@ -14,6 +14,7 @@ import dev.lakebeam.sdk.internal.rows.JobFailures;
 import dev.lakebeam.sdk.internal.rows.RowBuffer;
 import dev.lakebeam.sdk.internal.rows.RowConverter;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -35,10 +36,15 @@ import org.joda.time.Instant;
 final class ShardFn extends DoFn<Row, KV<Integer, byte[]>> {
   static final TupleTag<KV<Integer, byte[]>> EVENTS = new TupleTag<>("events");
 
+  /** No shard's key. A stream sends the number of shards there, for the state to check. */
+  static final int COUNT_KEY = -1;
+
   private final RowConverter converter;
   private final FlowMode mode;
   private final int shards;
   private final BadRecords badRecords;
+  private final boolean hasState;
+  private transient boolean sentCount;
 
   @SuppressWarnings("NullAway.Init")
   private transient RowBuffer buffer;
@@ -48,7 +54,9 @@ final class ShardFn extends DoFn<Row, KV<Integer, byte[]>> {
   @SuppressWarnings("NullAway.Init")
   private transient JobFailures failures;
 
-  ShardFn(RowConverter converter, FlowMode mode, int shards, BadRecords badRecords) {
+  ShardFn(
+      RowConverter converter, FlowMode mode, int shards, BadRecords badRecords, boolean hasState) {
+    this.hasState = hasState;
     this.converter = converter;
     this.mode = mode;
     this.shards = shards;
@@ -102,6 +110,10 @@ final class ShardFn extends DoFn<Row, KV<Integer, byte[]>> {
 
   private void shard(Consumer<KV<Integer, byte[]>> out, Consumer<BadRecord> bad)
       throws IOException {
+    if (hasState && !sentCount) {
+      out.accept(KV.of(COUNT_KEY, ByteBuffer.allocate(Integer.BYTES).putInt(shards).array()));
+      sentCount = true;
+    }
     EventReader reader = bind(mode, converter);
     Events events = reader.read(buffer.take(), badRecords.sink(unused -> {}, bad));
 
