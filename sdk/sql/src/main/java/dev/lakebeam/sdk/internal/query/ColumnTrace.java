@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 /** Follows the columns of a query's inputs to its result. */
 public final class ColumnTrace {
   /** The functions that give one of the values of their first argument. */
-  private static final Set<String> PICKING =
+  public static final Set<String> PICKING =
       Set.of(
           "min",
           "max",

@@ -63,7 +63,8 @@ public final class QueryOutline implements Serializable {
     return names;
   }
 
-  private static String lastPart(String path) {
+  /** What names an input that has this path. */
+  public static String lastPart(String path) {
     return path.replaceFirst("(?s).*/(?=.)", "");
   }
 

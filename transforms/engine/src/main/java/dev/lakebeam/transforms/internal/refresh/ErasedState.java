@@ -1,8 +1,12 @@
 package dev.lakebeam.transforms.internal.refresh;
 
 import dev.lakebeam.delta.internal.managed.Section;
+import dev.lakebeam.sdk.Place;
+import dev.lakebeam.sdk.internal.batch.Batch;
+import dev.lakebeam.sdk.internal.expr.ColumnRef;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Expressions;
+import dev.lakebeam.sdk.internal.expr.Literal;
 import dev.lakebeam.sdk.internal.query.maintain.State;
 import dev.lakebeam.sdk.internal.source.RowSink;
 import dev.lakebeam.sdk.internal.source.Scan;
@@ -20,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /** Takes erased values out of what a stream's query keeps between refreshes. */
 public final class ErasedState {
@@ -30,16 +35,32 @@ public final class ErasedState {
    * rows.
    */
   public static List<String> outOfReach(KeptTable table, Erasure order) {
-    return FlowState.in(table.sections()).keySet().stream()
-        .flatMap(
-            flow ->
-                FlowMemory.of(table.sections().get(StoredState.queryStateKey(flow)))
-                    .states()
-                    .stream())
+    return statesIn(table.sections())
         .filter(state -> reached(state, order, true).isEmpty())
         .flatMap(state -> reached(state, order, false).stream())
         .distinct()
         .toList();
+  }
+
+  /** The aggregates that start again in a group where they have picked one of the values. */
+  public static List<String> restarted(KeptTable table, Erasure order) {
+    return statesIn(table.sections())
+        .flatMap(state -> picks(state, order).stream())
+        .distinct()
+        .toList();
+  }
+
+  private static Stream<State> statesIn(Map<String, Section> sections) {
+    return FlowState.in(sections).keySet().stream()
+        .flatMap(
+            flow -> FlowMemory.of(sections.get(StoredState.queryStateKey(flow))).states().stream());
+  }
+
+  /** A group stands for other rows too, so it stays, unless it is the row that was to be erased. */
+  private static List<String> picks(State state, Erasure order) {
+    return order.isFirst()
+        ? List.of()
+        : reached(state, order, true).stream().filter(state::picks).toList();
   }
 
   /** Changes the sections, and writes the files that they then name. */
@@ -53,9 +74,10 @@ public final class ErasedState {
       if (!memory.states().isEmpty()) {
         List<Work<State>> states = new ArrayList<>();
         for (State state : memory.states()) {
-          Set<String> copies = reached(state, order, true);
           states.add(
-              copies.isEmpty() ? Work.done(state) : without(order.onlyIn(copies), state, folder));
+              reached(state, order, true).isEmpty()
+                  ? Work.done(state)
+                  : without(order, state, folder));
         }
         FlowMemory left =
             new FlowMemory(
@@ -68,6 +90,11 @@ public final class ErasedState {
                 memory.rules());
         sections.put(key, left.toSection(folder));
       }
+    }
+    // Other rows of the table, such as ranks, may depend on the groups that have changed.
+    if (statesIn(sections)
+        .anyMatch(state -> state.isRunning() && !reached(state, order, true).isEmpty())) {
+      sections.putAll(FlowState.outdated(sections));
     }
   }
 
@@ -94,7 +121,22 @@ public final class ErasedState {
   private static Work<State> without(Erasure order, State state, StateFolder folder)
       throws IOException {
     StructType columns = state.columns();
-    Expression stays = Expressions.not(order.over(columns));
+    List<String> picks = picks(state, order);
+    Set<String> telling = reached(state, order, true);
+    picks.forEach(telling::remove);
+    Expression stays =
+        telling.isEmpty() ? Literal.TRUE : Expressions.not(order.onlyIn(telling).over(columns));
+    List<Expression> values = new ArrayList<>();
+    for (int i = 0; i < columns.size(); i++) {
+      ColumnRef column = ColumnRef.of(columns, i);
+      values.add(
+          picks.contains(column.name())
+              ? Expressions.caseWhen(
+                  List.of(order.onlyIn(Set.of(column.name())).over(columns)),
+                  List.of(new Literal(column.type(), null), column),
+                  Place.NOWHERE)
+              : column);
+    }
     List<Task<List<State.Part>>> tasks = new ArrayList<>();
     for (State.Part part : state.parts()) {
       tasks.add(
@@ -106,11 +148,19 @@ public final class ErasedState {
                     for (Slice slice : rows.slices(Scan.all(rows))) {
                       slice.read(
                           RowSink.rowsOnly(
-                              batch -> sink.accept(batch.filter(Expressions.test(stays, batch)))));
+                              batch ->
+                                  sink.accept(
+                                      evaluated(values, batch)
+                                          .filter(Expressions.test(stays, batch)))));
                     }
                   }));
     }
     return Work.parallel(tasks)
         .map(parts -> state.with(parts.stream().flatMap(List::stream).toList()));
+  }
+
+  private static Batch evaluated(List<Expression> values, Batch rows) {
+    return new Batch(
+        rows.schema(), values.stream().map(value -> value.evaluate(rows)).toList(), rows.size());
   }
 }

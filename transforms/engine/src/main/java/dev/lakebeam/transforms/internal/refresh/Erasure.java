@@ -2,6 +2,7 @@ package dev.lakebeam.transforms.internal.refresh;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.lakebeam.delta.internal.managed.ManagedTable;
 import dev.lakebeam.delta.internal.managed.Section;
 import dev.lakebeam.sdk.internal.Problems;
 import dev.lakebeam.sdk.internal.batch.Batch;
@@ -78,6 +79,15 @@ public record Erasure(
       throw Problems.newerFormat("The list of erased values");
     }
     return json.list("orders", JsonObject.class).stream().map(Erasure::of).toList();
+  }
+
+  /** What keeps the rows that were erased from a table out of a reading of its old commits. */
+  static List<Erasure> forReadersOf(Location table) throws IOException {
+    ManagedTable stored = ManagedTable.inspect(table);
+    return in(stored.sections(), stored.stateFolder()).stream()
+        .filter(order -> !order.columns.isEmpty())
+        .map(order -> order.onlyIn(order.columns))
+        .toList();
   }
 
   /** Writes the orders to a state file, those for the same columns as one. */

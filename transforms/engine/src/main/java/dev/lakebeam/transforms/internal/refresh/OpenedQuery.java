@@ -44,8 +44,9 @@ record OpenedQuery(QueryPlan plan, List<OpenedSource> inputs, Map<Integer, List<
             i ->
                 byInput.put(
                     i,
-                    orders.stream()
-                        .map(order -> order.inInput(plan.key(i), lineage))
+                    Stream.concat(
+                            erasures.getOrDefault(i, List.of()).stream(),
+                            orders.stream().map(order -> order.inInput(plan.key(i), lineage)))
                         .filter(order -> !order.columns().isEmpty())
                         .toList()));
     return new OpenedQuery(plan, inputs, byInput);

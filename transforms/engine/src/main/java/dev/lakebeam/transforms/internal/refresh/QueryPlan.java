@@ -11,6 +11,7 @@ import dev.lakebeam.sdk.internal.query.exec.BoundQuery;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.sql.ast.Query;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
+import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.sdk.internal.storage.Scratch;
 import dev.lakebeam.sdk.internal.work.Work;
 import dev.lakebeam.transforms.internal.source.OpenedSource;
@@ -19,6 +20,7 @@ import dev.lakebeam.transforms.internal.source.SourceSpec;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
@@ -98,10 +100,15 @@ public record QueryPlan(QueryOutline outline, List<SourceSpec> inputs) implement
   /** Opens each input, in the context given for its key. */
   OpenedQuery open(Function<String, SourceContext> contexts) throws IOException {
     List<OpenedSource> opened = new ArrayList<>();
+    Map<Integer, List<Erasure>> erasures = new HashMap<>();
     for (int i = 0; i < inputs.size(); i++) {
       opened.add(inputs.get(i).open(contexts.apply(key(i))));
+      Location erasedFrom = opened.get(i).erasedFrom();
+      if (erasedFrom != null) {
+        erasures.put(i, Erasure.forReadersOf(erasedFrom));
+      }
     }
-    return new OpenedQuery(this, opened, Map.of());
+    return new OpenedQuery(this, opened, erasures);
   }
 
   boolean isStream(int input) {

@@ -3,7 +3,11 @@ package dev.lakebeam.transforms.internal.refresh;
 import dev.lakebeam.delta.internal.managed.Section;
 import dev.lakebeam.sdk.Remedy;
 import dev.lakebeam.sdk.internal.Problems;
+import dev.lakebeam.sdk.internal.query.QueryOutline;
+import dev.lakebeam.transforms.internal.target.view.FlowMemory;
+import dev.lakebeam.transforms.internal.target.view.StateFolder;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -56,7 +60,36 @@ record Succession(StoredState state, List<StoredStream> streams, List<String> no
         rename(old, once ? null : heir, sections);
       }
     }
+    followRenamedTables(state, sections);
     return new Succession(state.with(sections), streams.streams(), streams.notices());
+  }
+
+  /** A query's states and watermarks are known by the names of its streams. */
+  private static void followRenamedTables(StoredState state, Map<String, Section> sections) {
+    Map<String, String> names = new HashMap<>();
+    Map<String, String> now = streamedTables(sections);
+    streamedTables(state.sections())
+        .forEach((id, old) -> names.put(old, now.getOrDefault(id, old)));
+    names.entrySet().removeIf(name -> name.getKey().equals(name.getValue()));
+    if (!names.isEmpty()) {
+      StateFolder folder = new StateFolder(state.folder());
+      for (String flow : FlowState.in(sections).keySet()) {
+        sections.computeIfPresent(
+            StoredState.queryStateKey(flow),
+            (key, memory) -> FlowMemory.of(memory).renaming(names).toSection(folder));
+      }
+    }
+  }
+
+  /** By their ids, what queries call the tables that they stream. */
+  private static Map<String, String> streamedTables(Map<String, Section> sections) {
+    Map<String, String> names = new HashMap<>();
+    for (TableInput input : TableInput.in(sections)) {
+      if (input.isStream() && !input.flow().isEmpty() && !input.position().tableId().isEmpty()) {
+        names.put(input.position().tableId(), QueryOutline.lastPart(input.name()));
+      }
+    }
+    return names;
   }
 
   /** Rows that stay were computed in the old zone, and the new ones would not fit in with them. */

@@ -3,6 +3,7 @@ package dev.lakebeam.transforms.internal.source;
 import dev.lakebeam.delta.internal.managed.Section;
 import dev.lakebeam.sdk.internal.source.Changes;
 import dev.lakebeam.sdk.internal.source.Source;
+import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.sdk.internal.work.Work;
 import java.io.IOException;
 import java.io.Serializable;
@@ -83,5 +84,10 @@ public interface OpenedSource extends Serializable {
   /** How many files or records a limit per refresh has left for later. */
   default long backlog() {
     return 0;
+  }
+
+  /** A table whose earlier commits it reads, if those may hold rows that were erased since. */
+  default @Nullable Location erasedFrom() {
+    return null;
   }
 }

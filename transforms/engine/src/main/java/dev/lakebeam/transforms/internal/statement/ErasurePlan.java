@@ -101,6 +101,11 @@ final class ErasurePlan {
             "The query of %s keeps %s in its state, which is computed from the column. A full refresh clears it."
                 .formatted(keeper.name(), column));
       }
+      for (String pick : ErasedState.restarted(keeper, all)) {
+        gaps.add(
+            "The groups of %s still count the erased rows. Where %s was an erased value, it starts again from NULL at the next refresh. A full refresh computes them without those rows."
+                .formatted(keeper.name(), pick));
+      }
     }
     for (Map.Entry<String, Snapshot> table : step.tables(lake).entrySet()) {
       Snapshot snapshot = table.getValue();

@@ -232,4 +232,66 @@ class EraseTest {
         .hasMessageContaining("no column ib");
     assertThat(lake.snapshot("bronze").version()).isZero();
   }
+
+  @Test
+  void aLaterStreamFromAnEarlierVersionDoesNotGetTheRows() throws IOException {
+    String bronze =
+        "CREATE STREAMING TABLE b TBLPROPERTIES (delta.enableChangeDataFeed = true) AS SELECT id, c FROM STREAM read_files('@in', format => 'csv');";
+    lake.declare(bronze).write("1.csv", "id,c", "1,ann").refresh();
+    lake.write("2.csv", "id,c", "2,zed", "3,bob").refresh();
+    lake.execute("ERASE FROM b WHERE c = 'zed'");
+    lake.declare(
+            bronze
+                + """
+                CREATE STREAMING TABLE later AS SELECT id FROM STREAM b WITH (startingVersion = 0, maxFilesPerTrigger = 1);
+                CREATE STREAMING TABLE feed AS SELECT c FROM STREAM b WITH (readChangeFeed = true, startingVersion = 0)
+                """)
+        .refresh();
+    lake.refresh();
+
+    assertThat(lake.rows("later")).containsExactly("1", "3");
+    assertThat(lake.rows("feed")).containsExactly("ann", "bob");
+  }
+
+  @Test
+  void aLaterStreamIsRefusedTheVersionsWhoseErasedRowsCannotBeTold() throws IOException {
+    String stream =
+        "CREATE OR REFRESH STREAMING TABLE %s AS SELECT c FROM STREAM b WITH (startingVersion = %d);";
+    String early = stream.formatted("early", 0);
+    lake.execute("CREATE TABLE b AS SELECT * FROM VALUES ('ann'), ('zed') t(c)");
+    lake.declare(early).refresh();
+    lake.execute("ERASE FROM b WHERE c = 'zed'; INSERT INTO b VALUES ('bob')");
+
+    lake.declare(early + stream.formatted("later", 0));
+    assertThat(lake.attempt(RefreshRequest.EVERYTHING).get("later").message())
+        .contains("start at version 1 or later");
+    lake.declare(early + stream.formatted("later", 1));
+    lake.rebuild(false).values().forEach(TableOutcome::orThrow);
+    assertThat(lake.rows("later")).containsExactly("bob");
+    assertThat(lake.rows("early")).containsExactly("ann", "bob");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"max(c)", "max_by(c, a)", "last(c)"})
+  void aGroupThatPickedTheValueKeepsItsTotalsAndRanksFollow(String pick) throws IOException {
+    lake.declare(
+        """
+        CREATE STREAMING TABLE b AS SELECT * FROM STREAM read_files('@in', format => 'csv', schema => 'shop STRING, c STRING, a INT');
+        CREATE STREAMING TABLE shops AS SELECT shop, %s AS c, sum(a) AS total FROM STREAM b GROUP BY shop;
+        CREATE STREAMING TABLE ranks AS SELECT c, rank() OVER (ORDER BY t DESC) AS r FROM (SELECT c, sum(a) AS t FROM STREAM b GROUP BY c)
+        """
+            .formatted(pick));
+    lake.write("1.csv", "shop,c,a", "n,ann,10", "n,zq7x,20", "s,cy,5").refresh();
+
+    assertThat(lake.execute("ERASE FROM b WHERE c = 'zq7x'"))
+        .anyMatch(line -> line.startsWith("Not followed: The groups of shops"));
+    lake.refresh();
+    assertThat(lake.select("SELECT shop, total FROM shops WHERE c IS NULL"))
+        .containsExactly("n|30");
+    assertThat(lake.rows("ranks")).containsExactly("ann|1", "cy|2");
+    lake.write("2.csv", "shop,c,a", "n,bob,11").refresh();
+    assertThat(lake.rows("shops")).containsExactly("n|bob|41", "s|cy|5");
+    lake.sweepAfter(Duration.ofDays(31));
+    assertThat(lake.filesHolding("zq7x")).isEmpty();
+  }
 }

@@ -69,6 +69,23 @@ public record State(
     return parts.stream().mapToLong(part -> part.rows - part.removed).sum();
   }
 
+  /** Whether the table's rows are revised as this state changes. */
+  public boolean isRunning() {
+    return purpose.startsWith("running ");
+  }
+
+  /** Whether a column holds the value that an aggregate such as max has picked for each group. */
+  public boolean picks(String column) {
+    return (purpose.startsWith("aggregate by ") || purpose.startsWith("running aggregate by "))
+        && ColumnTrace.PICKING.stream().anyMatch(name -> column.startsWith(name + "("));
+  }
+
+  /** The same, after some of the query's streams have got other names. */
+  public State renaming(Map<String, String> streams) {
+    return new State(
+        StreamMaintainer.renaming(purpose, streams), columns, parts, watermark, planIds, origins);
+  }
+
   public State with(List<Part> others) {
     return new State(purpose, columns, List.copyOf(others), watermark, planIds, origins);
   }

@@ -11,6 +11,7 @@ import dev.lakebeam.sdk.internal.work.Work;
 import java.io.IOException;
 import java.io.Serializable;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Iterator;
 import java.util.List;
@@ -28,6 +29,8 @@ public record StreamMaintainer(Algebra algebra, StreamStates states, long now)
   /** An event time further ahead of the clock is taken for a mistake, and moves no watermark. */
   private static final long MOST_AHEAD = Duration.ofDays(1).toNanos() / 1000;
 
+  private static final String OF = " of ";
+
   private static boolean isRowByRow(Plan plan) {
     return plan instanceof Plan.Unary
         && !(plan instanceof Plan.Group
@@ -44,7 +47,23 @@ public record StreamMaintainer(Algebra algebra, StreamStates states, long now)
         .map(read -> ((Plan.Read) read).source() instanceof Input input ? input.name() : "")
         .distinct()
         .sorted()
-        .collect(Collectors.joining(", ", " of ", ""));
+        .collect(Collectors.joining(", ", OF, ""));
+  }
+
+  /** A label that may end in a {@link #branchOf branch}, with new names for some streams. */
+  public static String renaming(String label, Map<String, String> streams) {
+    int at = label.lastIndexOf(OF);
+    return at < 0
+        ? label
+        : Arrays.stream(label.substring(at + OF.length()).split(", ", -1))
+            .map(
+                name -> {
+                  // Primes tell the readings of one table apart.
+                  String table = name.replaceFirst("'+$", "");
+                  return streams.getOrDefault(table, table) + name.substring(table.length());
+                })
+            .sorted()
+            .collect(Collectors.joining(", ", label.substring(0, at) + OF, ""));
   }
 
   /**

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.lakebeam.delta.internal.managed.Section;
 import dev.lakebeam.sdk.internal.source.Source;
+import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.transforms.internal.source.OpenedSource;
 import dev.lakebeam.transforms.internal.source.SourceContext;
 import java.util.List;
@@ -18,10 +19,12 @@ record OpenedDeltaSource(
     List<String> lostHistory,
     List<String> notices,
     long backlog,
-    boolean retyped)
+    boolean retyped,
+    @Nullable Location erasedFrom)
     implements OpenedSource {
   static OpenedDeltaSource of(@Nullable Source source, boolean hasNews, Section save) {
-    return new OpenedDeltaSource(source, hasNews, save, List.of(), List.of(), List.of(), 0, false);
+    return new OpenedDeltaSource(
+        source, hasNews, save, List.of(), List.of(), List.of(), 0, false, null);
   }
 
   /** A table that does not exist yet. */
@@ -31,12 +34,21 @@ record OpenedDeltaSource(
   }
 
   OpenedDeltaSource losing(List<String> rows, List<String> history) {
-    return new OpenedDeltaSource(source, hasNews, save, rows, history, notices, backlog, retyped);
+    return new OpenedDeltaSource(
+        source, hasNews, save, rows, history, notices, backlog, retyped, erasedFrom);
   }
 
   /** Whether the table's types have changed since it was last read. That is news by itself. */
   OpenedDeltaSource retyped(boolean changed) {
     return new OpenedDeltaSource(
-        source, hasNews || changed, save, losses, lostHistory, notices, backlog, changed);
+        source,
+        hasNews || changed,
+        save,
+        losses,
+        lostHistory,
+        notices,
+        backlog,
+        changed,
+        erasedFrom);
   }
 }

@@ -80,6 +80,9 @@ record TableStream(
     /** Whether it met commits that clean-up may soon take from the log. */
     private boolean passedOver;
 
+    /** Whether it starts before an erasure. It then takes all commits at once, to be sifted. */
+    private boolean readsErased;
+
     Reading(Snapshot latest, SourceContext context, @Nullable Boolean hadFeed) {
       this.latest = latest;
       this.context = context;
@@ -105,6 +108,13 @@ record TableStream(
                   && earlier.start() >= 0
               ? earlier.start()
               : start.first(table, latest, context.nowMicros());
+      if (earlier == null || !earlier.isIn(latest) || earlier.start() != first) {
+        refuseUntoldErasures(first);
+      }
+      for (long version = first; version <= latest.version() && !readsErased; version++) {
+        Commit commit = table.log().commit(version);
+        readsErased = commit != null && commit.info().operation().equals(Undone.ERASE);
+      }
       TablePosition before =
           TablePosition.at(latest, first)
               .readUpTo(first - 1, first > latest.version() && latest.metadata().hasChangeFeed());
@@ -117,6 +127,18 @@ record TableStream(
                   "versions %d to %d of %s"
                       .formatted(missing.get(0), missing.get(missing.size() - 1), table.name())),
               List.of());
+    }
+
+    /** A table that keeps no order cannot tell a new stream which of its old rows were erased. */
+    private void refuseUntoldErasures(long first) {
+      long holding = latest.mark(Undone.ERASED_MARK);
+      // The change feed has the rows once more, in the commit that took them out.
+      long clean = holding + (changes == CommitReader.Changes.READ ? 2 : 1);
+      if (holding != Snapshot.NO_MARK && first < clean && first <= latest.version()) {
+        throw table.problem(
+            "rows were erased from %s, and its version %d may still give them. Leave out the starting version or time to begin with today's rows, or start at version %d or later."
+                .formatted(table.name(), clean - 1, clean));
+      }
     }
 
     OpenedDeltaSource resume(TablePosition stored) throws IOException {
@@ -183,7 +205,7 @@ record TableStream(
     }
 
     private boolean isLimited() {
-      return !context.fromStart() && Math.min(maxFiles, maxBytes) < Long.MAX_VALUE;
+      return !context.fromStart() && !readsErased && Math.min(maxFiles, maxBytes) < Long.MAX_VALUE;
     }
 
     private boolean isFull() {
@@ -209,7 +231,8 @@ record TableStream(
           List.of(),
           reader.notices(),
           backlog,
-          false);
+          false,
+          readsErased ? latest.table() : null);
     }
   }
 }

@@ -6,6 +6,7 @@ import dev.lakebeam.sdk.internal.Problems;
 import dev.lakebeam.sdk.internal.json.JsonObject;
 import dev.lakebeam.sdk.internal.query.ColumnTrace;
 import dev.lakebeam.sdk.internal.query.maintain.State;
+import dev.lakebeam.sdk.internal.query.maintain.StreamMaintainer;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -74,6 +75,14 @@ public record FlowMemory(
 
   public FlowMemory withRules(Map<String, Long> totals) {
     return new FlowMemory(states, watermarks, plan, clock, generation, outrun, totals);
+  }
+
+  /** The same, after some of the query's streams have got other names. */
+  public FlowMemory renaming(Map<String, String> streams) {
+    Map<String, Long> marks = new TreeMap<>();
+    watermarks.forEach((name, time) -> marks.put(StreamMaintainer.renaming(name, streams), time));
+    List<State> renamed = states.stream().map(state -> state.renaming(streams)).toList();
+    return new FlowMemory(renamed, marks, plan, clock, generation, outrun, rules);
   }
 
   /** The same states with no rows, on which a query can be tried without writing. */

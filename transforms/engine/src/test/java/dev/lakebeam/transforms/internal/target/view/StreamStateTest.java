@@ -294,4 +294,27 @@ class StreamStateTest {
             .collect(Collectors.joining("\n")));
     return lake.refresh().get("t");
   }
+
+  @Test
+  void statesAndWatermarksFollowARenamedInput() throws IOException {
+    String streams =
+        """
+        CREATE OR REFRESH STREAMING TABLE j AS SELECT x.k FROM STREAM @ x JOIN STREAM b y ON x.k = y.k JOIN STREAM @ z ON z.k = y.k;
+        CREATE OR REFRESH STREAMING TABLE w AS SELECT count(*) AS n FROM (
+          SELECT t FROM STREAM @ WATERMARK t DELAY OF INTERVAL 1 MINUTE
+          UNION ALL SELECT t FROM STREAM b WATERMARK t DELAY OF INTERVAL 1 MINUTE) GROUP BY window(t, '1 hour');
+        """;
+    lake.execute(
+        """
+        CREATE TABLE a AS SELECT 1 AS k, TIMESTAMP '2026-01-01 05:00' AS t;
+        CREATE TABLE b AS SELECT 2 AS k, TIMESTAMP '2026-01-01 00:00' AS t;
+        """);
+    lake.declare(streams.replace("@", "a")).refresh();
+    lake.execute(
+        "ALTER TABLE a RENAME TO c; INSERT INTO b VALUES (1, TIMESTAMP '2026-01-01 05:00')");
+    lake.declare(streams.replace("@", "c")).refresh();
+
+    assertThat(lake.rows("j")).containsExactly("1");
+    assertThat(lake.rows("w")).containsExactly("1");
+  }
 }
