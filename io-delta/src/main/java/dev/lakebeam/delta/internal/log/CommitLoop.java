@@ -3,6 +3,7 @@ package dev.lakebeam.delta.internal.log;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.internal.storage.Backoff;
 import dev.lakebeam.sdk.internal.storage.Location;
+import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -49,7 +50,12 @@ final class CommitLoop {
         }
         LogState committed = log.after(current, version, commit);
         // Old readers must not meet the vectors on their way to the new protocol.
-        checkpointIfDue(committed, change.dropsVectors());
+        checkpointIfDue(
+            committed,
+            change.dropsVectors()
+                || (current != null
+                    && retypesPartitions(
+                        current.snapshot().metadata(), committed.snapshot().metadata())));
         return committed.snapshot();
       }
       Backoff.pause(tries);
@@ -75,6 +81,17 @@ final class CommitLoop {
       throw new IOException(
           "the log of " + table + " was cleaned up during a commit, whose outcome is unknown");
     }
+  }
+
+  /** delta-rs parses the partition values of every commit that it replays by the latest types. */
+  private static boolean retypesPartitions(Metadata before, Metadata after) {
+    StructType was = before.schema();
+    return after.schema().fields().stream()
+        .filter(column -> after.partitionColumns().contains(column.name()))
+        .anyMatch(
+            column ->
+                was.has(column.name())
+                    && !was.field(was.indexOf(column.name())).type().equals(column.type()));
   }
 
   private static void checkpointIfDue(LogState state, boolean anyway) {

@@ -52,7 +52,9 @@ final class Outcomes {
       notices.add(
           "Of the dropped records, " + erased + " had values that were erased from this table.");
     }
-    notices.addAll(Misfits.notices(total(processed)));
+    notices.addAll(
+        Misfits.notices(
+            total(processed), opened.state().snapshot(), plan.definition().isMultiplexed()));
     processed.failures().values().stream()
         .skip(1)
         .forEach(failure -> notices.add(failure.problem().withoutValues()));

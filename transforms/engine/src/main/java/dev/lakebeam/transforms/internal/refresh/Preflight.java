@@ -210,12 +210,7 @@ public final class Preflight {
       }
     }
     Forecast forecast = forecast(opened, feeds);
-    forecasts.put(
-        table.name(),
-        change == null
-            ? forecast
-            : new Forecast(
-                Forecast.Effect.WIDEN, Problem.of(change.describe()), forecast.notices()));
+    forecasts.put(table.name(), change == null ? forecast : converting(change, forecast.notices()));
     if (opened.flows().stream().allMatch(flow -> opened.state().flow(flow.name()) != null)
         && opened.due().isEmpty()
         && MalformedInput.flowsOf(opened).isEmpty()
@@ -224,6 +219,15 @@ public final class Preflight {
         && !Journal.isBehind(opened)) {
       idle.put(table.name(), Outcomes.idle(opened));
     }
+  }
+
+  private static Forecast converting(ColumnChange change, List<String> notices) {
+    return TypeChanges.dependsOnValues(change)
+        ? new Forecast(
+            Forecast.Effect.UNCHECKED,
+            Problem.of("it converts " + change.describe() + " only if every stored value fits"),
+            notices)
+        : new Forecast(Forecast.Effect.WIDEN, Problem.of(change.describe()), notices);
   }
 
   private static Forecast forecast(OpenedTable opened, List<Feed> feeds) {

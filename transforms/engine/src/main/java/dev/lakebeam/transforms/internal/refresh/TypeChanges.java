@@ -12,6 +12,7 @@ import dev.lakebeam.delta.internal.managed.ManagedTable;
 import dev.lakebeam.delta.internal.managed.Section;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.internal.definition.TableDefinition;
+import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.json.InferredSource;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.DecimalType;
@@ -27,6 +28,7 @@ import dev.lakebeam.transforms.internal.target.FollowsTypes;
 import dev.lakebeam.transforms.internal.target.Lake;
 import dev.lakebeam.transforms.internal.target.TableColumns;
 import dev.lakebeam.transforms.internal.target.TableConversion;
+import dev.lakebeam.transforms.internal.target.cdc.StateConversion;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -77,7 +79,29 @@ final class TypeChanges {
     if (!grown.equals(current.schema()) && holdsRescued(current)) {
       after = withNew(after, grown);
     }
-    return after.equals(current.schema()) ? null : ColumnChange.retyping(current.schema(), after);
+    if (after.equals(current.schema())) {
+      return null;
+    }
+    ColumnChange change = ColumnChange.retyping(current.schema(), after);
+    ColumnRewrite.outline(current, change); // It refuses what partitions and rules cannot follow.
+    StateConversion.check(opened.destination().table(), change);
+    return TableColumns.checked(change, opened.plan().definition().sqlSettings());
+  }
+
+  /** Whether the change is one that may meet a stored value which its new type does not hold. */
+  static boolean dependsOnValues(ColumnChange change) {
+    return Fitting.retyped(
+            change.before(), change.after(), (was, is) -> widens(was, is) ? is : null)
+        == null;
+  }
+
+  private static boolean widens(DataType was, DataType is) {
+    // Inference turns to the longest decimal only when it holds all that was read.
+    boolean inferred =
+        TypeRules.isNumeric(was)
+            && is instanceof DecimalType decimal
+            && decimal.precision() == DecimalType.MAX_PRECISION;
+    return inferred || is == Primitive.STRING || is.equals(TableColumns.wider(was, is));
   }
 
   /** Converts the table if these flows need it, and gives it as it then is. */

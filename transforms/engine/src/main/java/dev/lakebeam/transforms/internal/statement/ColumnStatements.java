@@ -86,7 +86,7 @@ record ColumnStatements(Session session) {
             statement.table(), "would have nothing left beside " + String.join(".", path) + ".");
       }
       // It refuses a column that the state needs.
-      StateConversion.convert(table, ColumnChange.renaming(columns, path, null));
+      StateConversion.check(table, ColumnChange.renaming(columns, path, null));
     }
     apply(statement.table(), change);
   }

@@ -1,9 +1,14 @@
 package dev.lakebeam.transforms.internal.target;
 
+import dev.lakebeam.delta.internal.columns.ColumnPaths;
+import dev.lakebeam.delta.internal.columns.ColumnRewrite;
+import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.internal.json.RescuedValues;
 import dev.lakebeam.sdk.internal.source.Counts;
 import dev.lakebeam.sdk.internal.source.Rejects;
+import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.Primitive;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -24,23 +29,46 @@ public final class Misfits {
 
   private Misfits() {}
 
-  /** Sentences for the summary. */
-  public static List<String> notices(Counts counts) {
+  /**
+   * Sentences for the summary.
+   *
+   * @param table null if there is none yet, or the flow is multiplexed
+   */
+  public static List<String> notices(Counts counts, @Nullable Snapshot table, boolean multiplexed) {
     List<String> notices = new ArrayList<>();
-    List<String> columns = commonestFirst(counts, RescuedValues.MISFIT_PREFIX);
+    List<String> columns =
+        commonestFirst(counts, RescuedValues.MISFIT_PREFIX).stream()
+            .filter(column -> counts.get(Counts.QUARANTINED) > 0 || !takesAnyValue(table, column))
+            .toList();
     if (!columns.isEmpty()) {
+      String first =
+          columns.get(0).matches("[\\w.]+") ? columns.get(0) : "`" + columns.get(0) + "`";
+      String remedy =
+          multiplexed
+              ? ": for a field of the payload, declare it on the tables, as in (%s STRING); for a column of the source, use schemaHints."
+              : ", as in schemaHints => '%s STRING'. Unless the column holds plain integers or ISO dates, STRING also takes a full refresh.";
       notices.add(
-          "Values of %s%s did not fit, and are in _rescued_data or the quarantine. To read them, give a type that holds them, as in schemaHints => '%s STRING'. Unless the column holds plain integers or ISO dates, STRING also takes a full refresh."
+          "Values of %s%s did not fit, and are in _rescued_data or the quarantine. To read them, give a type that holds them%s"
               .formatted(
                   columns.stream().limit(NAMED_COLUMNS).collect(Collectors.joining(", ")),
                   columns.size() > NAMED_COLUMNS ? " and more columns" : "",
-                  columns.get(0).matches("[\\w.]+") ? columns.get(0) : "`" + columns.get(0) + "`"));
+                  remedy.formatted(first)));
     }
     if (counts.get(NOT_UTF_8) > 0) {
       notices.add(
           "Records with bytes that are not UTF-8 are in the quarantine. Name their character set, as in encoding => 'windows-1252', and run a full refresh.");
     }
     return notices;
+  }
+
+  /** What the source rescued moves back into a column that ALTER COLUMN has made text. */
+  private static boolean takesAnyValue(@Nullable Snapshot table, String column) {
+    List<String> path = List.of(column.split("\\.", -1));
+    Field field = table == null ? null : ColumnPaths.find(table.schema(), path);
+    return table != null
+        && field != null
+        && field.type() == Primitive.STRING
+        && ColumnRewrite.wasTypedByHand(table.metadata(), path.get(0));
   }
 
   /** Why the run should fail although it committed, or null if any record got through. */

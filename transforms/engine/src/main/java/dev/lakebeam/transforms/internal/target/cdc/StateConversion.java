@@ -44,6 +44,24 @@ public final class StateConversion {
       return Work.done(managed.sections());
     }
     KeyedState state = renamed(table, change);
+    return convert(table, state, rulesAfter(table, state, change), change)
+        .map(
+            converted -> {
+              Map<String, Section> sections = new HashMap<>(managed.sections());
+              sections.put(StoredTable.SECTION, converted.toSection());
+              return sections;
+            });
+  }
+
+  /** Refuses a change that the state cannot follow whatever its values, and writes nothing. */
+  public static void check(ManagedTable managed, ColumnChange change) throws IOException {
+    StoredTable table = StoredTable.of(managed);
+    if (table != null) {
+      rulesAfter(table, renamed(table, change), change);
+    }
+  }
+
+  private static ChangeRules rulesAfter(StoredTable table, KeyedState state, ColumnChange change) {
     for (String key : change.newName() == null ? state.spec().keys() : List.<String>of()) {
       DataType old = typeOf(change.before(), key);
       if (typeOf(change.after(), key) == Primitive.STRING
@@ -55,14 +73,7 @@ public final class StateConversion {
                 .formatted(key, old));
       }
     }
-    return convert(
-            table, state, state.rules(change.after(), sequenceType(table, state, change)), change)
-        .map(
-            converted -> {
-              Map<String, Section> sections = new HashMap<>(managed.sections());
-              sections.put(StoredTable.SECTION, converted.toSection());
-              return sections;
-            });
+    return state.rules(change.after(), sequenceType(table, state, change));
   }
 
   /** The keys of the table that has these sections; none if it is not keyed. */
