@@ -82,6 +82,11 @@ public record Findings(Map<String, String> byPath) implements Serializable {
     return text != null && spellingIn(text).has(Spelling.LOCAL | Spelling.EITHER_ORDER);
   }
 
+  /** Whether a column is text only until some value shows how its dates are to be read. */
+  public boolean hasUndecidedDates() {
+    return byPath.values().stream().anyMatch(text -> spellingIn(text).has(Spelling.EITHER_ORDER));
+  }
+
   private static Spelling spellingIn(String text) {
     return new Spelling(Integer.parseInt(text.substring(text.lastIndexOf(' ') + 1)));
   }

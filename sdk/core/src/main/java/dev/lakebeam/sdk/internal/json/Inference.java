@@ -103,6 +103,19 @@ public final class Inference implements Serializable {
         .toList();
   }
 
+  /**
+   * The columns in which an earlier refresh took 1.234 for a fraction, and that have a decimal
+   * comma now: by a value, or because the user says that all have.
+   */
+  public List<String> wrongGuesses(boolean allHaveCommas) {
+    return root.members.stream()
+        .filter(column -> column.storedSpelling.has(Spelling.GUESSED))
+        .filter(column -> Widths.isNumber(column.type()))
+        .filter(column -> allHaveCommas || column.spelling.has(Spelling.COMMA))
+        .map(column -> column.name)
+        .toList();
+  }
+
   /** Whether a hinted column has yet to be seen, and so to take its place among the others. */
   public boolean awaitsHintedColumn() {
     return root.awaitsMember();

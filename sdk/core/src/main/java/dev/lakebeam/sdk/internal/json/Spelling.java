@@ -35,6 +35,9 @@ record Spelling(int signs) implements Serializable {
   /** A date that no other value can settle. */
   static final int UNCLEAR = 1 << 11;
 
+  /** An earlier refresh took 1.234 for a fraction, with no value to show that it is one. */
+  static final int GUESSED = 1 << 12;
+
   static final int MARKS = POINT | COMMA;
   static final int ORDERS = DAY_FIRST | MONTH_FIRST;
 
@@ -66,11 +69,11 @@ record Spelling(int signs) implements Serializable {
     return (signs & pair) == pair ? 0 : signs & pair;
   }
 
-  /** What is stored with the column's type. What was stored before stands. */
+  /** What is stored with the column's type. Values that showed both ways leave it open for good. */
   Spelling settledAfter(Spelling stored) {
-    int shown = has(MARKS) ? mark() : signs & LIKELY_POINT;
-    int mark = stored.has(MARKS) ? stored.mark() : shown;
-    int order = stored.order() == 0 ? order() : stored.order();
+    int guess = has(LIKELY_POINT) && has(POINT_OR_THOUSANDS) ? GUESSED : 0;
+    int mark = has(MARKS) ? signs & MARKS : (signs & (LIKELY_POINT | GUESSED)) | guess;
+    int order = (signs & ORDERS) | order();
     boolean local = has(LOCAL) || (mark == COMMA && has(POINT_OR_THOUSANDS));
     return new Spelling(mark | order | (local ? LOCAL : 0) | (stored.signs & EITHER_ORDER));
   }

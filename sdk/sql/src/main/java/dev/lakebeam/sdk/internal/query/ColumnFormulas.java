@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
@@ -210,26 +211,44 @@ public final class ColumnFormulas {
       if (!names.isEmpty()) {
         // A struct that is built here may gain columns, so its members go by their own names.
         boolean built = value instanceof Call && value.type() instanceof StructType;
-        noteLeaves(built ? "" : String.join(", ", names), value.type(), hashes, spellings);
+        forEachLeaf(
+            built ? "" : String.join(", ", names),
+            value.type(),
+            (path, type) -> {
+              if (isSpelled(type)) {
+                spellings
+                    .computeIfAbsent(path, none -> new TreeSet<>())
+                    .add(hashes ? type.toString() : spelledAs(type));
+              }
+            });
       }
     }
   }
 
-  private static void noteLeaves(
-      String path, DataType type, boolean hashed, Map<String, Set<String>> spellings) {
+  /** Visits the simple types within a type, each with the names down to it. */
+  public static void forEachLeaf(String path, DataType type, BiConsumer<String, DataType> action) {
     if (type instanceof StructType struct) {
       for (Field field : struct.fields()) {
         String member = (path.isEmpty() ? "" : path + ".") + StructType.fold(field.name());
-        noteLeaves(member, field.type(), hashed, spellings);
+        forEachLeaf(member, field.type(), action);
       }
     } else if (type instanceof ArrayType array) {
-      noteLeaves(path, array.element(), hashed, spellings);
+      forEachLeaf(path, array.element(), action);
     } else if (type instanceof MapType map) {
-      noteLeaves(path, map.entry(), hashed, spellings);
-    } else if (TypeRules.isNumeric(type) || TypeRules.isDateOrTime(type)) {
-      DataType spelled = !hashed && TypeRules.isIntegral(type) ? Primitive.BIGINT : type;
-      spellings.computeIfAbsent(path, none -> new TreeSet<>()).add(spelled.toString());
+      forEachLeaf(path, map.entry(), action);
+    } else {
+      action.accept(path, type);
     }
+  }
+
+  /** Whether a value's text changes as the type widens. */
+  public static boolean isSpelled(DataType type) {
+    return TypeRules.isNumeric(type) || TypeRules.isDateOrTime(type);
+  }
+
+  /** One name for the types whose values have the same text. */
+  public static String spelledAs(DataType type) {
+    return (TypeRules.isIntegral(type) ? Primitive.BIGINT : type).toString();
   }
 
   private static boolean isCast(Call call) {

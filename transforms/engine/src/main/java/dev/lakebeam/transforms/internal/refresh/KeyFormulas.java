@@ -1,8 +1,10 @@
 package dev.lakebeam.transforms.internal.refresh;
 
+import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.Remedy;
 import dev.lakebeam.sdk.internal.Problems;
+import dev.lakebeam.sdk.internal.definition.ColumnDefinition;
 import dev.lakebeam.sdk.internal.definition.FlowMode;
 import dev.lakebeam.sdk.internal.expr.ColumnRef;
 import dev.lakebeam.sdk.internal.json.JsonObject;
@@ -12,14 +14,19 @@ import dev.lakebeam.sdk.internal.query.ColumnFormulas.Formula;
 import dev.lakebeam.sdk.internal.query.plan.Optimizer;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.sql.ast.Expr;
+import dev.lakebeam.sdk.internal.types.DataType;
+import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.transforms.internal.source.OpenedSource;
 import dev.lakebeam.transforms.internal.target.multiplex.RoutePattern;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BiPredicate;
 import java.util.stream.IntStream;
@@ -32,6 +39,7 @@ import java.util.stream.IntStream;
 final class KeyFormulas {
   private static final String KEYS = "keys";
   private static final String SPELLINGS = "spellings";
+  private static final String TYPES = "types";
 
   /**
    * A column that identifies rows.
@@ -51,6 +59,9 @@ final class KeyFormulas {
   private final List<Key> keys = new ArrayList<>();
   private final Map<String, Set<String>> spellings;
 
+  /** The types of the result's numbers and times, which its table may come to hold as text. */
+  private final Map<String, String> types = new TreeMap<>();
+
   private KeyFormulas(OpenedFlow flow, OpenedTable opened) {
     TablePlan table = opened.plan();
     this.flow = flow;
@@ -68,6 +79,14 @@ final class KeyFormulas {
     Set<String> names = identifying(flow.definition().mode(), table);
     BitSet payload = new BitSet();
     for (ColumnRef column : query.columns()) {
+      ColumnFormulas.forEachLeaf(
+          StructType.fold(column.name()),
+          column.type(),
+          (path, type) -> {
+            if (ColumnFormulas.isSpelled(type)) {
+              types.put(path, ColumnFormulas.spelledAs(type));
+            }
+          });
       if (names.contains(column.name())) {
         keys.add(new Key(0, StructType.fold(column.name()), formulas.of(column)));
       } else if (column.name().equalsIgnoreCase(flow.definition().mode().payload())) {
@@ -97,6 +116,7 @@ final class KeyFormulas {
     JsonObject spellings = new JsonObject();
     now.spellings.forEach((columns, types) -> spellings.put(columns, List.copyOf(types)));
     return new JsonObject()
+        .put(TYPES, now.types.isEmpty() ? null : JsonObject.of(now.types))
         .put(KEYS, keys.members().isEmpty() ? null : keys)
         .put(SPELLINGS, spellings.members().isEmpty() ? null : spellings);
   }
@@ -131,6 +151,9 @@ final class KeyFormulas {
     for (Key key : edited ? now.keys : List.<Key>of()) {
       now.requireSame(
           key, stored.formulas().object(KEYS).list(key.label(), JsonObject.class), accepted);
+    }
+    if (retyped || !accepted) {
+      now.requireSameText(opened, stored.formulas().object(TYPES).asStrings(), retyped);
     }
     if (retyped) {
       now.spellings.forEach(
@@ -198,6 +221,61 @@ final class KeyFormulas {
           "The query makes text or a hash of %1$s, which was %2$s and is now %3$s, so equal values would give other results than before. To keep those, give it the type %2$s with schemaHints or a cast."
               .formatted(name, String.join(" or ", was), String.join(" or ", is)));
     }
+  }
+
+  /**
+   * A STRING column, and the name of a routed table, spell a value by the type that it comes in.
+   */
+  private void requireSameText(OpenedTable opened, Map<String, String> earlier, boolean retyped) {
+    Set<String> text = heldAsText(opened);
+    types.forEach(
+        (path, is) -> {
+          String was = earlier.get(path);
+          boolean isKey = keys.stream().anyMatch(key -> key.step == 0 && key.name.equals(path));
+          boolean names = routes && isKey;
+          if (was != null
+              && !was.equals(is)
+              && (names || (text.contains(path) && (isKey || retyped)))) {
+            throw Problems.needsRebuild(
+                flow.definition().place(),
+                "%1$s was %2$s and is now %3$s, so equal values would %4$s than before. To keep those, give it the type %5$s with schemaHints, or cast it to %2$s."
+                    .formatted(
+                        path,
+                        was,
+                        is,
+                        names ? "go to other tables" : "be stored as other texts",
+                        names ? was : "STRING or " + was));
+          }
+        });
+  }
+
+  private static Set<String> heldAsText(OpenedTable opened) {
+    Map<String, DataType> held = new HashMap<>();
+    Snapshot current = opened.destination().current();
+    if (current != null) {
+      current
+          .schema()
+          .fields()
+          .forEach(field -> held.put(StructType.fold(field.name()), field.type()));
+    }
+    for (ColumnDefinition column : opened.plan().definition().columns()) {
+      DataType declared = column.type();
+      if (declared != null) {
+        held.put(StructType.fold(column.name()), declared);
+      }
+    }
+    Set<String> paths = new HashSet<>();
+    held.forEach(
+        (name, whole) ->
+            ColumnFormulas.forEachLeaf(
+                name,
+                whole,
+                (path, type) -> {
+                  if (type == Primitive.STRING) {
+                    paths.add(path);
+                  }
+                }));
+    return paths;
   }
 
   /** The first release stored no formulas, so any that may have changed needs the user's word. */

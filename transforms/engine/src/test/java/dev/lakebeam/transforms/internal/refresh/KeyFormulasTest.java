@@ -185,4 +185,39 @@ class KeyFormulasTest {
     assertThatThrownBy(lake.declare(sql.formatted(after))::refresh)
         .hasMessageContainingAll("needs state", "full refresh");
   }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {"(n STRING, seq BIGINT)|", "|ALTER TABLE u ALTER COLUMN n TYPE STRING"})
+  void aKeyThatIsHeldAsTextDoesNotSplitWhenItsSourceWidens(String columns, String statement)
+      throws IOException {
+    String sql =
+        "CREATE STREAMING TABLE u "
+            + (columns == null ? "" : columns)
+            + " FLOW AUTO CDC FROM STREAM read_files('@in'%s) KEYS (n) SEQUENCE BY seq COLUMNS n, seq";
+    lake.execute("DROP TABLE t");
+    lake.declare(sql.formatted("")).refresh();
+    if (statement != null) {
+      lake.execute(statement);
+    }
+    assertThatThrownBy(lake.write("2.csv", "r,seq,n", "eu,2,1", "us,2,1.5")::refresh)
+        .hasMessageContainingAll("n was BIGINT and is now DOUBLE", "schemaHints");
+    lake.declare(sql.formatted(", schemaHints => 'n STRING'")).refresh();
+    assertThat(lake.select("SELECT n, seq FROM u")).containsExactlyInAnyOrder("1|2", "1.5|2");
+  }
+
+  @Test
+  void aRouteDoesNotSplitWhenItsColumnWidens() throws IOException {
+    String sql =
+        "CREATE STREAMING TABLES `u_{n}` FLOW MULTIPLEX PAYLOAD body SELECT n, struct(seq) AS body FROM STREAM read_files('@in'%s)";
+    lake.declare(sql.formatted("")).refresh();
+    assertThatThrownBy(lake.write("2.csv", "r,seq,n", "eu,2,1", "us,3,1.5")::refresh)
+        .hasMessageContainingAll("n was BIGINT and is now DOUBLE", "other tables");
+    lake.declare(sql.formatted(", schemaHints => 'n BIGINT'")).refresh();
+    assertThat(lake.select("SELECT seq FROM u_1 ORDER BY seq")).containsExactly("1", "2");
+    lake.declare(sql.formatted(", schemaHints => 'n STRING'"));
+    lake.attempt(Remedy.FULL_REFRESH, "u_{n}").get("u_{n}").orThrow();
+    assertThat(lake.select("SELECT seq FROM u_1_5")).containsExactly("3");
+  }
 }

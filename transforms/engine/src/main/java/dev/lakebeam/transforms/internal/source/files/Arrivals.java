@@ -57,7 +57,7 @@ final class Arrivals {
     }
     if (!moves.alike.isEmpty()) {
       ofMoves.add(
-          "Read as new, with the name and content of a file that was read in another folder and is gone: "
+          "Read as new, though it starts with all of a file that was read and is gone: "
               + names(moves.alike)
               + ". If that was a move, its rows are there twice: run a full refresh, and move files only to a folder whose name starts with _.");
     }

@@ -1,5 +1,7 @@
 package dev.lakebeam.transforms.internal.source.files;
 
+import dev.lakebeam.sdk.internal.Problems;
+import dev.lakebeam.sdk.internal.json.Dialect;
 import dev.lakebeam.sdk.internal.json.Findings;
 import dev.lakebeam.sdk.internal.json.Inference;
 import dev.lakebeam.sdk.internal.json.Spellings;
@@ -94,7 +96,9 @@ record FileSet(
       List<InputFile> added,
       KnownColumns known)
       throws IOException {
-    if (known.format() == null || known.schema().size() == 0) {
+    if (known.format() == null
+        || known.schema().size() == 0
+        || known.findings().hasUndecidedDates()) {
       return null;
     }
     FileSet after = open(options, folder, added, Map.of(), known);
@@ -185,11 +189,23 @@ record FileSet(
         new Inference.Rules(true, false, asHints(columns.schema()), reader.options().times());
     Inference inference = new Inference(earlier.schema(), earlier.findings(), rules);
     reader.sample(files, inference);
+    refuseWrongGuesses(reader.options(), files, inference);
     return new FileSet(
         reader.with(inference.spellings()),
         files,
         columns.with(columns.schema(), inference.findings()),
         true);
+  }
+
+  /** A stream has stored what it guessed, where a view reads all its files again. */
+  private static void refuseWrongGuesses(
+      FileOptions options, List<InputFile> files, Inference inference) {
+    List<String> wrong = inference.wrongGuesses(options.csv().locale() == Dialect.DECIMAL_COMMA);
+    if (options.streams() && !files.isEmpty() && !wrong.isEmpty()) {
+      throw Problems.needsRebuild(
+          "The column %s now has a decimal comma, but its earlier values such as 1.234 were read as fractions. If they are fractions, set locale => 'en-US'. If not, they are stored a thousand times too small."
+              .formatted(String.join(", ", wrong)));
+    }
   }
 
   private static Map<List<String>, DataType> asHints(StructType schema) {
@@ -242,6 +258,7 @@ record FileSet(
   private FileSet inferred(Survey survey, Guess from, boolean sure) {
     FileReader with = Objects.requireNonNull(reader);
     Inference inference = survey.inference(with.known());
+    refuseWrongGuesses(with.options(), files, inference);
     List<Field> fields = new ArrayList<>(inference.schema().fields());
     fields.sort(
         Comparator.comparing(

@@ -5,17 +5,21 @@ import dev.lakebeam.transforms.internal.source.files.FileMemory.Entry;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BinaryOperator;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the files that were renamed or moved within a stream's folder, so that none is read twice.
  * Equal content alone is no move, as two deliveries may be alike: the old path must be vacated, and
- * the file must have kept its time, or its name in a folder further down.
+ * the file must have kept its time, or its name in a folder further down, or be named as a rotated
+ * log is.
  */
 final class MovedFiles {
   /** The files that are not read, as they were under another path. */
@@ -29,9 +33,14 @@ final class MovedFiles {
 
   private final Map<String, Entry> remembered;
   private final Location folder;
+
+  /** The entries whose files are not as they were, and have not been found elsewhere, by path. */
+  private final Map<String, Entry> missing = new HashMap<>();
+
   private final Map<String, InputFile> listed = new HashMap<>();
   private final Map<List<Long>, Deque<Entry>> bySizeAndTime = new HashMap<>();
   private final Map<String, Entry> latestByName = new HashMap<>();
+  private final Map<String, Entry> latestByFolder = new HashMap<>();
 
   private MovedFiles(Map<String, Entry> remembered, Location folder) {
     this.remembered = remembered;
@@ -45,8 +54,7 @@ final class MovedFiles {
     MovedFiles moves = new MovedFiles(remembered, listing.folder());
     List<InputFile> arrived =
         listing.files().stream()
-            .filter(
-                file -> !remembered.containsKey(file.path()) || remembered.get(file.path()).moved())
+            .filter(file -> !isAsRemembered(file, remembered.get(file.path())))
             .filter(intake::admits)
             .toList();
     if (!arrived.isEmpty()) {
@@ -66,12 +74,19 @@ final class MovedFiles {
     return moves;
   }
 
+  private static boolean isAsRemembered(InputFile file, @Nullable Entry entry) {
+    return entry != null && !entry.moved() && entry.file().equals(file);
+  }
+
   private void noteIfMissing(Entry entry) {
     InputFile file = entry.file();
     if (!entry.moved() && !file.equals(listed.get(file.path()))) {
       bySizeAndTime.computeIfAbsent(sizeAndTime(file), none -> new ArrayDeque<>()).add(entry);
-      latestByName.merge(
-          file.name(), entry, (a, b) -> InputFile.ORDER.compare(a.file(), b.file()) > 0 ? a : b);
+      missing.put(file.path(), entry);
+      BinaryOperator<Entry> later =
+          BinaryOperator.maxBy(Comparator.comparing(Entry::file, InputFile.ORDER));
+      latestByName.merge(file.name(), entry, later);
+      latestByFolder.merge(file.folder(), entry, later);
     }
   }
 
@@ -85,7 +100,11 @@ final class MovedFiles {
                 was.size() == file.size()
                     ? file
                     : new InputFile(file.path(), was.size(), was.modifiedMillis())));
-        note(old.movedAway());
+        missing.remove(was.path());
+        // In a rotation, another file may have been found at the old path already.
+        if (old.equals(remembered.get(was.path()))) {
+          note(old.movedAway());
+        }
         bySizeAndTime.getOrDefault(sizeAndTime(was), new ArrayDeque<>()).remove(old);
         moved.add(file);
         return;
@@ -97,6 +116,15 @@ final class MovedFiles {
         && namesake.file().size() == file.size()
         && hasBecome(namesake, file)) {
       alike.add(file);
+      return;
+    }
+    Entry neighbour = latestByFolder.get(file.folder());
+    if (neighbour != null
+        && neighbour.read()
+        && neighbour.file().size() < file.size()
+        && !remembered.containsKey(file.path())
+        && hasBecome(neighbour, file)) {
+      alike.add(file);
     }
   }
 
@@ -106,7 +134,7 @@ final class MovedFiles {
     for (int slash = path.indexOf('/'); slash >= 0; slash = path.indexOf('/', slash + 1)) {
       String above = path.substring(0, path.lastIndexOf('/', slash - 1) + 1) + file.name();
       Stream.of(above, path.substring(slash + 1))
-          .map(remembered::get)
+          .map(missing::get)
           .filter(Objects::nonNull)
           .forEach(found::add);
     }
@@ -116,6 +144,34 @@ final class MovedFiles {
         found.add(old);
       }
     }
+    for (Entry old : beforeRotation(file)) {
+      // A log may have grown first, or have been copied and emptied.
+      if (columns.equals(FolderColumns.of(old.file().folder()))
+          && (old.file().size() < file.size() || listed.containsKey(old.file().path()))) {
+        found.add(old);
+      }
+    }
+    return found;
+  }
+
+  /** What was at log.csv, here or in a folder above, for log.1.csv, log-monday.csv or log.csv.1. */
+  private List<Entry> beforeRotation(InputFile file) {
+    String name = file.name();
+    String extension = name.substring(Math.max(0, name.lastIndexOf('.')));
+    List<Entry> found = new ArrayList<>();
+    int folderEnd = 0;
+    do {
+      for (int end = 1; end < name.length(); end++) {
+        if (!Character.isLetterOrDigit(name.charAt(end))) {
+          String stem = file.path().substring(0, folderEnd) + name.substring(0, end);
+          Stream.of(stem, stem + extension)
+              .map(missing::get)
+              .filter(Objects::nonNull)
+              .forEach(found::add);
+        }
+      }
+      folderEnd = file.path().indexOf('/', folderEnd) + 1;
+    } while (folderEnd > 0);
     return found;
   }
 
@@ -123,14 +179,16 @@ final class MovedFiles {
   private boolean hasBecome(Entry old, InputFile file) throws IOException {
     InputFile was = old.file();
     InputFile inItsPlace = listed.get(was.path());
-    if (old.moved() || !old.equals(remembered.get(was.path())) || was.equals(inItsPlace)) {
+    if (!missing.containsKey(was.path()) || was.path().equals(file.path())) {
       return false;
     }
     boolean same =
         old.checksum().equals(Checksum.UNKNOWN)
             ? was.name().equals(file.name()) && sizeAndTime(was).equals(sizeAndTime(file))
             : old.starts(file, folder);
+    Entry own = missing.get(file.path());
     return same
+        && (own == null || !own.starts(file, folder))
         && (inItsPlace == null
             ? !folder.resolve(was.path()).exists()
             : !old.starts(inItsPlace, folder));

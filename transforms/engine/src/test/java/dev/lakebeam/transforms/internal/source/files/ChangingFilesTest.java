@@ -187,4 +187,41 @@ class ChangingFilesTest {
     assertThatThrownBy(() -> input.write("a.json.gz", both).stream(""))
         .hasMessageContainingAll("a.json.gz", "damaged");
   }
+
+  @Test
+  void rotatedFilesAreReadOnce() throws IOException {
+    input.write("log.csv", "id\n0\n").stream("");
+    for (int day = 1; day <= 4; day++) {
+      for (int old = day - 1; old >= 0; old--) {
+        String name = old == 0 ? "log.csv" : "log." + old + ".csv";
+        Files.move(input.folder.resolve(name), input.folder.resolve("log." + (old + 1) + ".csv"));
+      }
+      assertThat(input.write("log.csv", "id\n" + day + "\n").stream("").rows)
+          .containsExactly("{'id':" + day + "}");
+      assertThat(input.stream("").opened.notices()).isEmpty();
+    }
+  }
+
+  @Test
+  void aFileThatGrewBeforeItWasRotatedHasOnlyItsNewRecordsRead() throws IOException {
+    input.write("log.csv", "id\n1\n").stream("");
+    input.write("log.1.csv", "id\n1\n2\n").write("log.csv", "id\n3\n");
+    assertThat(input.stream("").rows).containsExactly("{'id':2}", "{'id':3}");
+    Files.move(input.folder.resolve("log.1.csv"), input.folder.resolve("log.2.csv"));
+    Files.delete(input.folder.resolve("log.csv"));
+    assertThat(input.write("log.1.csv", "id\n3\n4\n").stream("").rows).containsExactly("{'id':4}");
+    assertThat(input.write("log.csv", "id\n5\n").stream("").rows).containsExactly("{'id':5}");
+    input.write("old/log-copy.csv", "id\n5\n").write("log.csv", "");
+    assertThat(input.stream("").rows).isEmpty();
+    assertThat(input.write("log.csv", "id\n6\n").stream("").rows).containsExactly("{'id':6}");
+  }
+
+  @Test
+  void aLongerFileOfAnotherNameIsReadWithANotice() throws IOException {
+    input.write("day1.csv", "id\n1\n").stream("");
+    Files.delete(input.folder.resolve("day1.csv"));
+    TestInput.Read read = input.write("day10.csv", "id\n1\n2\n").stream("");
+    assertThat(read.rows).hasSize(2);
+    assertThat(read.opened.notices()).singleElement().asString().contains("Read as new", "day10");
+  }
 }

@@ -180,4 +180,65 @@ class SavedCsvTest {
     lake.declare("CREATE STREAMING TABLE t AS SELECT * FROM STREAM read_files('@in')");
     assertThat(lake.refresh().get("t").notices()).singleElement().asString().contains("encoding");
   }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", ", schemaHints => 'v DOUBLE'", ", schema => 'id INT, v DOUBLE'"})
+  void aGuessedFractionIsNotOverturnedInSilence(String types) throws IOException {
+    String sql =
+        "CREATE STREAMING TABLE t AS SELECT v FROM STREAM read_files('@in'" + types + "%s)";
+    TestLake lake = new TestLake(folder).declare(sql.formatted(""));
+    lake.write("a.csv", "id\tv", "1\t1.234").refresh();
+    lake.write("b.csv", "id\tv", "2\t7").refresh();
+    lake.write("c.csv", "id\tv", "3\t1.234,5");
+    for (String locale : List.of(", locale => 'de-DE'", "")) {
+      assertThatThrownBy(lake.declare(sql.formatted(locale))::refresh)
+          .hasMessageContainingAll("column v", "locale", "full refresh");
+    }
+    lake.rebuild(false).get("t").orThrow();
+    assertThat(lake.rows("t")).containsExactlyInAnyOrder("1234.0", "7.0", "1234.5");
+  }
+
+  @Test
+  void aLocaleConfirmsAGuessThatAValuePastTheSampleDoubts() throws IOException {
+    TestInput input = input("v\tpad\n1.234\tx\n");
+    input.stream("");
+    String rows = "7\t%s\n".formatted("x".repeat(2000)).repeat(2200);
+    input.write("b.csv", "v\tpad\n" + rows + "0,5\tx\n");
+    assertThatThrownBy(() -> input.stream("")).hasMessageContaining("now has a decimal comma");
+    assertThat(input.stream("locale => 'en-US'").rows)
+        .endsWith("{'pad':'x','_rescued_data':'{'v':'0,5'}'}");
+  }
+
+  @Test
+  void bothMarksInEarlierRefreshesSettleNothing() throws IOException {
+    TestInput input = input("id;v\n1;10.5\n");
+    input.stream("");
+    input.write("b.csv", "id;v\n2;10,5\n").stream("");
+    assertThatThrownBy(() -> input.write("c.csv", "id;v\n3;1.234\n").stream(""))
+        .hasMessageContainingAll("column v", "locale");
+  }
+
+  @Test
+  void aViewReadsEarlierFilesAsALaterOneSettlesThem() throws IOException {
+    String call = "read_files('@')";
+    TestInput dates = input("id;v\n1;01/02/2026\n");
+    dates.read(call, false);
+    assertThat(dates.write("b.csv", "id;v\n2;13/02/2026\n").read(call, false).rows)
+        .containsExactly("{'id':1,'v':'2026-02-01'}", "{'id':2,'v':'2026-02-13'}");
+    TestInput numbers = input("id\tv\n1\t1.234\n");
+    numbers.read(call, false);
+    assertThat(numbers.write("b.csv", "id\tv\n2\t0,5\n").read(call, false).rows)
+        .containsExactly("{'id':1,'v':1234.0}", "{'id':2,'v':0.5}");
+  }
+
+  @Test
+  void bothOrdersInEarlierRefreshesSettleNothing() throws IOException {
+    String schema = "schema => 'id INT, v DATE'";
+    TestInput input = input("id;v\n1;13/02/2026\n");
+    input.stream(schema);
+    assertThat(input.write("b.csv", "id;v\n2;02/14/2026\n").stream(schema).rows)
+        .containsExactly("{'id':2,'v':'2026-02-14'}");
+    assertThat(input.write("c.csv", "id;v\n3;02/03/2026\n").stream(schema).rejects)
+        .containsExactly("type_mismatch c.csv:2 3;02/03/2026");
+  }
 }
