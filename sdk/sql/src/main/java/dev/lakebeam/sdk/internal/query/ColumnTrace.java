@@ -8,6 +8,7 @@ import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Expressions;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.query.plan.Plan;
+import dev.lakebeam.sdk.internal.query.plan.WindowFunction;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.DecimalType;
@@ -131,7 +132,7 @@ public final class ColumnTrace {
     } else if (plan instanceof Plan.Windowed windowed) {
       for (int i = 0; i < windowed.columns().size(); i++) {
         ColumnRef column = windowed.columns().get(i);
-        windowed.functions().get(i).reads().forEach(value -> use(value, column));
+        link(windowed.functions().get(i), column);
       }
     } else if (plan instanceof Plan.Join join
         && join.kind() != Plan.JoinKind.ANTI
@@ -157,6 +158,19 @@ public final class ColumnTrace {
       link(arguments.get(0), measure.column());
     } else if (!measure.function().name().equals("count")) {
       arguments.forEach(value -> use(value, measure.column()));
+    }
+  }
+
+  private void link(WindowFunction function, ColumnRef column) {
+    function.reads().forEach(value -> use(value, column));
+    if (function instanceof WindowFunction.Shift shift) {
+      link(shift.value(), column);
+      link(shift.otherwise(), column);
+    } else if (function instanceof WindowFunction.Nth nth) {
+      link(nth.value(), column);
+    } else if (function instanceof WindowFunction.Framed framed
+        && PICKING.contains(framed.function().name())) {
+      link(framed.function().arguments().get(0), column);
     }
   }
 

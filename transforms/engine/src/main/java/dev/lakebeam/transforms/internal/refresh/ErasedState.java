@@ -24,7 +24,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Stream;
 
 /** Takes erased values out of what a stream's query keeps between refreshes. */
 public final class ErasedState {
@@ -35,7 +34,8 @@ public final class ErasedState {
    * rows.
    */
   public static List<String> outOfReach(KeptTable table, Erasure order) {
-    return statesIn(table.sections())
+    return table
+        .states()
         .filter(state -> reached(state, order, true).isEmpty())
         .flatMap(state -> reached(state, order, false).stream())
         .distinct()
@@ -44,16 +44,13 @@ public final class ErasedState {
 
   /** The aggregates that start again in a group where they have picked one of the values. */
   public static List<String> restarted(KeptTable table, Erasure order) {
-    return statesIn(table.sections())
-        .flatMap(state -> picks(state, order).stream())
-        .distinct()
-        .toList();
+    return table.states().flatMap(state -> picks(state, order).stream()).distinct().toList();
   }
 
-  private static Stream<State> statesIn(Map<String, Section> sections) {
-    return FlowState.in(sections).keySet().stream()
-        .flatMap(
-            flow -> FlowMemory.of(sections.get(StoredState.queryStateKey(flow))).states().stream());
+  /** Whether a running aggregate changes, so that the table's rows have to follow. */
+  public static boolean revises(Map<String, Section> sections, Erasure order) {
+    return KeptTable.statesIn(sections)
+        .anyMatch(state -> state.isRunning() && !reached(state, order, true).isEmpty());
   }
 
   /** A group stands for other rows too, so it stays, unless it is the row that was to be erased. */
@@ -92,8 +89,7 @@ public final class ErasedState {
       }
     }
     // Other rows of the table, such as ranks, may depend on the groups that have changed.
-    if (statesIn(sections)
-        .anyMatch(state -> state.isRunning() && !reached(state, order, true).isEmpty())) {
+    if (revises(sections, order)) {
       sections.putAll(FlowState.outdated(sections));
     }
   }

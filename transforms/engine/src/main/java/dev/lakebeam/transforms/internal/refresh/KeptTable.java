@@ -6,9 +6,11 @@ import dev.lakebeam.delta.internal.managed.FlowRecord;
 import dev.lakebeam.delta.internal.managed.ManagedTable;
 import dev.lakebeam.delta.internal.managed.Section;
 import dev.lakebeam.sdk.internal.definition.TableNames;
+import dev.lakebeam.sdk.internal.query.maintain.State;
 import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.sdk.internal.storage.Storage;
 import dev.lakebeam.transforms.internal.target.Lake;
+import dev.lakebeam.transforms.internal.target.view.FlowMemory;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -86,6 +88,22 @@ public record KeptTable(
 
   public boolean mirrorsDatabase() {
     return sections.containsKey("target/debezium");
+  }
+
+  /** What its flows' queries keep between refreshes. */
+  Stream<State> states() {
+    return statesIn(sections);
+  }
+
+  static Stream<State> statesIn(Map<String, Section> sections) {
+    return FlowState.in(sections).keySet().stream()
+        .flatMap(
+            flow -> FlowMemory.of(sections.get(StoredState.queryStateKey(flow))).states().stream());
+  }
+
+  /** Whether it is a streaming table whose rows each refresh makes those of its state. */
+  public boolean hasRunningAggregate() {
+    return !isView() && states().anyMatch(State::isRunning);
   }
 
   public boolean isView() {

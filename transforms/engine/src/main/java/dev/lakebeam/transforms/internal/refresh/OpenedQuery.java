@@ -2,6 +2,7 @@ package dev.lakebeam.transforms.internal.refresh;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lakebeam.delta.internal.data.ChangeWriter;
 import dev.lakebeam.delta.internal.managed.Section;
 import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.query.ViewRules;
@@ -34,22 +35,30 @@ import org.jspecify.annotations.Nullable;
 record OpenedQuery(QueryPlan plan, List<OpenedSource> inputs, Map<Integer, List<Erasure>> erasures)
     implements Serializable {
   /**
-   * The same, with erased values kept out of its streams, and so out of the state that it keeps.
+   * The same, with erased values kept out of its streams. So they reach neither the state that it
+   * keeps nor, from commits that were unread at the erasure, a table that lacks their column.
    */
   OpenedQuery without(List<Erasure> orders, Lineage lineage) {
-    Map<Integer, List<Erasure>> byInput = new HashMap<>();
-    IntStream.range(0, inputs.size())
-        .filter(plan::isStream)
-        .forEach(
-            i ->
-                byInput.put(
-                    i,
-                    Stream.concat(
-                            erasures.getOrDefault(i, List.of()).stream(),
-                            orders.stream().map(order -> order.inInput(plan.key(i), lineage)))
-                        .filter(order -> !order.columns().isEmpty())
-                        .toList()));
+    Map<Integer, List<Erasure>> byInput = new HashMap<>(erasures);
+    for (int i = 0; i < inputs.size(); i++) {
+      List<Erasure> own = new ArrayList<>(erasures.getOrDefault(i, List.of()));
+      for (Erasure order : plan.isStream(i) ? orders : List.<Erasure>of()) {
+        if (plan.outline().keepsState()) {
+          own.add(order.inInput(plan.key(i), lineage));
+        } else if (!order.isFirst() && !isChangeFeed(i)) {
+          own.add(order.onlyIn(order.originsIn(plan.key(i))));
+        }
+      }
+      own.removeIf(order -> order.columns().isEmpty());
+      byInput.put(i, own);
+    }
     return new OpenedQuery(plan, inputs, byInput);
+  }
+
+  /** A change feed itself takes back the rows that were erased. */
+  private boolean isChangeFeed(int input) {
+    Source rows = inputs.get(input).source();
+    return rows != null && rows.schema().has(ChangeWriter.CHANGE_TYPE.name());
   }
 
   /** An input whose columns are not known yet, or null if there is none. */

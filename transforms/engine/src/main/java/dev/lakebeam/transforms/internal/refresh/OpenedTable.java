@@ -202,7 +202,7 @@ record OpenedTable(
               input -> context(StoredState.sourceKey(name, number, input), state, destination)));
     }
     FlowState ran = state.flow(name);
-    if (!erasures.isEmpty() && ran != null && flow.queries().get(0).outline().keepsState()) {
+    if (!erasures.isEmpty() && ran != null) {
       queries.set(0, queries.get(0).without(erasures, ran.lineage()));
     }
     Map<String, List<Rule>> viewRules = new TreeMap<>();

@@ -71,7 +71,8 @@ record EraseStatement(Session session) {
       throw new DataException(
           failure
               .problem()
-              .after("The rows are erased, but a view keeps them until it is refreshed. "),
+              .after(
+                  "The rows are erased, but a view or an aggregate keeps them until it is refreshed. "),
           failure);
     }
   }

@@ -133,6 +133,10 @@ record Erasing(Unfinished unfinished) {
         }
         changed.add(folder);
       }
+      if (!keeper.isMultiplexed() && !changed.contains(keeper.folder())) {
+        // A table without the column may have had the values in its state.
+        new Erasures(unfinished.lake()).note(keeper.folder());
+      }
     }
     passOver(changed);
     for (Location folder : changed) {

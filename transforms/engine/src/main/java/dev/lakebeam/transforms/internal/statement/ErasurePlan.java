@@ -14,6 +14,7 @@ import dev.lakebeam.transforms.internal.refresh.KeptTable;
 import dev.lakebeam.transforms.internal.refresh.Lineage;
 import dev.lakebeam.transforms.internal.refresh.TableInput;
 import dev.lakebeam.transforms.internal.target.Lake;
+import dev.lakebeam.transforms.internal.target.cdc.HandEdits;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -78,7 +79,7 @@ final class ErasurePlan {
     return List.copyOf(steps.values());
   }
 
-  /** The views to refresh, each after those that led to it. */
+  /** The views and running aggregates to refresh, each after those that led to it. */
   Set<String> views() {
     return views;
   }
@@ -96,6 +97,17 @@ final class ErasurePlan {
     if (keeper.isView()) {
       views.add(keeper.name());
     } else {
+      if (ErasedState.revises(keeper.sections(), all)) {
+        views.add(keeper.name());
+      }
+      for (String column :
+          keeper.isMultiplexed()
+              ? List.<String>of()
+              : HandEdits.untrackedAmong(all.columns(), keeper.folder())) {
+        gaps.add(
+            "%s does not track the history of %s, so a version may stand for several events. One that ended with an erased value is gone whole, and a late event may bring an erased one's other columns back. A full refresh rebuilds the versions."
+                .formatted(keeper.name(), column));
+      }
       for (String column : ErasedState.outOfReach(keeper, all)) {
         gaps.add(
             "The query of %s keeps %s in its state, which is computed from the column. A full refresh clears it."
@@ -103,7 +115,7 @@ final class ErasurePlan {
       }
       for (String pick : ErasedState.restarted(keeper, all)) {
         gaps.add(
-            "The groups of %s still count the erased rows. Where %s was an erased value, it starts again from NULL at the next refresh. A full refresh computes them without those rows."
+            "The groups of %s still count the erased rows. Where %s was an erased value, it starts again from NULL. A full refresh computes them without those rows."
                 .formatted(keeper.name(), pick));
       }
     }
@@ -135,6 +147,11 @@ final class ErasurePlan {
     Map<String, Set<String>> origins = new HashMap<>();
     for (TableInput input : inputs) {
       origins.put(input.key(), Set.copyOf(columns));
+      if (reader.isView() && input.readsHistory()) {
+        gaps.add(
+            "%s reads earlier versions of %s, which still hold the rows, so it keeps them. Leave them out in its query, or read a later version."
+                .formatted(reader.name(), name));
+      }
       Lineage flow = flows.get(input.flow());
       for (String column : columns) {
         ColumnTrace.Fate fate = flow == null ? null : flow.of(input.key(), column);

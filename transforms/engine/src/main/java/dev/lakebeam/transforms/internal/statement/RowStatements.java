@@ -32,6 +32,7 @@ import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.Work;
+import dev.lakebeam.transforms.internal.refresh.KeptTable;
 import dev.lakebeam.transforms.internal.refresh.QueryPlan;
 import dev.lakebeam.transforms.internal.refresh.Sources;
 import dev.lakebeam.transforms.internal.refresh.StoredTables;
@@ -228,7 +229,15 @@ final class RowStatements {
 
   private ManagedTable open(Relation.Table name) throws IOException {
     Upkeep upkeep = new Upkeep(session.storage(), session.sources()::locate, environment);
-    return ManagedTable.open(upkeep.openToChange(name).table());
+    Location folder = upkeep.openToChange(name).table();
+    ManagedTable managed = ManagedTable.open(folder);
+    if (new KeptTable(name.name(), folder, false, managed.sections()).hasRunningAggregate()) {
+      throw new DefinitionException(
+          name.place(),
+          name.name()
+              + " holds a running aggregate, so its next refresh would undo a change by hand. Add correcting rows to its input, change its query, or take a group out with ERASE.");
+    }
+    return managed;
   }
 
   /** Refuses, before any file is written, a table that the commit would refuse. */

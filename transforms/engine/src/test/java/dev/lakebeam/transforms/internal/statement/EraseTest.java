@@ -88,7 +88,7 @@ class EraseTest {
         .anyMatch(line -> line.startsWith("Not followed: shifted") && line.contains("id computed"));
     lake.refresh();
     assertThat(lake.rows("ids")).containsExactly("0", "2");
-    assertThat(lake.rows("shifted")).contains("1");
+    assertThat(lake.rows("shifted")).containsExactly("1", "2", "3");
   }
 
   @Test
@@ -285,7 +285,6 @@ class EraseTest {
 
     assertThat(lake.execute("ERASE FROM b WHERE c = 'zq7x'"))
         .anyMatch(line -> line.startsWith("Not followed: The groups of shops"));
-    lake.refresh();
     assertThat(lake.select("SELECT shop, total FROM shops WHERE c IS NULL"))
         .containsExactly("n|30");
     assertThat(lake.rows("ranks")).containsExactly("ann|1", "cy|2");
@@ -293,5 +292,60 @@ class EraseTest {
     assertThat(lake.rows("shops")).containsExactly("n|bob|41", "s|cy|5");
     lake.sweepAfter(Duration.ofDays(31));
     assertThat(lake.filesHolding("zq7x")).isEmpty();
+  }
+
+  @Test
+  void whatFollowsARunningAggregateIsRevisedAndItsStateIsSwept() throws IOException {
+    lake.declare(
+        """
+        CREATE STREAMING TABLE b AS SELECT * FROM STREAM read_files('@in', format => 'csv');
+        CREATE STREAMING TABLE led TBLPROPERTIES (delta.enableChangeDataFeed = true) AS
+          SELECT c, first(c) OVER (ORDER BY t DESC) AS leader, lag(c) OVER (ORDER BY t DESC) AS above
+          FROM (SELECT c, sum(a) AS t FROM STREAM b GROUP BY c);
+        CREATE STREAMING TABLE moves AS SELECT leader, above FROM STREAM led WITH (readChangeFeed = true);
+        CREATE STREAMING TABLE best AS SELECT c, sum(a) AS t FROM STREAM b GROUP BY c ORDER BY t DESC LIMIT 1;
+        CREATE STREAMING TABLE counted AS SELECT count(DISTINCT c) AS n FROM STREAM b
+        """);
+    lake.write("1.csv", "c,a", "ann,1", "zq7x,9").refresh();
+    lake.execute("ERASE FROM b WHERE c = 'zq7x'");
+
+    assertThat(lake.select("SELECT c, leader FROM led WHERE above IS NULL"))
+        .containsExactly("ann|ann");
+    assertThat(lake.rows("best")).containsExactly("ann|1");
+    lake.refresh();
+    lake.sweepAfter(Duration.ofDays(31));
+    assertThat(lake.filesHolding("zq7x")).isEmpty();
+  }
+
+  @Test
+  void aTableThatHasTheValueInItsStateAloneIsDueForASweep() throws IOException {
+    lake.declare(
+        """
+        CREATE STREAMING TABLE b AS SELECT * FROM STREAM read_files('@in', format => 'csv');
+        CREATE STREAMING TABLE counted TBLPROPERTIES (delta.deletedFileRetentionDuration = 'interval 1 minute', delta.logRetentionDuration = 'interval 1 minute')
+        AS SELECT count(DISTINCT c) AS n FROM STREAM b
+        """);
+    lake.write("1.csv", "c", "ann", "zq7x").refresh();
+    lake.execute("ERASE FROM b WHERE c = 'zq7x'");
+    lake.sweepAfter(Duration.ofMinutes(5));
+
+    assertThat(lake.filesHolding("zq7x")).noneMatch(file -> file.toString().contains("/counted/"));
+  }
+
+  @Test
+  void viewsOfEarlierVersionsAndUntrackedHistoryAreListed() throws IOException {
+    lake.declare(
+        """
+        CREATE STREAMING TABLE b AS SELECT * FROM STREAM read_files('@in', format => 'csv');
+        CREATE MATERIALIZED VIEW pinned AS SELECT * FROM b VERSION AS OF 0;
+        CREATE STREAMING TABLE history FLOW AUTO CDC FROM STREAM b KEYS (id) SEQUENCE BY s STORED AS SCD TYPE 2 TRACK HISTORY ON a
+        """);
+    lake.write("1.csv", "id,c,a,s", "1,ann,1,10", "1,zed,1,20").refresh();
+
+    assertThat(lake.execute("ERASE FROM b WHERE c = 'zed'"))
+        .anyMatch(line -> line.startsWith("Not followed: pinned reads earlier versions of b"))
+        .anyMatch(line -> line.startsWith("Not followed: history does not track the history of c"));
+    lake.rebuild(false).values().forEach(TableOutcome::orThrow);
+    assertThat(lake.select("SELECT c FROM history")).containsExactly("ann");
   }
 }

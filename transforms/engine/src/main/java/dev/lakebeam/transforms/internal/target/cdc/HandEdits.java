@@ -18,6 +18,7 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -52,6 +53,18 @@ public final class HandEdits {
       Map<String, Section> sections)
       throws IOException {
     return commit(managed, edit, sections, isErased);
+  }
+
+  /** Those of some columns that an SCD 2 table has, and does not track the history of. */
+  public static List<String> untrackedAmong(Set<String> columns, Location table)
+      throws IOException {
+    StoredTable stored = StoredTable.of(ManagedTable.inspect(table));
+    return stored == null
+        ? List.of()
+        : columns.stream()
+            .filter(
+                name -> stored.rules().untracked().contains(stored.rules().columns().indexOf(name)))
+            .toList();
   }
 
   /** Rewrites a keyed table's state without the values that only superseded entries hold. */

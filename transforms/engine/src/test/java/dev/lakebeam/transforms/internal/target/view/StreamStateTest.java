@@ -12,6 +12,7 @@ import dev.lakebeam.transforms.internal.refresh.TestLake;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -316,5 +317,20 @@ class StreamStateTest {
 
     assertThat(lake.rows("j")).containsExactly("1");
     assertThat(lake.rows("w")).containsExactly("1");
+  }
+
+  @Test
+  void aRunningAggregateRefusesEditsThatItsNextRefreshWouldUndo() throws IOException {
+    lake.execute("CREATE TABLE b AS SELECT * FROM VALUES ('ann', 1), ('bob', 2) t(c, a)");
+    lake.declare("CREATE STREAMING TABLE t AS SELECT c, sum(a) AS a FROM STREAM b GROUP BY c")
+        .refresh();
+
+    for (String edit :
+        List.of("INSERT INTO t VALUES ('eve', 5)", "UPDATE t SET a = 9", "DELETE FROM t")) {
+      assertThatThrownBy(() -> lake.execute(edit)).hasMessageContaining("running aggregate");
+    }
+    lake.execute("ERASE FROM t WHERE c = 'bob'; INSERT INTO b VALUES ('ann', 10), ('bob', 1)");
+    lake.refresh();
+    assertThat(lake.rows("t")).containsExactly("ann|11");
   }
 }
