@@ -206,6 +206,7 @@ public final class CsvFormat extends TextFormat {
     private final CsvScanner scanner;
     private final String[] names;
     private final byte @Nullable [] header;
+    private final Set<String> nameSet = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     private final Tokens tokens = new Tokens();
 
     /** How many fields a record must have. Spreadsheets leave unnamed, empty ones after them. */
@@ -216,6 +217,7 @@ public final class CsvFormat extends TextFormat {
       this.scanner = scanner;
       this.header = header;
       this.names = names.toArray(String[]::new);
+      nameSet.addAll(names);
       int named = names.size();
       while (options.header() && named > 1 && names.get(named - 1).equals("_c" + (named - 1))) {
         named--;
@@ -239,6 +241,11 @@ public final class CsvFormat extends TextFormat {
         sink.malformed(window.data, window.position, end, line);
       } else if (scanner.isBare(end - window.position) || repeatsHeader(window, end)) {
         window.line += scanner.innerLines;
+      } else if (reordersHeader(window, end)) {
+        throw new UnclearFile(
+            window.place(),
+            "the header comes again with its columns in another order",
+            "Put what follows it in a file of its own. If the line is a record, set header => false, skipRows and a schema.");
       } else if (scanner.size >= required && fill(window, end)) {
         window.line += scanner.innerLines;
         sink.record(tokens, window.data, window.position, end, line);
@@ -261,6 +268,26 @@ public final class CsvFormat extends TextFormat {
       int mark = JsonScanner.isByteOrderMark(window.data, window.position, end) ? 3 : 0;
       return header != null
           && Arrays.equals(window.data, window.position + mark, end, header, 0, header.length);
+    }
+
+    /** Such a line is as long as the header, which spares other records the comparison. */
+    private boolean reordersHeader(TextWindow window, int end) {
+      int mark = JsonScanner.isByteOrderMark(window.data, window.position, end) ? 3 : 0;
+      if (header == null
+          || end - window.position - mark != header.length
+          || scanner.size != names.length) {
+        return false;
+      }
+      Set<String> seen = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+      boolean moved = false;
+      for (int i = 0; i < names.length; i++) {
+        String name = scanner.text(i).replace("\ufeff", "").strip();
+        if (!nameSet.contains(name) || !seen.add(name)) {
+          return false;
+        }
+        moved |= !name.equalsIgnoreCase(names[i]);
+      }
+      return moved;
     }
 
     /** Fills the tokens, and returns whether they hold the whole of a record. */

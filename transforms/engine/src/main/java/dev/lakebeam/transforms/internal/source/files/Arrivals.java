@@ -183,7 +183,8 @@ final class Arrivals {
       notices.add(
           names(changed)
               + " changed after being read. The table does not have the changes: run a full"
-              + " refresh, or set allowOverwrites => true to read changed files again.");
+              + " refresh, which drops the rows that the files no longer have, or set"
+              + " allowOverwrites => true to keep those and read changed files again.");
     }
     if (!growing.isEmpty()) {
       notices.add("Still being written, and left for a later refresh: " + names(growing) + ".");

@@ -3,6 +3,7 @@ package dev.lakebeam.transforms.internal.source.files;
 import dev.lakebeam.sdk.internal.storage.Location;
 import java.io.EOFException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.Serializable;
 import java.nio.file.NoSuchFileException;
 import java.util.Collection;
@@ -10,6 +11,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.zip.CRC32C;
 import java.util.zip.CheckedInputStream;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.ZipException;
 
 /**
  * The CRC-32C of what was read of a text file, in the parts in which it was read. It tells a file
@@ -48,6 +51,34 @@ record Checksum(String text) implements Serializable {
       }
     }
     return true;
+  }
+
+  /** How much of a file the bytes that were read are. */
+  enum Match {
+    NONE,
+    START,
+    WHOLE
+  }
+
+  /** Compares the bytes that were read with what a gzip file unpacks to. */
+  Match inGzipped(Location file) throws IOException {
+    if (text.isEmpty()) {
+      return Match.NONE;
+    }
+    try (InputStream packed = file.open().stream(0, file.describe().size());
+        CheckedInputStream in =
+            new CheckedInputStream(new GZIPInputStream(packed, 1 << 16), new CRC32C())) {
+      for (String part : text.split(",", -1)) {
+        in.getChecksum().reset();
+        in.skipNBytes(number(part, 1) - number(part, 0));
+        if (in.getChecksum().getValue() != number(part, 2)) {
+          return Match.NONE;
+        }
+      }
+      return in.read() < 0 ? Match.WHOLE : Match.START;
+    } catch (NoSuchFileException | EOFException | ZipException shorterOrDamaged) {
+      return Match.NONE;
+    }
   }
 
   private static long number(String part, int index) {

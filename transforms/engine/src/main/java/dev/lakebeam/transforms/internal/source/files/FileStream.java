@@ -259,7 +259,7 @@ record FileStream(ReadFilesCall input) implements SourceSpec {
       if (entry.read()
           && !entry.moved()
           && !present.contains(entry.file().path())
-          && (!file.exists() || file.describe().size() == 0)) {
+          && (entry.file().isSetAside() || !file.exists() || file.describe().size() == 0)) {
         losses.add("the file " + file + " is gone");
       }
     }

@@ -22,6 +22,8 @@ import org.jspecify.annotations.Nullable;
  * log is.
  */
 final class MovedFiles {
+  private static final String GZIP = ".gz";
+
   /** The files that are not read, as they were under another path. */
   final List<InputFile> moved = new ArrayList<>();
 
@@ -41,6 +43,7 @@ final class MovedFiles {
   private final Map<List<Long>, Deque<Entry>> bySizeAndTime = new HashMap<>();
   private final Map<String, Entry> latestByName = new HashMap<>();
   private final Map<String, Entry> latestByFolder = new HashMap<>();
+  private final Map<Long, Entry> latestByTime = new HashMap<>();
 
   private MovedFiles(Map<String, Entry> remembered, Location folder) {
     this.remembered = remembered;
@@ -62,6 +65,10 @@ final class MovedFiles {
       remembered.values().forEach(moves::noteIfMissing);
       for (InputFile file : arrived) {
         moves.follow(file);
+      }
+      SetAside aside = new SetAside(listing.folder());
+      for (InputFile file : intake.allowsOverwrites() ? List.<InputFile>of() : arrived) {
+        moves.followReplaced(file, aside);
       }
       // What takes the place of a file that was moved away is new, unless it is that file again.
       for (Entry entry : List.copyOf(remembered.values())) {
@@ -87,6 +94,7 @@ final class MovedFiles {
           BinaryOperator.maxBy(Comparator.comparing(Entry::file, InputFile.ORDER));
       latestByName.merge(file.name(), entry, later);
       latestByFolder.merge(file.folder(), entry, later);
+      latestByTime.merge(file.modifiedMillis(), entry, later);
     }
   }
 
@@ -95,20 +103,18 @@ final class MovedFiles {
       if (hasBecome(old, file)) {
         InputFile was = old.file();
         // One that has also grown keeps its old size, and is read from there.
-        note(
+        noteMove(
+            old,
             old.as(
                 was.size() == file.size()
                     ? file
                     : new InputFile(file.path(), was.size(), was.modifiedMillis())));
-        missing.remove(was.path());
-        // In a rotation, another file may have been found at the old path already.
-        if (old.equals(remembered.get(was.path()))) {
-          note(old.movedAway());
-        }
-        bySizeAndTime.getOrDefault(sizeAndTime(was), new ArrayDeque<>()).remove(old);
         moved.add(file);
         return;
       }
+    }
+    if (file.name().endsWith(GZIP) && followGzipped(file)) {
+      return;
     }
     Entry namesake = latestByName.get(file.name());
     if (namesake != null
@@ -126,6 +132,60 @@ final class MovedFiles {
         && hasBecome(neighbour, file)) {
       alike.add(file);
     }
+  }
+
+  /** A file is new if the one that had its path was put where listings do not look. */
+  private void followReplaced(InputFile file, SetAside aside) throws IOException {
+    Entry old = missing.get(file.path());
+    if (old == null || old.checksum().equals(Checksum.UNKNOWN) || old.starts(file, folder)) {
+      return;
+    }
+    for (InputFile hidden : aside.like(old.file())) {
+      if (old.starts(hidden, folder)) {
+        noteMove(
+            old, old.as(new InputFile(hidden.path(), old.file().size(), hidden.modifiedMillis())));
+        return;
+      }
+    }
+  }
+
+  /**
+   * Returns whether the file holds one that is gone. The rest of a longer one cannot be resumed.
+   */
+  private boolean followGzipped(InputFile file) throws IOException {
+    Location location = folder.resolve(file.path());
+    String plain = file.path().substring(0, file.path().length() - GZIP.length());
+    List<Entry> found = beforeRotation(new InputFile(plain, 0, 0));
+    // The gzip command keeps a file's time.
+    Stream.of(missing.get(plain), latestByTime.get(file.modifiedMillis()))
+        .filter(Objects::nonNull)
+        .forEach(found::add);
+    for (Entry old : found) {
+      if (missing.containsKey(old.file().path())
+          && FolderColumns.of(file.folder()).equals(FolderColumns.of(old.file().folder()))
+          && hasLeft(old)) {
+        Checksum.Match match = old.checksum().inGzipped(location);
+        if (match == Checksum.Match.WHOLE) {
+          List<String> parts = List.of(Checksum.partOf(location, file.size()));
+          noteMove(old, new Entry(file, old.read(), Checksum.of(parts, file.size())));
+          return moved.add(file);
+        } else if (match == Checksum.Match.START) {
+          return alike.add(file);
+        }
+      }
+    }
+    return false;
+  }
+
+  private void noteMove(Entry old, Entry now) {
+    InputFile was = old.file();
+    note(now);
+    missing.remove(was.path());
+    // In a rotation, another file may have been found at the old path already.
+    if (old.equals(remembered.get(was.path()))) {
+      note(old.movedAway());
+    }
+    bySizeAndTime.getOrDefault(sizeAndTime(was), new ArrayDeque<>()).remove(old);
   }
 
   private List<Entry> candidates(InputFile file) {
@@ -159,26 +219,23 @@ final class MovedFiles {
     String name = file.name();
     String extension = name.substring(Math.max(0, name.lastIndexOf('.')));
     List<Entry> found = new ArrayList<>();
-    int folderEnd = 0;
-    do {
+    for (String above : file.foldersDown()) {
       for (int end = 1; end < name.length(); end++) {
         if (!Character.isLetterOrDigit(name.charAt(end))) {
-          String stem = file.path().substring(0, folderEnd) + name.substring(0, end);
+          String stem = above + name.substring(0, end);
           Stream.of(stem, stem + extension)
               .map(missing::get)
               .filter(Objects::nonNull)
               .forEach(found::add);
         }
       }
-      folderEnd = file.path().indexOf('/', folderEnd) + 1;
-    } while (folderEnd > 0);
+    }
     return found;
   }
 
   /** Without a checksum, a file is known by its name, size and time. */
   private boolean hasBecome(Entry old, InputFile file) throws IOException {
     InputFile was = old.file();
-    InputFile inItsPlace = listed.get(was.path());
     if (!missing.containsKey(was.path()) || was.path().equals(file.path())) {
       return false;
     }
@@ -187,11 +244,14 @@ final class MovedFiles {
             ? was.name().equals(file.name()) && sizeAndTime(was).equals(sizeAndTime(file))
             : old.starts(file, folder);
     Entry own = missing.get(file.path());
-    return same
-        && (own == null || !own.starts(file, folder))
-        && (inItsPlace == null
-            ? !folder.resolve(was.path()).exists()
-            : !old.starts(inItsPlace, folder));
+    return same && (own == null || !own.starts(file, folder)) && hasLeft(old);
+  }
+
+  private boolean hasLeft(Entry old) throws IOException {
+    InputFile inItsPlace = listed.get(old.file().path());
+    return inItsPlace == null
+        ? !folder.resolve(old.file().path()).exists()
+        : !old.starts(inItsPlace, folder);
   }
 
   private void note(Entry entry) {

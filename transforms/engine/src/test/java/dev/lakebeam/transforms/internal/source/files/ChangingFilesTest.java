@@ -13,6 +13,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
@@ -223,5 +224,45 @@ class ChangingFilesTest {
     TestInput.Read read = input.write("day10.csv", "id\n1\n2\n").stream("");
     assertThat(read.rows).hasSize(2);
     assertThat(read.opened.notices()).singleElement().asString().contains("Read as new", "day10");
+  }
+
+  @Test
+  void aNameIsFreeOnceItsFileWasSetAside() throws IOException {
+    TestLake lake = new TestLake(folder).declare(IDS);
+    lake.write("export.csv", "id", "1").refresh();
+    Files.createDirectory(lake.input("_done"));
+    for (String id : List.of("2", "3")) {
+      Files.move(
+          lake.input("export.csv"),
+          lake.input("_done/export.csv"),
+          StandardCopyOption.REPLACE_EXISTING);
+      lake.write("export.csv", "id", id + "0".repeat(Integer.parseInt(id)));
+      assertThatThrownBy(() -> lake.rebuild(false).get("t").orThrow())
+          .hasMessageContaining("is gone");
+      assertThat(lake.refresh().get("t").notices()).isEmpty();
+    }
+    assertThat(lake.rows("t")).containsExactly("1", "200", "3000");
+  }
+
+  @Test
+  void aFileThatIsGzippedAfterItWasReadIsNotReadAgain() throws IOException {
+    input.write("a.csv", "id\n1\n").write("b.csv", "id\n2\n").write("c.csv", "id\n3\n").stream("");
+    Files.delete(input.folder.resolve("a.csv"));
+    assertThat(input.write("a.csv.gz", gzipped("id\n1\n")).stream("").rows).isEmpty();
+    Files.move(input.folder.resolve("a.csv.gz"), input.folder.resolve("first.csv.gz"));
+    input.write("b.1.csv.gz", gzipped("id\n2\n")).write("b.csv", "id\n4\n");
+    assertThat(input.stream("").rows).containsExactly("{'id':4}");
+    Files.delete(input.folder.resolve("c.csv"));
+    TestInput.Read longer = input.write("c.csv.gz", gzipped("id\n3\n5\n")).stream("");
+    assertThat(longer.rows).hasSize(2);
+    assertThat(longer.opened.notices()).singleElement().asString().contains("Read as new");
+  }
+
+  private static byte[] gzipped(String text) throws IOException {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (GZIPOutputStream gzip = new GZIPOutputStream(bytes)) {
+      gzip.write(text.getBytes(UTF_8));
+    }
+    return bytes.toByteArray();
   }
 }

@@ -241,4 +241,13 @@ class SavedCsvTest {
     assertThat(input.write("c.csv", "id;v\n3;02/03/2026\n").stream(schema).rejects)
         .containsExactly("type_mismatch c.csv:2 3;02/03/2026");
   }
+
+  @Test
+  void aHeaderThatComesAgainInAnotherOrderIsRefused() throws IOException {
+    String csv = "id;city\nA1;Oslo\ncity;id\nRome;A2\n";
+    assertThatThrownBy(() -> rows(csv, "")).hasMessageContainingAll("a.csv:3", "another order");
+    assertThat(rows(csv, "header => false, skipRows => 1, schema => 'id STRING, city STRING'"))
+        .hasSize(3);
+    assertThat(rows("a;b\na;a\nb;c\n", "")).hasSize(2);
+  }
 }
