@@ -10,6 +10,7 @@ import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.json.InferredSource;
 import dev.lakebeam.sdk.internal.query.ViewRules;
 import dev.lakebeam.sdk.internal.query.exec.BoundQuery;
+import dev.lakebeam.sdk.internal.query.maintain.State;
 import dev.lakebeam.sdk.internal.query.plan.RowCheck;
 import dev.lakebeam.sdk.internal.source.Changes;
 import dev.lakebeam.sdk.internal.source.SliceList;
@@ -21,6 +22,7 @@ import dev.lakebeam.transforms.internal.target.Destination;
 import dev.lakebeam.transforms.internal.target.Feed;
 import dev.lakebeam.transforms.internal.target.Stages;
 import dev.lakebeam.transforms.internal.target.Target;
+import dev.lakebeam.transforms.internal.target.view.FlowMemory;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -67,7 +69,14 @@ record OpenedFlow(
     boolean tampered = state.table() != null && state.table().foreignChange() != ForeignChange.NONE;
     return hasNews()
         || !(isUnchanged(state) || ranInFirstFormat)
-        || (!streaming && (fingerprint.isVolatile() || tampered));
+        || (!streaming && (fingerprint.isVolatile() || tampered))
+        || (sources().anyMatch(OpenedSource::hasNews) && isRunning(state));
+  }
+
+  /** Such a flow revises its rows, so a table that it joins changes them with no new input. */
+  private boolean isRunning(StoredState state) {
+    return FlowMemory.of(state.sections().get(StoredState.queryStateKey(name()))).states().stream()
+        .anyMatch(State::isRunning);
   }
 
   /** Whether it last ran with the same definition. */

@@ -27,6 +27,7 @@ import dev.lakebeam.transforms.internal.refresh.Provenance;
 import dev.lakebeam.transforms.internal.refresh.StoredTables;
 import dev.lakebeam.transforms.internal.refresh.TableInput;
 import dev.lakebeam.transforms.internal.target.Lake;
+import dev.lakebeam.transforms.internal.target.cdc.ErasedEvents;
 import dev.lakebeam.transforms.internal.target.cdc.HandEdits;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -117,6 +118,8 @@ record Erasing(Unfinished unfinished) {
           new Step(keeper, order).tables(unfinished.lake()).entrySet()) {
         Location folder = table.getValue().table();
         if (order != null) {
+          Unfinished.untilItWins(
+              () -> unfinished.runner().finish(withdraw(folder, order), ErasedEvents.ROUNDS));
           erased.merge(
               table.getKey(),
               Unfinished.untilItWins(
@@ -190,6 +193,12 @@ record Erasing(Unfinished unfinished) {
           }
         });
     return true;
+  }
+
+  private static Work<Boolean> withdraw(Location folder, Erasure order) throws IOException {
+    return ErasedEvents.withdraw(
+        ManagedTable.open(folder),
+        column -> order.columns().stream().anyMatch(column::has) ? order.over(column) : null);
   }
 
   /** With {@code keptOut}, says that the flow which routes to the table leaves the rows out. */

@@ -69,9 +69,26 @@ record RestoreStatement(Session session) {
             "In %s this also undid %s. No run repeats a change by hand."
                 .formatted(way.name(), describe(edits)));
       }
+      if (!way.name().equals(table.name())) {
+        noteColumns(way);
+      }
       rows.add(Arrays.asList(way.name(), way.to() == null ? null : way.to().version()));
     }
     StatementExecutor.show(Batch.of(RESULT, rows), session);
+  }
+
+  /** The pipeline may have been edited to match a RENAME COLUMN or a DROP COLUMN. */
+  private void noteColumns(WayBack way) {
+    Snapshot old = way.to();
+    List<String> back =
+        old == null
+            ? List.of()
+            : old.schema().names().stream().filter(it -> !way.latest().schema().has(it)).toList();
+    if (!back.isEmpty()) {
+      session.notice(
+          "%s has these columns again, which were since renamed or dropped: %s. Repeat the ALTER TABLE before its next refresh."
+              .formatted(way.name(), String.join(", ", back)));
+    }
   }
 
   private static void requireNoEdits(WayBack way, NamedTable table) throws IOException {

@@ -30,6 +30,9 @@ public record State(
     Map<String, Set<ColumnTrace.Origin>> origins)
     implements Serializable {
   private static final Pattern STRING = Pattern.compile("'(?:[^'\\\\]++|\\\\.)*+'", Pattern.DOTALL);
+  private static final Pattern INTERVAL =
+      Pattern.compile(
+          "(?i)'(?:interval )?(?:\\d+ ?(?:week|day|hour|minute|(?:milli|micro)?second)s? ?){1,7}'");
   public static final long NO_WATERMARK = Long.MIN_VALUE;
 
   public State(String purpose, StructType columns, List<Part> parts, long watermark) {
@@ -54,12 +57,15 @@ public record State(
     }
   }
 
-  /** A query's text with a digest in place of each string, which may be a secret. */
+  /** A query's text with a digest in place of each string but an interval: it may be a secret. */
   static String storable(String text) {
     return STRING
         .matcher(text)
         .replaceAll(
             found -> {
+              if (INTERVAL.matcher(found.group()).matches()) {
+                return found.group();
+              }
               UUID digest = UUID.nameUUIDFromBytes(found.group().getBytes(StandardCharsets.UTF_8));
               return "'#%016x'".formatted(digest.getLeastSignificantBits());
             });
