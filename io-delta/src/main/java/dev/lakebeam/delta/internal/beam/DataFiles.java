@@ -48,6 +48,11 @@ public record DataFiles(Location home, TableShape shape, boolean overwrite)
   }
 
   @Override
+  public StructType schema() {
+    return shape.schema();
+  }
+
+  @Override
   public Writer newWriter() throws IOException {
     Metadata metadata = change(overwrite).metadata();
     StructType stored = metadata.schema();
@@ -155,11 +160,15 @@ public record DataFiles(Location home, TableShape shape, boolean overwrite)
   }
 
   private List<AddFile> checkedFiles(JsonObject part, JsonObject layout) throws IOException {
-    if (!part.object("layout").equals(layout)) {
+    JsonObject then = part.object("layout");
+    if (!layout.list("columns", String.class).containsAll(then.list("columns", String.class))
+        || !layout
+            .list("partitionColumns", String.class)
+            .equals(then.list("partitionColumns", String.class))) {
       throw new DataException(
-          "Another writer changed the partitioning or the column mapping of "
+          "The columns, the partitioning or the column mapping of "
               + home
-              + " while rows were being written. They were not committed; run again");
+              + " changed while rows were being written. They were not committed; run again");
     }
     List<AddFile> files =
         part.list("files", JsonObject.class).stream().map(DataFiles::fileOf).toList();
@@ -186,14 +195,15 @@ public record DataFiles(Location home, TableShape shape, boolean overwrite)
         : Casts.assign(ColumnRef.of(shape.schema(), given), column, Place.NOWHERE);
   }
 
-  /** The physical names of the input's columns, and the partitioning. */
+  /** The physical names and types of the input's columns, and the partitioning. */
   private JsonObject layoutOf(Metadata metadata) {
     StructType physical = metadata.physicalSchema();
     return new JsonObject()
         .put(
             "columns",
             shape.schema().names().stream()
-                .map(name -> physical.field(metadata.schema().indexOf(name)).name())
+                .map(name -> physical.field(metadata.schema().indexOf(name)))
+                .map(field -> field.name() + " " + field.type())
                 .toList())
         .put("partitionColumns", metadata.physicalPartitionColumns());
   }

@@ -1,9 +1,13 @@
 package dev.lakebeam.delta.internal.beam;
 
 import dev.lakebeam.sdk.DataException;
+import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.BatchSink;
+import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.source.Counts;
 import dev.lakebeam.sdk.internal.storage.Location;
+import dev.lakebeam.sdk.internal.types.Field;
+import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.Work;
 import java.io.Closeable;
 import java.io.IOException;
@@ -35,6 +39,9 @@ public interface PartDestination extends Serializable {
   /** The folder of the table, or of the flow's state, whose upkeep sweeps up scratch files. */
   Location home();
 
+  /** The input's columns. */
+  StructType schema();
+
   Writer newWriter() throws IOException;
 
   /** The number that the writer's last commit stored, or 0. */
@@ -60,6 +67,30 @@ public interface PartDestination extends Serializable {
 
   default Location scratch(String name) {
     return home().resolve("_lakebeam/scratch/" + name);
+  }
+
+  /** Rows that waited in a checkpoint, in the columns that the restored job's input has. */
+  default Batch current(Batch held) {
+    StructType had = held.schema();
+    if (had.equals(schema())) {
+      return held;
+    }
+    for (Field field : had.fields()) {
+      if (!schema().fields().contains(field)) {
+        throw new DataException(
+            "Rows that wait for %s have the column %s %s, which the input no longer has. Drain the job as it was, and then change it"
+                .formatted(name(), field.name(), field.type()));
+      }
+    }
+    return held.withColumns(
+        schema(),
+        schema().fields().stream()
+            .map(
+                field ->
+                    had.has(field.name())
+                        ? held.column(had.indexOf(field.name()))
+                        : Vector.constant(field.type(), null, held.size()))
+            .toList());
   }
 
   /** Throws unless all the rows that entered a write are accounted for. */

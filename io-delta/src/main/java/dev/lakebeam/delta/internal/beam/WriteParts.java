@@ -92,7 +92,7 @@ final class WriteParts extends PTransform<PCollection<?>, PCollection<KV<Integer
           small.clear();
           rows = 0;
         }
-        Batch batch = BatchCodec.decode(part.content());
+        Batch batch = destination.current(BatchCodec.decode(part.content()));
         counts.add(Part.entered(part.extent()));
         small.add(batch);
         rows += batch.size();

@@ -14,9 +14,11 @@ import dev.lakebeam.sdk.internal.rows.TestRows;
 import dev.lakebeam.sdk.internal.sql.Sql;
 import dev.lakebeam.sdk.internal.storage.FaultyStorage;
 import dev.lakebeam.sdk.internal.storage.Location;
+import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.RunWork;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import org.apache.beam.sdk.Pipeline;
@@ -100,6 +102,19 @@ class LoadTest {
 
     assertThatThrownBy(() -> commit(slow, plain)).hasMessageContaining("partitioning");
     assertThat(stored()).containsExactly(tagged(2));
+  }
+
+  @Test
+  void rowsFromACheckpointFollowTheInputsColumnsByName() throws IOException {
+    StructType later = Sql.columns("note STRING, tag STRING, id BIGINT");
+    DataFiles restored = new DataFiles(table(false).home(), TableShape.of(later), false);
+    Batch held = Batch.of(SHAPE.schema(), List.of(List.of(7L, "a")));
+
+    assertThat(restored.current(held).row(0)).containsExactly(null, "a", 7L);
+    assertThatThrownBy(() -> table(false).current(restored.current(held)))
+        .hasMessageContaining("column note STRING");
+    commit(Load.of(List.of(part(table(false), 1))), restored);
+    assertThat(stored()).containsExactly(Arrays.asList(null, tagged(1).get(1), tagged(1).get(0)));
   }
 
   @Test

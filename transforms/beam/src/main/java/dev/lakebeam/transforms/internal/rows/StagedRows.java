@@ -26,6 +26,7 @@ import dev.lakebeam.sdk.internal.expr.bind.Scope;
 import dev.lakebeam.sdk.internal.source.Counts;
 import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.source.SliceList;
+import dev.lakebeam.sdk.internal.source.Slices;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.sdk.internal.storage.Scratch;
@@ -204,7 +205,7 @@ public record StagedRows(String name, StructType schema, AppliedRows refresh, Lo
       slices.addAll(ScratchWriter.restore(in.readAllBytes(), folder));
     }
     requireAll(rows, staged);
-    return new SliceList(schema, slices);
+    return new SliceList(schema, Slices.map(slices, this::current));
   }
 
   private static Counts countsOf(List<TableOutcome> outcomes) {
