@@ -225,7 +225,7 @@ public final class CommitReader {
     }
     if (given.size() != columns.size()
         || !(given.stream().allMatch(name -> columns.stream().anyMatch(name::equalsIgnoreCase))
-            || ColumnHistory.convertedSince(version, latest))) {
+            || !ColumnHistory.conversionsSince(version, latest).isEmpty())) {
       throw table.cannotGoOn(
           "the files of version %d are not partitioned as %s is now."
               .formatted(version, table.name()));

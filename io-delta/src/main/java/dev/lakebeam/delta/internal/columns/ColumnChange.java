@@ -2,6 +2,7 @@ package dev.lakebeam.delta.internal.columns;
 
 import static dev.lakebeam.sdk.internal.json.RecordDecoder.RESCUED_DATA;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.lakebeam.delta.internal.log.Commit;
 import dev.lakebeam.sdk.internal.batch.Batch;
@@ -16,6 +17,8 @@ import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.Serializable;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -29,15 +32,31 @@ import org.jspecify.annotations.Nullable;
  * @param paths of the column that is renamed or of those dropped, spelled as in {@code before}
  * @param newName null for a drop
  * @param byHand whether a statement asked for the new types, which then stay whatever flows give
+ * @param zone in which dates, clocks and texts become timestamps, and back
  */
 public record ColumnChange(
     StructType before,
     StructType after,
     List<List<String>> paths,
     @Nullable String newName,
-    boolean byHand)
+    boolean byHand,
+    ZoneId zone)
     implements Serializable {
   private static final String PARAMETER = "lakebeam.columnChange";
+
+  private ColumnChange(
+      StructType before,
+      StructType after,
+      List<List<String>> paths,
+      @Nullable String newName,
+      boolean byHand) {
+    this(before, after, paths, newName, byHand, ZoneOffset.UTC);
+  }
+
+  /** The same change, with times converted in this zone rather than UTC. */
+  public ColumnChange in(ZoneId other) {
+    return new ColumnChange(before, after, paths, newName, byHand, other);
+  }
 
   /** New types, and perhaps more columns. */
   public static ColumnChange retyping(StructType before, StructType after) {
@@ -47,6 +66,11 @@ public record ColumnChange(
   /** The change that ALTER COLUMN TYPE makes to the column or member at a path. */
   public static ColumnChange altering(StructType before, List<String> path, DataType type) {
     StructType after = ColumnPaths.edit(before, path, old -> new Field(old.name(), type));
+    return altering(before, after);
+  }
+
+  /** New types that statements have asked for. */
+  public static ColumnChange altering(StructType before, StructType after) {
     return new ColumnChange(before, after, List.of(), null, true);
   }
 
@@ -79,7 +103,7 @@ public record ColumnChange(
 
   /** The change that a commit made to these columns. */
   static ColumnChange of(Commit commit, StructType before) {
-    JsonObject json = JsonObject.parse(commit.info().parameters().getOrDefault(PARAMETER, "{}"));
+    JsonObject json = notesIn(commit);
     return new ColumnChange(
         before,
         requireNonNull(commit.metadata()).schema(),
@@ -87,7 +111,16 @@ public record ColumnChange(
             .map(path -> ((List<?>) path).stream().map(String::valueOf).toList())
             .toList(),
         json.stringOrNull("name"),
-        false);
+        json.flag("byHand", false),
+        zoneOf(commit));
+  }
+
+  static ZoneId zoneOf(Commit commit) {
+    return ZoneId.of(requireNonNullElse(notesIn(commit).stringOrNull("zone"), "Z"));
+  }
+
+  private static JsonObject notesIn(Commit commit) {
+    return JsonObject.parse(commit.info().parameters().getOrDefault(PARAMETER, "{}"));
   }
 
   static boolean isIn(Commit commit) {
@@ -96,7 +129,13 @@ public record ColumnChange(
 
   /** What a commit says of the change, beside its new metadata. */
   Map<String, String> parameters() {
-    String json = new JsonObject().put("paths", paths).put("name", newName).toString();
+    String json =
+        new JsonObject()
+            .put("paths", paths)
+            .put("name", newName)
+            .put("byHand", byHand)
+            .put("zone", zone.getId())
+            .toString();
     return Map.of(PARAMETER, json, "columns", describe());
   }
 
@@ -144,9 +183,7 @@ public record ColumnChange(
   public Batch apply(Batch rows) {
     List<Vector> all = rows.columns();
     Vector old = new StructVector(before, rows.size(), all.subList(0, before.size()), null);
-    StructVector converted =
-        (StructVector)
-            (newName == null ? ExactCast.convert(old, after, "") : Casts.cast(old, after));
+    StructVector converted = (StructVector) cast(old, after, "");
     Batch changed = withRescued(rows.withColumns(after, converted.fields()));
     for (int i = before.size(); i < all.size(); i++) {
       changed = changed.plus(rows.schema().field(i).name(), all.get(i));
@@ -154,10 +191,22 @@ public record ColumnChange(
     return changed;
   }
 
+  /**
+   * Values in the type that the change gives them. For a new name, the members of structs match by
+   * position.
+   *
+   * @param column for messages
+   */
+  public Vector cast(Vector values, DataType type, String column) {
+    return newName == null
+        ? new ExactCast(zone, !byHand).convert(values, type, column)
+        : Casts.cast(values, type);
+  }
+
   private Batch withRescued(Batch rows) {
     int at = after.indexOf(RESCUED_DATA);
     if (paths.isEmpty()) {
-      return RescuedValues.moveBack(rows, before);
+      return RescuedValues.moveBack(rows, before, zone);
     }
     if (at < 0 || rows.column(at).type() != Primitive.STRING) {
       return rows;

@@ -9,11 +9,13 @@ import dev.lakebeam.delta.internal.data.TableScan;
 import dev.lakebeam.delta.internal.log.Commit;
 import dev.lakebeam.delta.internal.log.Metadata;
 import dev.lakebeam.delta.internal.log.Snapshot;
+import dev.lakebeam.sdk.Place;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.LongVector;
 import dev.lakebeam.sdk.internal.batch.Origins;
 import dev.lakebeam.sdk.internal.batch.StructVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.source.Scan;
 import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.source.Slices;
@@ -22,9 +24,12 @@ import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.IOException;
 import java.io.Serializable;
+import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -39,15 +44,19 @@ public final class ColumnHistory {
     return ColumnChange.isIn(commit);
   }
 
-  /** Whether a commit after this version is one. */
-  public static boolean convertedSince(long version, Snapshot latest) throws IOException {
+  /** The time zones of those after this version; none if there was no such commit. */
+  public static Set<ZoneId> conversionsSince(long version, Snapshot latest) throws IOException {
+    Set<ZoneId> zones = new HashSet<>();
     for (long at = latest.version(); at > version && ColumnRewrite.wasConverted(latest); at--) {
       Commit commit = latest.log().commit(at);
-      if (commit == null || converts(commit)) {
-        return true;
+      if (commit == null) {
+        zones.add(SqlSettings.ofTable(latest.metadata().properties(), Place.NOWHERE).zone());
+        break;
+      } else if (converts(commit)) {
+        zones.add(ColumnChange.zoneOf(commit));
       }
     }
-    return false;
+    return zones;
   }
 
   /**
@@ -149,7 +158,8 @@ public final class ColumnHistory {
       Batch converted = rows;
       for (ColumnChange change : changes) {
         StructType grown = change.before().plus(extra);
-        StructVector fitted = (StructVector) ExactCast.convert(converted.asStruct(), grown, "");
+        StructVector fitted =
+            (StructVector) ExactCast.IN_UTC.convert(converted.asStruct(), grown, "");
         converted = change.apply(converted.withColumns(grown, fitted.fields()));
       }
       return converted;

@@ -13,6 +13,9 @@ import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.MapType;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
+import dev.lakebeam.sdk.internal.variant.VariantWriter;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -30,10 +33,14 @@ public final class RescuedValues {
   private final Tokens record = scanner.tokens();
   private final Leftovers staying = new Leftovers();
 
-  private RescuedValues() {}
+  private final ZoneId zone;
+
+  private RescuedValues(ZoneId zone) {
+    this.zone = zone;
+  }
 
   /** Moves the values that fit into the columns which are new, or have another type than before. */
-  public static Batch moveBack(Batch rows, StructType before) {
+  public static Batch moveBack(Batch rows, StructType before, ZoneId zone) {
     int at = rows.schema().indexOf(RESCUED_DATA);
     if (at < 0 || rows.column(at).type() != Primitive.STRING) {
       return rows;
@@ -50,7 +57,7 @@ public final class RescuedValues {
     VectorBuilder values = VectorBuilder.of(old.schema(), rows.size());
     VectorBuilder rest = VectorBuilder.of(Primitive.STRING, rows.size());
     StructVector unmoved = old.asStruct();
-    RescuedValues mover = new RescuedValues();
+    RescuedValues mover = new RescuedValues(zone);
     for (int row = 0; row < rows.size(); row++) {
       List<@Nullable Object> filled = mover.parse(texts, row) ? old.row(row) : null;
       if (filled != null && mover.fill(0, filled, before, old.schema(), mover.unknown())) {
@@ -73,7 +80,7 @@ public final class RescuedValues {
   /** The texts with the member at a path under another name, or without it if the name is null. */
   public static Vector renamed(BytesVector texts, List<String> path, @Nullable String name) {
     VectorBuilder edited = VectorBuilder.of(Primitive.STRING, texts.size());
-    RescuedValues editor = new RescuedValues();
+    RescuedValues editor = new RescuedValues(ZoneOffset.UTC);
     for (int row = 0; row < texts.size(); row++) {
       if (editor.parse(texts, row) && editor.rename(0, path, name)) {
         edited.append(editor.rest());
@@ -153,8 +160,17 @@ public final class RescuedValues {
   }
 
   private @Nullable Object read(int token, DataType type) {
-    Vector text = Vector.constant(Primitive.STRING, record.value(token), 1);
-    return TextValues.read((BytesVector) text, type).get(0);
+    BytesVector text = (BytesVector) Vector.constant(Primitive.STRING, record.value(token), 1);
+    if (type != Primitive.VARIANT) {
+      return TextValues.read(text, type, zone).get(0);
+    }
+    boolean string = record.kinds[token] == Tokens.STRING || record.kinds[token] == Tokens.ESCAPED;
+    if (!string) {
+      return TextValues.variants(text).get(0);
+    }
+    VectorBuilder.Bytes variant = (VectorBuilder.Bytes) VectorBuilder.of(type, 1);
+    variant.add(VariantWriter.of(Primitive.STRING, record.value(token)));
+    return variant.build().get(0);
   }
 
   /** Returns whether the object has a member at the path. */

@@ -34,6 +34,7 @@ import dev.lakebeam.transforms.internal.target.Quarantine;
 import dev.lakebeam.transforms.internal.target.Stages;
 import java.io.IOException;
 import java.io.Serializable;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -52,8 +53,6 @@ record QuarantinedRows(Source quarantine, Expression chosen, StructType schema, 
   static final StructType TEXTS =
       StructType.EMPTY.plus("raw", Primitive.STRING).plus("source", Primitive.STRING);
 
-  private static final Decoding DECODING =
-      new Decoding(Fit.DECLARED, List.of(), false, TimeFormats.ISO);
   private static final Pattern PLACE = Pattern.compile("(.*?)(\\d{1,18})", Pattern.DOTALL);
 
   /** How a row is put together from what the quarantine has of it. */
@@ -67,13 +66,18 @@ record QuarantinedRows(Source quarantine, Expression chosen, StructType schema, 
             schema, List.of(column(stored, Quarantine.RAW), column(stored, Quarantine.SOURCE))));
   }
 
-  static void asRows(Batch stored, StructType schema, RowSink sink) throws IOException {
+  static void asRows(Batch stored, StructType schema, ZoneId zone, RowSink sink)
+      throws IOException {
+    Decoding decoding = new Decoding(Fit.DECLARED, List.of(), false, TimeFormats.iso(zone));
     int[] inColumns =
         IntStream.range(0, stored.size()).filter(row -> jsonOf(stored, row) == null).toArray();
     if (inColumns.length > 0) {
       Batch rows = Quarantine.rowsIn(stored.take(inColumns));
       conform(
-          new Conformer(rows.schema(), schema, DECODING).apply(rows), stored.take(inColumns), sink);
+          new Conformer(rows.schema(), schema, decoding).apply(rows),
+          stored.take(inColumns),
+          zone,
+          sink);
     }
     if (inColumns.length < stored.size()) {
       Batch asJson =
@@ -81,7 +85,7 @@ record QuarantinedRows(Source quarantine, Expression chosen, StructType schema, 
               IntStream.range(0, stored.size())
                   .filter(row -> jsonOf(stored, row) != null)
                   .toArray());
-      RecordBatcher decoder = new RecordBatcher(schema, DECODING, asJson.size());
+      RecordBatcher decoder = new RecordBatcher(schema, decoding, asJson.size());
       JsonScanner scanner = new JsonScanner();
       for (int row = 0; row < asJson.size(); row++) {
         byte[] json = requireNonNull(jsonOf(asJson, row)).getBytes(UTF_8);
@@ -91,7 +95,7 @@ record QuarantinedRows(Source quarantine, Expression chosen, StructType schema, 
         }
         decoder.appendRescuing(scanner.tokens());
       }
-      conform(decoder.build(), asJson, sink);
+      conform(decoder.build(), asJson, zone, sink);
     }
   }
 
@@ -124,7 +128,8 @@ record QuarantinedRows(Source quarantine, Expression chosen, StructType schema, 
     return fields.put(RecordDecoder.RESCUED_DATA, null).toString();
   }
 
-  private static void conform(Decoded decoded, Batch stored, RowSink sink) throws IOException {
+  private static void conform(Decoded decoded, Batch stored, ZoneId zone, RowSink sink)
+      throws IOException {
     if (decoded.misfitCount() > 0) {
       int row =
           IntStream.range(0, stored.size())
@@ -149,7 +154,7 @@ record QuarantinedRows(Source quarantine, Expression chosen, StructType schema, 
             rows.schema().fields().stream()
                 .filter(field -> field.type() != Primitive.STRING)
                 .toList());
-    sink.accept(RescuedValues.moveBack(rows, others));
+    sink.accept(RescuedValues.moveBack(rows, others, zone));
   }
 
   /**

@@ -19,6 +19,7 @@ import dev.lakebeam.transforms.internal.source.SourceSpec;
 import dev.lakebeam.transforms.internal.target.Fitting;
 import dev.lakebeam.transforms.internal.target.Stages;
 import java.io.IOException;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -148,9 +149,10 @@ final class ReplayFlow {
     if (stage.equals(Stages.SOURCE)) {
       return QuarantinedRows::asTexts;
     }
+    ZoneId zone = opened.plan().definition().sqlSettings().zone();
     return payload != null && stage.equals(Stages.TABLE)
         ? QuarantinedRows.withPayload(payload)
-        : QuarantinedRows::asRows;
+        : (stored, schema, sink) -> QuarantinedRows.asRows(stored, schema, zone, sink);
   }
 
   private @Nullable Source reread(int input, Source texts) throws IOException {

@@ -16,6 +16,7 @@ import dev.lakebeam.transforms.internal.target.Fitting;
 import dev.lakebeam.transforms.internal.target.RespelledColumns;
 import dev.lakebeam.transforms.internal.target.UntypedColumns;
 import java.io.IOException;
+import java.time.ZoneId;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -73,6 +74,11 @@ record WithUntypedColumns(SourceSpec stored, Location table) implements SourceSp
     @Override
     public boolean retyped() {
       return stored.retyped();
+    }
+
+    @Override
+    public Set<ZoneId> retypedIn() {
+      return stored.retypedIn();
     }
 
     @Override

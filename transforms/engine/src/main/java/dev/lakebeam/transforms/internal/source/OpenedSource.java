@@ -7,7 +7,9 @@ import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.sdk.internal.work.Work;
 import java.io.IOException;
 import java.io.Serializable;
+import java.time.ZoneId;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What one refresh reads of one input. */
@@ -52,6 +54,11 @@ public interface OpenedSource extends Serializable {
   /** Whether a column's type differs from the one that the stored progress has for it. */
   default boolean retyped() {
     return false;
+  }
+
+  /** If it is {@link #retyped}, the time zones in which its earlier values have the new types. */
+  default Set<ZoneId> retypedIn() {
+    return Set.of();
   }
 
   /** The columns that have become STRING, if a CAST may not give back their earlier text. */

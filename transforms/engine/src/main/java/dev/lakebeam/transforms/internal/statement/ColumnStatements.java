@@ -22,6 +22,7 @@ import dev.lakebeam.sdk.internal.cdc.ChangeRules;
 import dev.lakebeam.sdk.internal.definition.Statement;
 import dev.lakebeam.sdk.internal.definition.TableNames;
 import dev.lakebeam.sdk.internal.expr.Expression;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.expr.bind.Binder;
 import dev.lakebeam.sdk.internal.expr.bind.Scope;
 import dev.lakebeam.sdk.internal.sql.Sql;
@@ -58,7 +59,8 @@ record ColumnStatements(Session session) {
     find(statement.table(), table.schema(), statement.column());
     apply(
         statement.table(),
-        ColumnChange.altering(table.schema(), statement.column(), statement.type()));
+        ColumnChange.altering(table.schema(), statement.column(), statement.type())
+            .in(SqlSettings.ofTable(table.metadata().properties(), Place.NOWHERE).zone()));
   }
 
   void rename(Statement.RenameColumn statement) throws IOException {

@@ -16,7 +16,6 @@ import dev.lakebeam.sdk.internal.expr.Casts;
 import dev.lakebeam.sdk.internal.expr.ColumnRef;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Literal;
-import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.expr.TypeRules;
 import dev.lakebeam.sdk.internal.expr.bind.Binder;
 import dev.lakebeam.sdk.internal.expr.bind.Scope;
@@ -28,6 +27,7 @@ import dev.lakebeam.sdk.internal.types.IntervalType;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.Serializable;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -49,7 +49,11 @@ public final class TableColumns implements Serializable {
   /** What the values give, where ALTER COLUMN TYPE has made the schema differ. */
   private final StructType computed;
 
-  private TableColumns(StructType schema, List<Expression> values, StructType computed) {
+  private final ZoneId zone;
+
+  private TableColumns(
+      StructType schema, List<Expression> values, StructType computed, ZoneId zone) {
+    this.zone = zone;
     this.schema = schema;
     this.values = values;
     this.computed = computed;
@@ -104,7 +108,8 @@ public final class TableColumns implements Serializable {
         }
       }
     }
-    return new TableColumns(withTypesSetByHand(destination, schema), values, schema);
+    return new TableColumns(
+        withTypesSetByHand(destination, schema), values, schema, table.sqlSettings().zone());
   }
 
   private static StructType withTypesSetByHand(Destination destination, StructType given) {
@@ -210,7 +215,9 @@ public final class TableColumns implements Serializable {
   public Batch apply(Batch batch) {
     Batch rows =
         batch.withColumns(computed, values.stream().map(value -> value.evaluate(batch)).toList());
-    return schema.equals(computed) ? rows : ColumnChange.retyping(computed, schema).apply(rows);
+    return schema.equals(computed)
+        ? rows
+        : ColumnChange.altering(computed, schema).in(zone).apply(rows);
   }
 
   /** A flow may give a narrower type than another flow, or an earlier refresh, did. */
@@ -228,21 +235,8 @@ public final class TableColumns implements Serializable {
         : null;
   }
 
-  /** The change, unless it would convert times as if the table's time zone were UTC. */
-  public static ColumnChange checked(ColumnChange change, SqlSettings settings) {
-    if (!settings.isUtc()
-        && Fitting.retyped(
-                change.before(), change.after(), (was, is) -> dependsOnZone(was, is) ? null : is)
-            == null) {
-      throw Problems.needsRebuild(
-          "Stored values are converted to and from TIMESTAMP only in UTC, but the table's time zone is %s, and it needs %s."
-              .formatted(settings.zoneName(), change.describe()));
-    }
-    return change;
-  }
-
-  /** Whether values change between these types by a clock, which conversions read in UTC. */
-  private static boolean dependsOnZone(DataType a, DataType b) {
+  /** Whether values change between these types by a clock, and so by a time zone. */
+  public static boolean dependsOnZone(DataType a, DataType b) {
     DataType other = a == Primitive.TIMESTAMP ? b : b == Primitive.TIMESTAMP ? a : Primitive.VOID;
     return !a.equals(b) && (TypeRules.isDateOrTime(other) || other == Primitive.STRING);
   }

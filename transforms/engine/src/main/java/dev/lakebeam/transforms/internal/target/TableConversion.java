@@ -12,8 +12,6 @@ import dev.lakebeam.delta.internal.log.TableChange;
 import dev.lakebeam.delta.internal.log.TableSchema;
 import dev.lakebeam.delta.internal.managed.ManagedTable;
 import dev.lakebeam.delta.internal.managed.Section;
-import dev.lakebeam.sdk.Place;
-import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.Field;
@@ -59,10 +57,6 @@ public final class TableConversion {
       Work<Map<String, Section>> sections)
       throws IOException {
     ColumnChange change = texts.change();
-    TableColumns.checked(
-        change,
-        SqlSettings.ofTable(
-            requireNonNull(table.snapshot()).metadata().properties(), Place.NOWHERE));
     Work<Changes> changes =
         Work.both(
             ColumnRewrite.of(requireNonNull(table.snapshot()), change),
@@ -107,7 +101,7 @@ public final class TableConversion {
                 : Fitting.union(field.type(), is.type(), (old, wanted) -> wanted);
         fields.add(new Field(field.name(), requireNonNull(type)));
       }
-      return ColumnChange.retyping(held, new StructType(fields));
+      return ColumnChange.retyping(held, new StructType(fields)).in(change.zone());
     }
     String name = change.newName();
     if (name == null) {

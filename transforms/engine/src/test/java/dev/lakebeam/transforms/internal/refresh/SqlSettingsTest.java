@@ -74,10 +74,8 @@ class SqlSettingsTest {
                 + "CREATE STREAMING TABLE raw AS SELECT at FROM STREAM read_files('@in/days', format => 'csv')")
         .write("days/1.csv", "at", "2025-01-03")
         .refresh();
-    lake.write("days/2.csv", "at", "2025-01-03 10:00:00");
-    assertThatThrownBy(lake::refresh).hasMessageContaining("at from DATE to TIMESTAMP");
+    lake.write("days/2.csv", "at", "2025-01-03 10:00:00").refresh();
 
-    lake.rebuild(false).values().forEach(outcome -> outcome.orThrow());
     assertThat(lake.select("SELECT string(at) FROM raw"))
         .containsExactlyInAnyOrder("2025-01-02 15:00:00", "2025-01-03 01:00:00");
   }

@@ -7,7 +7,9 @@ import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.transforms.internal.source.OpenedSource;
 import dev.lakebeam.transforms.internal.source.SourceContext;
+import java.time.ZoneId;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What one refresh reads of a table. */
@@ -19,12 +21,12 @@ record OpenedDeltaSource(
     List<String> lostHistory,
     List<String> notices,
     long backlog,
-    boolean retyped,
+    Set<ZoneId> retypedIn,
     @Nullable Location erasedFrom)
     implements OpenedSource {
   static OpenedDeltaSource of(@Nullable Source source, boolean hasNews, Section save) {
     return new OpenedDeltaSource(
-        source, hasNews, save, List.of(), List.of(), List.of(), 0, false, null);
+        source, hasNews, save, List.of(), List.of(), List.of(), 0, Set.of(), null);
   }
 
   /** A table that does not exist yet. */
@@ -35,20 +37,25 @@ record OpenedDeltaSource(
 
   OpenedDeltaSource losing(List<String> rows, List<String> history) {
     return new OpenedDeltaSource(
-        source, hasNews, save, rows, history, notices, backlog, retyped, erasedFrom);
+        source, hasNews, save, rows, history, notices, backlog, retypedIn, erasedFrom);
   }
 
-  /** Whether the table's types have changed since it was last read. That is news by itself. */
-  OpenedDeltaSource retyped(boolean changed) {
+  @Override
+  public boolean retyped() {
+    return !retypedIn.isEmpty();
+  }
+
+  /** With the zones of the table's conversions since it was last read. One is news by itself. */
+  OpenedDeltaSource retyped(Set<ZoneId> zones) {
     return new OpenedDeltaSource(
         source,
-        hasNews || changed,
+        hasNews || !zones.isEmpty(),
         save,
         losses,
         lostHistory,
         notices,
         backlog,
-        changed,
+        zones,
         erasedFrom);
   }
 }

@@ -17,6 +17,7 @@ import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.transforms.internal.source.OpenedSource;
 import java.io.IOException;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -38,8 +39,13 @@ record TableDifference(
     @Nullable Section stored,
     boolean hasNews,
     Section save,
-    boolean retyped)
+    Set<ZoneId> retypedIn)
     implements OpenedSource {
+  @Override
+  public boolean retyped() {
+    return !retypedIn.isEmpty();
+  }
+
   @Override
   public Source source() {
     return TableScan.of(now);

@@ -14,8 +14,10 @@ import dev.lakebeam.transforms.internal.source.OpenedSource;
 import dev.lakebeam.transforms.internal.source.SourceContext;
 import dev.lakebeam.transforms.internal.source.SourceSpec;
 import java.io.IOException;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.LongPredicate;
@@ -152,9 +154,9 @@ record TableStream(
         position = take(stored, all, part.files(), part.ofWholeTable());
       }
       position = takeCommits(position, false);
-      boolean retyped = ColumnHistory.convertedSince(stored.version(), latest);
+      Set<ZoneId> retyped = ColumnHistory.conversionsSince(stored.version(), latest);
       boolean moves =
-          retyped
+          !retyped.isEmpty()
               || passedOver
               || files > 0
               || !reader.notices().isEmpty()
@@ -231,7 +233,7 @@ record TableStream(
           List.of(),
           reader.notices(),
           backlog,
-          false,
+          Set.of(),
           readsErased ? latest.table() : null);
     }
   }

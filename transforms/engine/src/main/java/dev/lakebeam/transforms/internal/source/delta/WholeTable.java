@@ -23,6 +23,7 @@ import dev.lakebeam.transforms.internal.source.SourceSpec;
 import java.io.IOException;
 import java.time.ZoneId;
 import java.util.List;
+import java.util.Set;
 
 /** All rows of a table, at its newest version or an earlier one. */
 record WholeTable(SourceTable table, ZoneId zone) implements SourceSpec {
@@ -55,8 +56,8 @@ record WholeTable(SourceTable table, ZoneId zone) implements SourceSpec {
     TablePosition read = context.fromStart() ? null : TablePosition.of(context.stored());
     boolean same = read != null && isUnchanged(read, snapshot);
     TablePosition position = read != null && same ? read : TablePosition.at(snapshot, -1);
-    boolean retyped =
-        read != null && !same && ColumnHistory.convertedSince(read.version(), snapshot);
+    Set<ZoneId> retyped =
+        read == null || same ? Set.of() : ColumnHistory.conversionsSince(read.version(), snapshot);
     return new TableDifference(
         table.name(),
         snapshot,

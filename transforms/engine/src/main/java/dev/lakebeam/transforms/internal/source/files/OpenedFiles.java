@@ -10,8 +10,10 @@ import dev.lakebeam.sdk.internal.work.Work;
 import dev.lakebeam.transforms.internal.source.OpenedSource;
 import dev.lakebeam.transforms.internal.target.Fitting;
 import java.io.IOException;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +38,12 @@ record OpenedFiles(
   @Override
   public @Nullable Source source() {
     return files.source(notes);
+  }
+
+  @Override
+  public Set<ZoneId> retypedIn() {
+    FileReader reader = files.reader();
+    return reader != null && retyped() ? Set.of(reader.options().times().zone()) : Set.of();
   }
 
   /** A column that is new by declaration may have values among the rescued ones. */

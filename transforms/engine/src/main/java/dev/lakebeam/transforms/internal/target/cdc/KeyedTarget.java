@@ -143,7 +143,8 @@ public final class KeyedTarget implements Target, FollowsTypes {
     if (stored == null || wider == null) {
       return merge(destination, given);
     }
-    return StateConversion.widenSequence(stored, wider)
+    return StateConversion.widenSequence(
+            stored, wider, destination.definition().sqlSettings().zone())
         .then(
             state ->
                 merge(

@@ -1,7 +1,6 @@
 package dev.lakebeam.transforms.internal.target.cdc;
 
 import dev.lakebeam.delta.internal.columns.ColumnChange;
-import dev.lakebeam.delta.internal.columns.ExactCast;
 import dev.lakebeam.delta.internal.keyed.StateFiles;
 import dev.lakebeam.delta.internal.managed.ManagedTable;
 import dev.lakebeam.delta.internal.managed.Section;
@@ -12,12 +11,12 @@ import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.cdc.ChangeRules;
 import dev.lakebeam.sdk.internal.cdc.ChangeSpec;
 import dev.lakebeam.sdk.internal.definition.ColumnChoice;
-import dev.lakebeam.sdk.internal.expr.Casts;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.Work;
 import java.io.IOException;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -82,14 +81,25 @@ public final class StateConversion {
     return state == null ? List.of() : state.spec().keys();
   }
 
+  /** The type of a sequence that only the state holds; null if the table has no such sequence. */
+  public static @Nullable DataType unstoredSequence(ManagedTable managed) throws IOException {
+    StoredTable table = StoredTable.of(managed);
+    return table == null
+            || table.state().spec().mode() == ChangeRules.Mode.SCD_2
+            || !table.state().sequenceColumns().isEmpty()
+        ? null
+        : table.marks().type();
+  }
+
   /** The state with a wider type for a sequence that no column holds. */
-  static Work<KeyedState> widenSequence(StoredTable table, DataType type) throws IOException {
+  static Work<KeyedState> widenSequence(StoredTable table, DataType type, ZoneId zone)
+      throws IOException {
     StructType columns = table.snapshot().schema();
     return convert(
         table,
         table.state(),
         table.state().rules(columns, type),
-        ColumnChange.retyping(columns, columns));
+        ColumnChange.retyping(columns, columns).in(zone));
   }
 
   private static Work<KeyedState> convert(
@@ -146,9 +156,8 @@ public final class StateConversion {
         .orElse(-1);
   }
 
-  /** A cast matches the members of structs by position, as a new name needs. */
   private static Vector cast(Vector values, DataType type, ColumnChange change) {
-    return change.newName() == null ? ExactCast.convert(values, type) : Casts.cast(values, type);
+    return change.cast(values, type, "a column");
   }
 
   private static DataType sequenceType(StoredTable table, KeyedState state, ColumnChange change) {

@@ -167,7 +167,7 @@ record Staged(
   /** Converts events as a table's rows are converted, so that it does not matter when they came. */
   static Batch fit(Batch events, StructType schema) {
     return events.withColumns(
-        schema, ((StructVector) ExactCast.convert(events.asStruct(), schema, "")).fields());
+        schema, ((StructVector) ExactCast.IN_UTC.convert(events.asStruct(), schema, "")).fields());
   }
 
   private static List<?> absent(List<?> names, List<String> columns) {

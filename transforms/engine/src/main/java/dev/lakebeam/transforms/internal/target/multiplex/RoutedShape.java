@@ -94,9 +94,8 @@ record RoutedShape(
     }
     return fields.equals(present.fields())
         ? null
-        : TableColumns.checked(
-            ColumnChange.retyping(present, new StructType(fields)),
-            destination.definition().sqlSettings());
+        : ColumnChange.retyping(present, new StructType(fields))
+            .in(destination.definition().sqlSettings().zone());
   }
 
   /** The table that files with these payload columns are written for. */
