@@ -47,11 +47,16 @@ public final class Undone {
 
   /** Whether the rows of the table at {@code head} do not come from those of a version. */
   public static boolean covers(long version, DeltaLog log, long head) throws IOException {
+    return lastKept(version, log, head) < version;
+  }
+
+  /** The last version, up to this one, that the rows of the table at {@code head} come from. */
+  public static long lastKept(long version, DeltaLog log, long head) throws IOException {
     long at = head;
     while (at > version) {
       at = previous(log, at);
     }
-    return at < version;
+    return at;
   }
 
   /** The version that one was made from: the one before it, unless it put back another. */

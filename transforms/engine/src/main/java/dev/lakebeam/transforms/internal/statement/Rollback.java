@@ -16,6 +16,7 @@ import dev.lakebeam.transforms.internal.refresh.Erasure;
 import dev.lakebeam.transforms.internal.refresh.FlowState;
 import dev.lakebeam.transforms.internal.refresh.KeptTable;
 import dev.lakebeam.transforms.internal.refresh.Provenance;
+import dev.lakebeam.transforms.internal.refresh.TableInput;
 import dev.lakebeam.transforms.internal.target.Lake;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -227,7 +228,22 @@ record Rollback(
     if (sections.isEmpty() && own != null && own.to() != null) {
       // These are the rows that it had before it was adopted.
       all.remove(Provenance.SECTION);
+    } else if (sections.isEmpty()) {
+      all.putAll(starts(current));
     }
     return all;
+  }
+
+  /** The progress with which an emptied table's streams start where they first did. */
+  private static Map<String, Section> starts(Map<String, Section> current) {
+    Map<String, Section> starts = new TreeMap<>();
+    current.forEach(
+        (key, section) ->
+            TableInput.in(Map.of(key, section)).stream()
+                .filter(input -> input.isStream() && !input.flow().isEmpty())
+                .map(TableInput::position)
+                .filter(position -> position.start() >= 0)
+                .forEach(position -> starts.put(key, position.unread().toProgress())));
+    return starts;
   }
 }

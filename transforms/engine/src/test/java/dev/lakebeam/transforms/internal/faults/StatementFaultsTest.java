@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lakebeam.delta.internal.log.ConflictException;
 import dev.lakebeam.delta.internal.log.Metadata;
 import dev.lakebeam.sdk.internal.definition.Owner;
+import dev.lakebeam.sdk.internal.json.JsonObject;
 import dev.lakebeam.sdk.internal.storage.FaultyStorage;
 import dev.lakebeam.sdk.internal.storage.FaultyStorage.Fault;
 import dev.lakebeam.transforms.internal.refresh.RefreshRequest;
@@ -19,6 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * The statements that change several tables, with a fault or a rival refresh at each single write
@@ -45,6 +47,15 @@ class StatementFaultsTest {
           .replace(
               "@rule",
               "CONSTRAINT good EXPECT (v IS DISTINCT FROM 'zbad') ON VIOLATION QUARANTINE");
+
+  private static final String MIRROR =
+      """
+      CREATE STREAMING TABLE raw AS SELECT 'src' AS topic, 0 AS `partition`, `offset`, CAST(key AS BINARY) AS key, CAST(value AS BINARY) AS value,
+        CAST(NULL AS ARRAY<STRUCT<key: STRING, value: BINARY>>) AS headers, timestamp_seconds(`offset`) AS `timestamp`
+      FROM STREAM read_files('@in', format => 'json', schema => '`offset` BIGINT, key STRING, value STRING');
+      CREATE STREAMING TABLES `db_{table}` TBLPROPERTIES ('lakebeam.debezium' = 'true')
+      FLOW MULTIPLEX PAYLOAD value SELECT * FROM STREAM raw
+      """;
 
   @TempDir Path folder;
   private final FaultyStorage storage = new FaultyStorage();
@@ -128,6 +139,54 @@ class StatementFaultsTest {
 
       assertThat(lake.select("SELECT v FROM t WHERE k = 1")).as("write %d", write).isEqualTo(left);
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "RESTORE TABLE raw TO VERSION AS OF 0 CASCADE",
+        "ERASE FROM db_users WHERE id = 1"
+      })
+  void aCrashLeavesAMirrorWithAllOrNothing(String statement) throws IOException {
+    TestLake whole = mirrored();
+    whole.execute(statement);
+    List<List<String>> allowed = List.of(mirrorAfterMore(whole), mirrorAfterMore(mirrored()));
+    assertThat(allowed).doesNotHaveDuplicates();
+    boolean reached = true;
+    for (int write = 0; reached; write++) {
+      Fault fault = Fault.values()[write % Fault.values().length];
+      TestLake lake = mirrored();
+      reached = storage.run(fault, write, () -> lake.execute(statement));
+      assertThat(mirrorAfterMore(lake)).as("%s at write %d", fault, write).isIn(allowed);
+    }
+  }
+
+  /** A mirror of two users, the second of whom came in a file that is gone. */
+  private TestLake mirrored() throws IOException {
+    TestLake lake = Scenario.after(MIRROR, 0, folder, storage);
+    lake.write("0.json", change(0, "c", 1, "ann")).refresh();
+    lake.write("1.json", change(1, "c", 2, "bad")).refresh();
+    Files.delete(lake.input("1.json"));
+    return lake;
+  }
+
+  private static List<String> mirrorAfterMore(TestLake lake) throws IOException {
+    lake.write("2.json", change(2, "u", 1, "anne"), change(3, "c", 3, "cy")).execute("SHOW TABLES");
+    lake.refresh();
+    return lake.rows("db_users");
+  }
+
+  private static String change(int offset, String op, int id, String name) {
+    String source = "'name':'src','db':'shop','schema':'public','table':'users','txId':1";
+    return new JsonObject()
+        .put("offset", offset)
+        .put("key", "{\"id\":" + id + "}")
+        .put(
+            "value",
+            "{'after':{'id':%d,'name':'%s'},'op':'%s','source':{%s,'lsn':%d},'ts_ms':%5$d}"
+                .formatted(id, name, op, source, 1000 * (offset + 1))
+                .replace('\'', '"'))
+        .toString();
   }
 
   private static boolean tries(TestLake lake, String statement) throws IOException {

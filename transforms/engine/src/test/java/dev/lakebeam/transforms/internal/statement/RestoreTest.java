@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakebeam.sdk.DataException;
+import dev.lakebeam.sdk.TableOutcome;
 import dev.lakebeam.transforms.internal.refresh.RefreshRequest;
 import dev.lakebeam.transforms.internal.refresh.TestLake;
 import java.io.IOException;
@@ -14,6 +15,8 @@ import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RestoreTest {
   private static final String CHAIN =
@@ -191,5 +194,25 @@ class RestoreTest {
         "ALTER TABLE bronze RENAME COLUMN person TO id; RESTORE TABLE bronze TO VERSION AS OF 0");
     assertThat(lake.rows("plain")).containsExactly("1");
     assertThat(lake.rows("bronze")).containsExactly("1|10|1");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"'latest'", "2"})
+  void anEmptiedStreamGetsAllThatComesAfterTheRestore(String start) throws IOException {
+    lake.execute("CREATE TABLE b AS SELECT 1 AS id; INSERT INTO b VALUES (2)");
+    lake.declare(
+            "CREATE STREAMING TABLE t AS SELECT * FROM STREAM b WITH (startingVersion = %s)"
+                .formatted(start))
+        .refresh();
+    lake.execute("INSERT INTO b VALUES (3)");
+    lake.refresh();
+
+    lake.execute("RESTORE TABLE b TO VERSION AS OF 0 CASCADE; INSERT INTO b VALUES (4)");
+    lake.refresh();
+    lake.execute("INSERT INTO b VALUES (5)");
+    lake.refresh();
+    assertThat(lake.rows("t")).containsExactly("4", "5");
+    lake.rebuild(false).values().forEach(TableOutcome::orThrow);
+    assertThat(lake.rows("t")).containsExactly("4", "5");
   }
 }

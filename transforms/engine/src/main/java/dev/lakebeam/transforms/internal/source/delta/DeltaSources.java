@@ -37,8 +37,9 @@ public final class DeltaSources {
           "a stream of %s cannot be read AS OF a version or a time; use WITH (startingVersion = n), or leave out STREAM"
               .formatted(reference.name()));
     } else if (reference.stream()) {
-      return new TableStream(
-          source, changes(options), start, options.maxFiles(), options.maxBytes());
+      TableStream stream =
+          new TableStream(source, changes(options), start, options.maxFiles(), options.maxBytes());
+      return start == null ? stream : new RestartableStream(stream, start);
     } else if (start == null) {
       throw options.mistake(
           TableOptions.READ_CHANGE_FEED, "needs STREAM, startingVersion or startingTimestamp");

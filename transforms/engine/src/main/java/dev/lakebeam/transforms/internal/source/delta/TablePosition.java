@@ -42,6 +42,11 @@ public record TablePosition(
     return new TablePosition(tableId, last, start, withFeed, updated, null);
   }
 
+  /** For a stream whose table was emptied: nothing is read, but where it started is still known. */
+  public TablePosition unread() {
+    return new TablePosition("", -1, start, false, false, null);
+  }
+
   TablePosition withUpdated(boolean value) {
     return new TablePosition(tableId, version, start, hadFeed, value, part);
   }
