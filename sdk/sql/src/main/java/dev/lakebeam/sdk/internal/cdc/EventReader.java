@@ -16,6 +16,7 @@ import dev.lakebeam.sdk.internal.expr.Casts;
 import dev.lakebeam.sdk.internal.expr.Expression;
 import dev.lakebeam.sdk.internal.expr.Expressions;
 import dev.lakebeam.sdk.internal.expr.Literal;
+import dev.lakebeam.sdk.internal.expr.SqlSettings;
 import dev.lakebeam.sdk.internal.expr.bind.Binder;
 import dev.lakebeam.sdk.internal.expr.bind.Environment;
 import dev.lakebeam.sdk.internal.expr.bind.Scope;
@@ -43,6 +44,7 @@ public final class EventReader implements Serializable {
   private final int[] keys;
   private final int[] chosen;
   private final Expression sequence;
+  private final SqlSettings settings;
   private final @Nullable Expression deleteWhen;
   private final @Nullable Expression truncateWhen;
 
@@ -66,6 +68,7 @@ public final class EventReader implements Serializable {
         input,
         mode.columns(),
         binder.bind(requireNonNull(mode.sequence())),
+        environment.settings(),
         deleteWhen == null ? null : binder.condition(deleteWhen),
         truncateWhen == null ? null : binder.condition(truncateWhen),
         place);
@@ -74,7 +77,15 @@ public final class EventReader implements Serializable {
   /** Binds a snapshot, whose rows are all upserts at its version. */
   public static EventReader bindSnapshot(
       FlowMode mode, StructType input, Literal version, Place place) {
-    return new EventReader(ChangeSpec.of(mode), input, mode.columns(), version, null, null, place);
+    return new EventReader(
+        ChangeSpec.of(mode),
+        input,
+        mode.columns(),
+        version,
+        SqlSettings.DEFAULT,
+        null,
+        null,
+        place);
   }
 
   private EventReader(
@@ -82,12 +93,14 @@ public final class EventReader implements Serializable {
       StructType input,
       ColumnChoice columns,
       Expression sequence,
+      SqlSettings settings,
       @Nullable Expression deleteWhen,
       @Nullable Expression truncateWhen,
       Place place) {
     this.spec = spec;
     this.input = input;
     this.sequence = sequence;
+    this.settings = settings;
     this.deleteWhen = deleteWhen;
     this.truncateWhen = truncateWhen;
     keys = spec.keys().stream().mapToInt(input::indexOf).toArray();
@@ -278,7 +291,8 @@ public final class EventReader implements Serializable {
         positions[row] = origins.positions().values()[row];
       }
     }
-    Vector sequences = Casts.cast(sequence.evaluate(batch), rules.sequenceType());
+    Vector sequences =
+        Casts.cast(sequence, rules.sequenceType(), settings, Place.NOWHERE).evaluate(batch);
     return Events.of(rows, sequences, kinds, parts, positions);
   }
 }

@@ -70,6 +70,17 @@ class ConversionsTest {
     assertAsAfterAFullRefresh("t", "latest", "history", "r_1", "r_2", "utc", "next");
   }
 
+  @Test
+  void aDateMeetsAnotherFlowsTimesAtMidnightInTheZone() throws IOException {
+    String flow =
+        "CREATE FLOW %1$s AS AUTO CDC INTO k FROM STREAM read_files('@in/%1$s.csv', format => 'csv') KEYS (id) SEQUENCE BY at COLUMNS id, v;";
+    lake.declare(
+        NEW_YORK + "CREATE STREAMING TABLE k;" + flow.formatted("times") + flow.formatted("days"));
+    lake.write("times.csv", "id,at,v", "1,2026-01-30 22:00,old");
+    lake.write("days.csv", "id,at,v", "1,2026-01-31,new").refresh();
+    assertThat(lake.select("SELECT v FROM k")).containsExactly("new");
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"", ", timeZone => 'Asia/Tokyo'"})
   void hintsConvertTimesAndRescuedValuesInThatZone(String option) throws IOException {

@@ -1,5 +1,6 @@
 package dev.lakebeam.transforms.internal.source.files;
 
+import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.transforms.internal.source.files.FileMemory.Entry;
 import java.io.IOException;
@@ -170,7 +171,9 @@ final class MovedFiles {
           noteMove(old, new Entry(file, old.read(), Checksum.of(parts, file.size())));
           return moved.add(file);
         } else if (match == Checksum.Match.START) {
-          return alike.add(file);
+          throw new DataException(
+              "%s holds the records of %s, which were read, and more. A gzipped file cannot be read from the middle. Unpack it, and only its new records are read."
+                  .formatted(location, old.file().path()));
         }
       }
     }

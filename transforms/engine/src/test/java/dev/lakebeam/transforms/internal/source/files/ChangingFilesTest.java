@@ -253,9 +253,10 @@ class ChangingFilesTest {
     input.write("b.1.csv.gz", gzipped("id\n2\n")).write("b.csv", "id\n4\n");
     assertThat(input.stream("").rows).containsExactly("{'id':4}");
     Files.delete(input.folder.resolve("c.csv"));
-    TestInput.Read longer = input.write("c.csv.gz", gzipped("id\n3\n5\n")).stream("");
-    assertThat(longer.rows).hasSize(2);
-    assertThat(longer.opened.notices()).singleElement().asString().contains("Read as new");
+    input.write("c.1.csv.gz", gzipped("id\n3\n5\n"));
+    assertThatThrownBy(() -> input.stream("")).hasMessageContaining("Unpack it");
+    Files.delete(input.folder.resolve("c.1.csv.gz"));
+    assertThat(input.write("c.1.csv", "id\n3\n5\n").stream("").rows).containsExactly("{'id':5}");
   }
 
   private static byte[] gzipped(String text) throws IOException {
