@@ -3,35 +3,21 @@ package dev.lakebeam.sdk.internal.expr.function;
 import static dev.lakebeam.sdk.internal.types.Primitive.DOUBLE;
 
 import dev.lakebeam.sdk.internal.batch.DoubleVector;
-import dev.lakebeam.sdk.internal.batch.StructVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.expr.Aggregate;
-import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.StructType;
-import java.util.Arrays;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** Skewness and kurtosis, from the count, the mean and the sums of powers of the deviations. */
-final class HigherMoments extends GroupArrays {
-  private static final StructType STATE =
-      new StructType(
-          Stream.of("n", "mean", "m2", "m3", "m4").map(name -> new Field(name, DOUBLE)).toList());
-
-  private final boolean kurtosis;
-  private final double[][] columns = new double[STATE.size()][0];
+final class HigherMoments extends DoubleStates {
+  private static final StructType STATE = stateOf("n", "mean", "m2", "m3", "m4");
 
   private HigherMoments(boolean kurtosis) {
-    this.kurtosis = kurtosis;
+    super(STATE, r -> r.real(2) == 0 ? null : result(r, kurtosis));
   }
 
   static Aggregate bind(CallSite call, boolean kurtosis) {
     return call.aggregate(DOUBLE, STATE, () -> new HigherMoments(kurtosis));
-  }
-
-  @Override
-  void resize(int slots) {
-    Arrays.setAll(columns, i -> Arrays.copyOf(columns[i], slots));
   }
 
   @Override
@@ -44,11 +30,7 @@ final class HigherMoments extends GroupArrays {
 
   @Override
   void addState(Vector state, int[] groups) {
-    double[][] other =
-        ((StructVector) state)
-            .fields().stream()
-                .map(field -> ((DoubleVector) field).values())
-                .toArray(double[][]::new);
+    double[][] other = columnsOf(state);
     for (int i = 0; i < state.size(); i++) {
       combine(groups[i], other[0][i], other[1][i], other[2][i], other[3][i], other[4][i]);
     }
@@ -76,27 +58,9 @@ final class HigherMoments extends GroupArrays {
             + 4 * step * (a * m3 - b * own3);
   }
 
-  @Override
-  Vector read(int from, int to, boolean finished) {
-    List<Vector> fields =
-        Stream.of(columns)
-            .<Vector>map(
-                column ->
-                    new DoubleVector(DOUBLE, to - from, Arrays.copyOfRange(column, from, to), null))
-            .toList();
-    return finished
-        ? Cursor.map(fields, to - from, DOUBLE, true, r -> r.real(2) == 0 ? null : result(r))
-        : new StructVector(STATE, to - from, fields, null);
-  }
-
-  private double result(Cursor r) {
+  private static double result(Cursor r, boolean kurtosis) {
     return kurtosis
         ? r.real(0) * r.real(4) / (r.real(2) * r.real(2)) - 3
         : Math.sqrt(r.real(0)) * r.real(3) / Math.pow(r.real(2), 1.5);
-  }
-
-  @Override
-  public long bytes() {
-    return 8L * columns.length * columns[0].length;
   }
 }

@@ -3,40 +3,29 @@ package dev.lakebeam.sdk.internal.expr.function;
 import static dev.lakebeam.sdk.internal.types.Primitive.DOUBLE;
 
 import dev.lakebeam.sdk.internal.batch.DoubleVector;
-import dev.lakebeam.sdk.internal.batch.StructVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.expr.Aggregate;
 import dev.lakebeam.sdk.internal.expr.Vectors;
-import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.Serializable;
-import java.util.Arrays;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Variances and covariances, from running means and sums of deviations. The means are kept as
  * distances from the first point, so that values far from zero lose no digits.
  */
-final class Moments extends GroupArrays {
+final class Moments extends DoubleStates {
   /** A result, from the count and the sums of products of deviations. Null where there is none. */
   @FunctionalInterface
   interface Formula extends Serializable {
     @Nullable Double apply(double n, double xx, double yy, double xy);
   }
 
-  private static final StructType STATE =
-      new StructType(
-          Stream.of("n", "x", "y", "xx", "yy", "xy", "x0", "y0")
-              .map(name -> new Field(name, DOUBLE))
-              .toList());
-
-  private final RowFunction formula;
-  private final double[][] columns = new double[STATE.size()][0];
+  private static final StructType STATE = stateOf("n", "x", "y", "xx", "yy", "xy", "x0", "y0");
 
   private Moments(RowFunction formula) {
-    this.formula = formula;
+    super(STATE, formula);
   }
 
   /** With one argument, it is both x and y. */
@@ -66,11 +55,6 @@ final class Moments extends GroupArrays {
   }
 
   @Override
-  void resize(int slots) {
-    Arrays.setAll(columns, i -> Arrays.copyOf(columns[i], slots));
-  }
-
-  @Override
   void add(List<Vector> arguments, int[] groups, int size) {
     boolean[] nulls = Vectors.anyNull(arguments);
     double[] x = ((DoubleVector) arguments.get(0)).values();
@@ -84,11 +68,7 @@ final class Moments extends GroupArrays {
 
   @Override
   void addState(Vector state, int[] groups) {
-    double[][] other =
-        ((StructVector) state)
-            .fields().stream()
-                .map(field -> ((DoubleVector) field).values())
-                .toArray(double[][]::new);
+    double[][] other = columnsOf(state);
     for (int i = 0; i < state.size(); i++) {
       if (other[0][i] > 0) {
         combine(groups[i], other[0][i], other[6][i], other[7][i], other[1][i], other[2][i]);
@@ -115,23 +95,5 @@ final class Moments extends GroupArrays {
     columns[3][group] += before * share * dx * dx;
     columns[4][group] += before * share * dy * dy;
     columns[5][group] += before * share * dx * dy;
-  }
-
-  @Override
-  Vector read(int from, int to, boolean finished) {
-    List<Vector> fields =
-        Stream.of(columns)
-            .<Vector>map(
-                column ->
-                    new DoubleVector(DOUBLE, to - from, Arrays.copyOfRange(column, from, to), null))
-            .toList();
-    return finished
-        ? Cursor.map(fields, to - from, DOUBLE, true, formula)
-        : new StructVector(STATE, to - from, fields, null);
-  }
-
-  @Override
-  public long bytes() {
-    return 8L * columns.length * columns[0].length;
   }
 }
