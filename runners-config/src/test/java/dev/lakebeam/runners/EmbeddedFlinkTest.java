@@ -252,7 +252,11 @@ class EmbeddedFlinkTest {
     }
 
     @ProcessElement
-    public void process() throws IOException {
+    public void process() throws IOException, InterruptedException {
+      // A restored commit may come before the reader, which would take this crash for a past one.
+      while (!Files.exists(Path.of(marker)) && !GatedSequence.isAwaited(marker)) {
+        Thread.sleep(5);
+      }
       if (Path.of(marker).toFile().createNewFile()) {
         throw new IOException("a crash for the test");
       }

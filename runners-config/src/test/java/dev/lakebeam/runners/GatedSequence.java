@@ -1,5 +1,6 @@
 package dev.lakebeam.runners;
 
+import java.io.IOException;
 import java.io.Serializable;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,6 +22,8 @@ final class GatedSequence extends UnboundedSource<Long, GatedSequence.Position> 
     public void finalizeCheckpoint() {}
   }
 
+  private static final String AWAITED = ".awaited";
+
   private final long gate;
   private final long end;
   private final List<String> awaitedFiles;
@@ -35,6 +38,11 @@ final class GatedSequence extends UnboundedSource<Long, GatedSequence.Position> 
     this.gate = gate;
     this.end = end;
     this.awaitedFiles = awaitedFiles;
+  }
+
+  /** Whether a reader has looked for the file, and is still open. */
+  static boolean isAwaited(String file) {
+    return Files.exists(Path.of(file + AWAITED));
   }
 
   private boolean isOpen() {
@@ -57,8 +65,12 @@ final class GatedSequence extends UnboundedSource<Long, GatedSequence.Position> 
   }
 
   @Override
-  public UnboundedReader<Long> createReader(PipelineOptions options, Position restored) {
+  public UnboundedReader<Long> createReader(PipelineOptions options, Position restored)
+      throws IOException {
     boolean openAtFirst = isOpen();
+    for (String file : untilRestored ? awaitedFiles : List.<String>of()) {
+      Files.writeString(Path.of(file + AWAITED), "");
+    }
     return new UnboundedReader<>() {
       private long next = restored == null ? 0 : restored.next();
 
@@ -100,7 +112,11 @@ final class GatedSequence extends UnboundedSource<Long, GatedSequence.Position> 
       }
 
       @Override
-      public void close() {}
+      public void close() throws IOException {
+        for (String file : awaitedFiles) {
+          Files.deleteIfExists(Path.of(file + AWAITED));
+        }
+      }
     };
   }
 }
