@@ -1,5 +1,8 @@
 package dev.lakebeam.transforms.internal.refresh;
 
+import dev.lakebeam.transforms.internal.target.debezium.DebeziumTarget;
+import java.util.stream.Collectors;
+import java.util.Set;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakebeam.delta.internal.log.TableChange;
@@ -115,7 +118,8 @@ final class Processing {
                 feed.flow(),
                 opened.sifted(result.flow, feed.rows()),
                 feed.version(),
-                new WithoutErased.InMirrors(opened.erasures())));
+                new WithoutErased.InMirrors(opened.erasures()),
+ DebeziumTarget.takes(plan.definition()) ? uncompacted(flows) : Set.of()));
       } else {
         failures.put(result.flow, requireNonNull(result.problem));
       }
@@ -149,6 +153,13 @@ final class Processing {
                   all,
                   false);
             });
+  }
+
+  private static Set<String> uncompacted(List<OpenedFlow> flows) {
+    return flows.stream()
+        .flatMap(OpenedFlow::sources)
+        .flatMap(source -> source.uncompacted().stream())
+        .collect(Collectors.toSet());
   }
 
   private static Written withUntypedColumns(

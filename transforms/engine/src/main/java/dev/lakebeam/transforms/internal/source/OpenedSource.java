@@ -83,6 +83,11 @@ public interface OpenedSource extends Serializable {
     return List.of();
   }
 
+  /** Asks which of the Kafka topics that it reads are surely not compacted. */
+  default Set<String> uncompacted() {
+    return Set.of();
+  }
+
   /** Sentences for the run's summary, such as that a file changed after it was read. */
   default List<String> notices() {
     return List.of();

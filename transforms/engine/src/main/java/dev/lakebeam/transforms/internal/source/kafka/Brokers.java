@@ -134,8 +134,8 @@ record Brokers(Cluster cluster) {
     }
   }
 
-  /** Those of the topics that are compacted, as far as the cluster lets this client know. */
-  List<String> compacted(Set<String> topics) {
+  /** Those of the topics that are compacted, or that are not, as far as the cluster lets this client know. */
+  List<String> whoseCompactionIs(boolean on, Set<String> topics) {
     List<ConfigResource> asked =
         topics.stream().map(name -> new ConfigResource(ConfigResource.Type.TOPIC, name)).toList();
     try {
@@ -143,7 +143,7 @@ record Brokers(Cluster cluster) {
           .withAdmin(admin -> await(admin.describeConfigs(asked).all()))
           .entrySet()
           .stream()
-          .filter(topic -> isCompacted(topic.getValue().get(TopicConfig.CLEANUP_POLICY_CONFIG)))
+          .filter(topic -> compactionIs(on, topic.getValue().get(TopicConfig.CLEANUP_POLICY_CONFIG)))
           .map(topic -> topic.getKey().name())
           .sorted()
           .toList();
@@ -153,9 +153,9 @@ record Brokers(Cluster cluster) {
     }
   }
 
-  private static boolean isCompacted(@Nullable ConfigEntry policy) {
+  private static boolean compactionIs(boolean on, @Nullable ConfigEntry policy) {
     return policy != null
-        && String.valueOf(policy.value()).contains(TopicConfig.CLEANUP_POLICY_COMPACT);
+        && String.valueOf(policy.value()).contains(TopicConfig.CLEANUP_POLICY_COMPACT) == on;
   }
 
   private static Map<TopicPartition, ListOffsetsResultInfo> offsets(

@@ -68,8 +68,16 @@ public final class KafkaSources {
       List<String> losses,
       List<String> lostHistory,
       List<String> notices,
-      long backlog)
-      implements OpenedSource {}
+      long backlog,
+      KafkaSource records)
+      implements OpenedSource {
+    @Override
+    public Set<String> uncompacted() {
+      Set<String> topics = new HashSet<>();
+      records.ranges().forEach(range -> topics.add(range.partition().topic()));
+      return Set.copyOf(new Brokers(records.cluster()).whoseCompactionIs(false, topics));
+    }
+  }
 
   private static final class Planner {
     private final KafkaOptions options;
@@ -247,14 +255,14 @@ public final class KafkaSources {
           lost,
           lostHistory(),
           notices,
-          available - taken.stream().mapToLong(OffsetRange::size).sum());
+          available - taken.stream().mapToLong(OffsetRange::size).sum(), records);
     }
 
     private List<String> lostHistory() {
       if (!fromStart || topicsRead.isEmpty()) {
         return List.of();
       }
-      return brokers.compacted(topicsRead).stream()
+      return brokers.whoseCompactionIs(true, topicsRead).stream()
           .map(topic -> "the topic " + topic + " is compacted, and may have lost earlier values")
           .toList();
     }

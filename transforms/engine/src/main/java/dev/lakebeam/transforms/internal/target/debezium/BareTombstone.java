@@ -28,8 +28,6 @@ final class BareTombstone implements KeyHistory.Watcher {
   /** After all that was sent before it. */
   private final Position position;
 
-  private final long sent;
-
   /** Tells the partition of the new events that are being shown. */
   private final AtomicReference<String> shown;
 
@@ -39,8 +37,7 @@ final class BareTombstone implements KeyHistory.Watcher {
   private boolean overtaken;
 
   private BareTombstone(
-      String partition, Batch key, Position position, long sent, AtomicReference<String> shown) {
-    this.sent = sent;
+      String partition, Batch key, Position position, AtomicReference<String> shown) {
     this.partition = partition;
     this.key = key;
     this.position = position;
@@ -82,12 +79,9 @@ final class BareTombstone implements KeyHistory.Watcher {
                   for (int row = 0; row < batch.size(); row++) {
                     int[] one = {row};
                     Position position = new KeyHistory.Sighting(batch.take(one)).position();
-                    long sent =
-                        ((LongVector) batch.column(batch.schema().indexOf(ChangeBatch.SENT)))
-                            .values()[row];
                     waiting.add(
                         new BareTombstone(
-                            stretch.stretch().partition(), keys.take(one), position, sent, shown));
+                            stretch.stretch().partition(), keys.take(one), position, shown));
                   }
                   if (waiting.size() >= AT_ONCE) {
                     decision.run();
@@ -120,12 +114,6 @@ final class BareTombstone implements KeyHistory.Watcher {
     if (overtaken || lastDeletes) {
       return;
     }
-    // It has no time of its own, and follows all that was sent at the time before it.
-    source.doubt(
-        new Doubt(
-            Doubt.Kind.SOME_ROWS,
-            SharedKeys.COMPACTED,
-            new Moment(sent, Long.MAX_VALUE, position.offset())));
     // With several partitions, the row may be yet to come from one that lags.
     if (last == null && source.hasOnePartition()) {
       return;

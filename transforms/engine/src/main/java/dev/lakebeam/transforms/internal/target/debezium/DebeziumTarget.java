@@ -1,5 +1,6 @@
 package dev.lakebeam.transforms.internal.target.debezium;
 
+import dev.lakebeam.sdk.internal.source.Rejects;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakebeam.delta.internal.managed.Section;
@@ -65,7 +66,7 @@ public final class DebeziumTarget implements Target {
   private final MirrorNames names;
   private final @Nullable Registry registry;
 
-  private record Sorted(List<Stretch> stretches, Tally tally) implements Serializable {}
+  private record Sorted(List<Stretch> stretches, List<Trail.Part> trails, Tally tally) implements Serializable {}
 
   /** Refuses clauses that would need the tables' columns. */
   public DebeziumTarget(TableDefinition definition) {
@@ -163,6 +164,7 @@ public final class DebeziumTarget implements Target {
     Source records = feeds.get(0).rows();
     KeptOut erased = feeds.get(0).erased();
     Quarantine quarantine = Quarantine.plan(destination, Records.NEEDED);
+    Set<String> uncompacted = feeds.get(0).uncompacted();
     byte[] placeholder = placeholder();
     Map<String, Tombstones.Owner> owners = new SourceTables(names, destination.sections()).owners();
 
@@ -176,10 +178,10 @@ public final class DebeziumTarget implements Target {
                         destination.scratch(),
                         names,
                         new EnvelopeReader(registry, placeholder),
-                        new Tombstones(owners),
+                        new Tombstones(owners), uncompacted,
                         erased.rejects(tallySink))) {
               slice.read(tallySink.withRows(stager));
-              return new Sorted(stager.finish(), tallySink.finish());
+              return new Sorted(stager.finish(), stager.trails(), tallySink.finish());
             }
           });
     }
@@ -189,9 +191,11 @@ public final class DebeziumTarget implements Target {
   @Override
   public List<String> notices(Map<String, Section> sections) {
     return new SourceTables(names, sections)
-        .notices(
-            snapshots(definition),
-            Boolean.parseBoolean(definition.properties().getOrDefault(DEFERRED_KEYS, "true")));
+        .notices(snapshots(definition), hasDeferredKeys());
+  }
+
+  private boolean hasDeferredKeys() {
+    return Boolean.parseBoolean(definition.properties().getOrDefault(DEFERRED_KEYS, "true"));
   }
 
   private Work<Written> merge(
@@ -199,6 +203,11 @@ public final class DebeziumTarget implements Target {
       throws IOException {
     SourceTables tables = new SourceTables(names, destination.sections());
     List<Stretch> stretches = sorted.stream().flatMap(task -> task.stretches.stream()).toList();
+    // It comes first, since a truncate or a snapshot among the stretches may settle its doubts.
+    List<MissingRecords.Found> suspects =
+        tables.missing.take(
+            sorted.stream().flatMap(task -> task.trails.stream()).toList(),
+            tables.byTopic(stretches, destination));
     Map<List<String>, Mirror> mirrors = mirrors(destination, tables, stretches);
     List<String> notices = endSnapshots(tables, stretches);
     tables
@@ -214,6 +223,9 @@ public final class DebeziumTarget implements Target {
     try (TallySink tallySink = quarantine.open()) {
       for (Map.Entry<String, Mirror> mirror : changed.entrySet()) {
         merges.add(mirror.getValue().refresh(mirror.getKey(), erased, erased.rejects(tallySink)));
+      }
+      for (Rejects record : MissingRecords.standing(hasDeferredKeys() ? suspects : List.of())) {
+        erased.rejects(tallySink).reject(record);
       }
       tallies.add(tallySink.finish());
     }

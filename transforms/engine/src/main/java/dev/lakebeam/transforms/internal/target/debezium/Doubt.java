@@ -43,7 +43,12 @@ record Doubt(Kind kind, String reason, Moment moment) implements Serializable {
   }
 
   boolean isOfSharedKeys() {
-    return reason.equals(SharedKeys.DOUBT) || reason.equals(SharedKeys.COMPACTED);
+    return reason.equals(SharedKeys.DOUBT) || assumesDeferral();
+  }
+
+  /** Whether it is void for a table whose key turns out to be checked at once. */
+  boolean assumesDeferral() {
+    return reason.equals(MissingRecords.DOUBT) || reason.equals(SharedKeys.UNCHECKED);
   }
 
   /** Keeps the latest doubt for each reason. */

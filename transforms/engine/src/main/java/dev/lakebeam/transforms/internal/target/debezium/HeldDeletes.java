@@ -1,5 +1,7 @@
 package dev.lakebeam.transforms.internal.target.debezium;
 
+import java.util.HashMap;
+import java.util.Map;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.cdc.Events;
@@ -30,6 +32,9 @@ final class HeldDeletes implements KeyHistory.Watcher {
   /** Whether the table has had events of the transaction, and so no longer shows that one. */
   private boolean transactionApplied;
 
+  /** Whether the delete's blanks have turned out to be no row's values. */
+  private boolean lacksValues;
+
   /** What a row found at the key that it came to. */
   enum Occupant {
     EQUAL_ROW,
@@ -51,30 +56,56 @@ final class HeldDeletes implements KeyHistory.Watcher {
             .toList();
     arrived.held().unwatched().forEach(source::noteUnwatched);
     Staged events = arrived;
+    boolean keyOnly = false;
     for (int from = 0; from < all.size(); from += CHANGES_AT_ONCE) {
-      List<HeldDeletes> some =
-          all.subList(from, Math.min(from + CHANGES_AT_ONCE, all.size())).stream()
-              .map(HeldDeletes::new)
-              .toList();
-      KeyHistory history = new KeyHistory(events);
-      some.forEach(one -> history.watch(one.change.key(), one));
-      history.read(table);
+      List<HeldDeletes> some = new ArrayList<>();
       List<Batch> decided = new ArrayList<>();
-      for (HeldDeletes one : some) {
-        String id = one.change.transaction().id() + " " + history.digest(one.change.key());
-        if (one.change.arrives()) {
-          one.noteOccupant(id, source);
-          continue;
+      for (SharedKeys.HeldChange held :
+          all.subList(from, Math.min(from + CHANGES_AT_ONCE, all.size()))) {
+        if (!keyOnly || !held.blank()) {
+          some.add(new HeldDeletes(held));
+        } else if (!held.arrives()) {
+          decided.add(ChangeBatch.event(held.key(), held.position(), Events.DELETE, List.of()));
         }
-        Batch event = one.event(source.takeOccupant(id), events, source);
-        if (event != null) {
-          decided.add(event);
-          history.show(event, true);
-        }
+      }
+      if (!some.isEmpty()) {
+        lookUp(some, events, table, source, decided);
+        keyOnly |= !source.mayShareKeys() && some.stream().anyMatch(one -> one.lacksValues);
       }
       events = events.plus(decided, scratch);
     }
+    for (Map.Entry<String, Moment> unchecked : arrived.held().unchecked().entrySet()) {
+      if (source.awaitsDeletes(unchecked.getKey())) {
+        source.doubt(new Doubt(Doubt.Kind.SOME_ROWS, SharedKeys.UNCHECKED, unchecked.getValue()));
+      }
+    }
     return events;
+  }
+
+  private static void lookUp(
+      List<HeldDeletes> some,
+      Staged events,
+      MirrorTable table,
+      SourceTable source,
+      List<Batch> decided)
+      throws IOException {
+    KeyHistory history = new KeyHistory(events);
+    some.forEach(one -> history.watch(one.change.key(), one));
+    history.read(table);
+    Map<String, KeyHistory.@Nullable Sighting> found = new HashMap<>();
+    for (HeldDeletes one : some) {
+      String id = one.change.transaction().id() + " " + history.digest(one.change.key());
+      if (one.change.arrives()) {
+        one.noteOccupant(id, source);
+        found.put(id, one.before);
+        continue;
+      }
+      Batch event = one.event(source.takeOccupant(id), found.remove(id), events, source);
+      if (event != null) {
+        decided.add(event);
+        history.show(event, true);
+      }
+    }
   }
 
   @Override
@@ -121,25 +152,30 @@ final class HeldDeletes implements KeyHistory.Watcher {
   /**
    * The delete, if it stands. One that spares the row leaves an event that changes nothing, by
    * which it is known when it is sent again.
+   *
+   * @param found the occupant, if the row that found it came in this refresh
    */
-  private @Nullable Batch event(@Nullable Occupant occupant, Staged events, SourceTable source) {
+  private @Nullable Batch event(@Nullable Occupant occupant, KeyHistory.@Nullable Sighting found, Staged events, SourceTable source) {
     List<String> values =
         events.schema().names().stream()
             .filter(
                 name -> !change.key().schema().has(name) && !ChangeBatch.OWN_COLUMNS.contains(name))
             .toList();
-    KeyHistory.Sighting known = since;
-    if (isPast()
-        || (known != null && !known.deletes() && values.stream().noneMatch(known::decides))) {
+    if (isPast() || hasSpared(values)) {
       return null;
     }
     boolean whole = events.held().images().whole();
     boolean spares = false;
     KeyHistory.Sighting shown = before;
-    if (shown != null && !shown.deletes() && isOfTransaction(shown.position())) {
+    boolean mayLackValues = change.blank() && !whole;
+    if (shown != null && !shown.deletes() && !isOfTransaction(shown.position())) {
+      lacksValues = mayLackValues && !source.isInDoubt() && differs(shown);
+    } else if (shown != null && !shown.deletes()) {
       boolean differs = differs(shown);
-      spares =
-          (whole && differs) || occupant == Occupant.EQUAL_ROW || occupant == Occupant.OTHER_ROW;
+      boolean shared = occupant == Occupant.EQUAL_ROW || occupant == Occupant.OTHER_ROW;
+      // A delete that is of neither row shows that the occupant was only left over in the mirror.
+      boolean leftOver = shared && mayLackValues && differs && found != null && differs(found);
+      spares = (whole && differs) || (shared && !leftOver);
       boolean newcomerLeaves =
           occupant == Occupant.OTHER_ROW
               && !differs
@@ -148,15 +184,29 @@ final class HeldDeletes implements KeyHistory.Watcher {
           occupant == Occupant.UNKNOWN
               || (source.isUnwatched(change.transaction().id())
                   && (transactionApplied || isRow(beforeTransaction, source)));
-      if (newcomerLeaves || (unknown && !spares)) {
+      lacksValues = mayLackValues && differs && !spares && !unknown;
+      if (newcomerLeaves || (unknown && !spares && (!mayLackValues || source.mayShareKeys()))) {
         source.doubt(new Doubt(Doubt.Kind.SOME_ROWS, SharedKeys.DOUBT, change.moment()));
       }
+    }
+    if (lacksValues) {
+      source.noteKeyOnlyDelete();
     }
     return ChangeBatch.event(
         change.key(),
         change.position(),
         spares ? Events.UPSERT : Events.DELETE,
         spares ? values : List.of());
+  }
+
+  /** Whether the table has had this delete, and kept the row. */
+  private boolean hasSpared(List<String> values) {
+    KeyHistory.Sighting known = since;
+    // In Oracle, the insert of a row that is all key may have the delete's place, and look the same.
+    return known != null
+        && !known.deletes()
+        && values.stream().noneMatch(known::decides)
+        && (!values.isEmpty() || change.transaction().imagesHaveNulls());
   }
 
   /** Whether the table has had later changes of the key, and so this one too. */

@@ -1,5 +1,6 @@
 package dev.lakebeam.transforms.internal.target.debezium;
 
+import java.util.HashMap;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakebeam.sdk.internal.batch.Batch;
@@ -21,8 +22,8 @@ import org.jspecify.annotations.Nullable;
 final class SharedKeys {
   static final String DOUBT = "rows shared a key, and the records do not tell which one stayed";
 
-  static final String COMPACTED =
-      "records are missing, as after compaction, and a row that shared a deferred key would have gone with them";
+  static final String UNCHECKED =
+      "too many rows were inserted and deleted at once to check whether any shared a deferred key";
 
   /** The most inserts of an unfinished transaction whose keys are looked up. */
   private static final int MOST_WATCHED = 500;
@@ -41,9 +42,8 @@ final class SharedKeys {
   private @Nullable Moment overflow;
   private Images images = Images.UNKNOWN;
   private Deferral deferral = Deferral.UNSEEN;
-  private boolean gapJustNow;
-  private boolean gapInTransaction;
-  private @Nullable Moment deleteAfterGap;
+  private @Nullable Moment uncheckedPair;
+  private final Map<String, Moment> unchecked = new HashMap<>();
 
   /**
    * A row that is new to its key.
@@ -61,18 +61,20 @@ final class SharedKeys {
    * that may be taken. An arrival is among the events too.
    *
    * @param row its values, as far as the record gives them
+   * @param blank whether the delete, or the one that the arrival is held for, may have only its key
    */
   record HeldChange(
       boolean arrives,
       Batch key,
       Batch row,
+      boolean blank,
       Position position,
       Moment moment,
       LogPoint.Transaction transaction)
       implements Serializable {
     HeldChange placed(Timeline.Placement placement) {
       return new HeldChange(
-          arrives, key, row, placement.of(position, moment.sent()), moment, transaction);
+          arrives, key, row, blank, placement.of(position, moment.sent()), moment, transaction);
     }
   }
 
@@ -116,31 +118,29 @@ final class SharedKeys {
    * What is left to decide.
    *
    * @param unwatched unfinished transactions with too many inserts to hold
+   * @param unchecked transactions that began earlier and have too many deletes to hold
    */
-  record Held(List<HeldChange> changes, Images images, List<String> unwatched)
+  record Held(List<HeldChange> changes, Images images, List<String> unwatched, Map<String, Moment> unchecked)
       implements Serializable {
-    static final Held NONE = new Held(List.of(), Images.UNKNOWN, List.of());
+    static final Held NONE = new Held(List.of(), Images.UNKNOWN, List.of(), Map.of());
 
     static Held concat(List<Held> all) {
+      Map<String, Moment> unchecked = new HashMap<>();
+      all.forEach(one -> unchecked.putAll(one.unchecked));
       return new Held(
           all.stream().flatMap(one -> one.changes.stream()).toList(),
           all.stream().map(Held::images).reduce(Images.UNKNOWN, Images::plus),
-          all.stream().flatMap(one -> one.unwatched.stream()).toList());
+          all.stream().flatMap(one -> one.unwatched.stream()).toList(), unchecked);
     }
 
     Held placed(Timeline.Placement placement) {
       return new Held(
-          changes.stream().map(change -> change.placed(placement)).toList(), images, unwatched);
+          changes.stream().map(change -> change.placed(placement)).toList(), images, unwatched, unchecked);
     }
   }
 
   Deferral deferral() {
     return deferral;
-  }
-
-  /** Notes that offsets are missing before the next change. */
-  void gap() {
-    gapJustNow = true;
   }
 
   /**
@@ -157,10 +157,7 @@ final class SharedKeys {
       sawItsStart = transaction != null && !repeated;
       transaction = current.id();
       created.clear();
-      gapInTransaction = false;
     }
-    gapInTransaction |= gapJustNow;
-    gapJustNow = false;
     if (change.form() == Change.Form.CREATE) {
       created.put(keyOf(change), new Created(change, position, change.values(), false));
       if (created.size() > MOST_CREATED
@@ -179,6 +176,8 @@ final class SharedKeys {
 
   private boolean stands(Change delete, Position position, LogPoint.Transaction current) {
     images = images.whole ? images : images.plus(Images.of(delete));
+    boolean blank = !hasValues(delete);
+    deferral = images.whole && !blank ? Deferral.POSSIBLE : deferral;
     Created newcomer = created.remove(keyOf(delete));
     sawSharing |= newcomer != null && newcomer.movedIn();
     if (newcomer != null && images.whole && differ(delete.values(), newcomer.row, current)) {
@@ -186,21 +185,26 @@ final class SharedKeys {
           keyOf(delete), new Created(newcomer.create, newcomer.position, newcomer.row, true));
       return false;
     }
-    // PostgreSQL sends whole rows for each table whose key is deferred.
-    boolean mayShare = images.whole || delete.form() == Change.Form.MOVE_OUT || hasValues(delete);
-    if (mayShare && gapInTransaction && newcomer == null) {
-      deleteAfterGap = delete.point().moment();
-    }
+    // PostgreSQL sends whole rows for each table whose key is deferred, but a row may be all blanks.
+    boolean mayShare =
+        images.whole || delete.form() == Change.Form.MOVE_OUT || !blank || deferral.mayShare();
     boolean unsure =
         newcomer == null
             ? !sawItsStart && mayShare
             : newcomer.movedIn() || (!newcomer.alone && mayShare);
-    if (!unsure || isFull(delete)) {
+    if (!unsure) {
+      return true;
+    } else if (isFull(delete)) {
+      if (newcomer == null) {
+        unchecked.put(current.id().toString(), delete.point().moment());
+      } else {
+        uncheckedPair = delete.point().moment();
+      }
       return true;
     } else if (newcomer != null) {
-      hold(newcomer.create, newcomer.position);
+      hold(newcomer.create, newcomer.position, blank);
     }
-    hold(delete, position);
+    hold(delete, position, blank);
     return false;
   }
 
@@ -219,12 +223,13 @@ final class SharedKeys {
     return held.size() >= MOST_HELD;
   }
 
-  private void hold(Change change, Position position) {
+  private void hold(Change change, Position position, boolean blank) {
     held.add(
         new HeldChange(
             !change.form().deletes(),
             Change.Value.row(change.key()),
             Change.Value.row(change.values()),
+ blank,
             position,
             change.point().moment(),
             requireNonNull(change.point().transaction())));
@@ -257,16 +262,15 @@ final class SharedKeys {
     boolean watches = inserts <= MOST_WATCHED && deferral.mayShare();
     for (Created row : created.values()) {
       if ((row.movedIn() || (watches && !row.alone)) && !isFull(row.create)) {
-        hold(row.create, row.position);
+        hold(row.create, row.position, false);
       }
     }
     if (sawSharing && overflow != null) {
       doubts.accept(new Doubt(Doubt.Kind.SOME_ROWS, DOUBT, overflow));
-    }
-    if (deleteAfterGap != null) {
-      doubts.accept(new Doubt(Doubt.Kind.SOME_ROWS, COMPACTED, deleteAfterGap));
+    } else if (uncheckedPair != null) {
+      doubts.accept(new Doubt(Doubt.Kind.SOME_ROWS, UNCHECKED, uncheckedPair));
     }
     boolean unwatched = inserts > MOST_WATCHED && deferral.mayShare();
-    return new Held(held, images, unwatched ? List.of(String.valueOf(transaction)) : List.of());
+    return new Held(held, images, unwatched ? List.of(String.valueOf(transaction)) : List.of(), unchecked);
   }
 }

@@ -285,6 +285,32 @@ final class SourceTable implements Serializable {
     return occupants.remove(key);
   }
 
+  /** Whether a key may still be shared within a transaction. */
+  boolean awaitsDeletes(String transaction) {
+    return unwatched.contains(transaction)
+        || occupants.keySet().stream().anyMatch(key -> key.startsWith(transaction + " "));
+  }
+
+  boolean mayShareKeys() {
+    return deferral.mayShare();
+  }
+
+  /** Notes a delete that lacks its row's values, which those of a table with a deferred key have. */
+  void noteKeyOnlyDelete() {
+    deferral = deferral == Deferral.UNTOLD ? Deferral.NEVER : deferral;
+  }
+
+  boolean isInDoubt() {
+    return !doubts.isEmpty();
+  }
+
+  /** Whether records that are missing before a moment may have taken a row with them. */
+  boolean mayLackRowSince(Moment moment) {
+    return deferral.mayShare()
+        && doubts.containsKey(MissingRecords.DOUBT)
+        && lastRead.isBefore(moment);
+  }
+
   void doubt(Doubt doubt) {
     doubt.addTo(doubts);
   }
@@ -305,7 +331,7 @@ final class SourceTable implements Serializable {
   List<Doubt> standingDoubts(boolean deferredKeys) {
     return doubts.values().stream()
         .filter(doubt -> deferredKeys || !doubt.isOfSharedKeys())
-        .filter(doubt -> deferral.mayShare() || !doubt.reason().equals(SharedKeys.COMPACTED))
+        .filter(doubt -> deferral.mayShare() || !doubt.assumesDeferral())
         .filter(doubt -> isOfWholeTable(doubt) || lastRead.isBefore(doubt.moment()))
         .filter(doubt -> doubt.kind() != Doubt.Kind.EARLIER_ROWS || hadRowsAt(doubt.moment()))
         .filter(doubt -> doubt.kind() != Doubt.Kind.WHOLE_TABLE || id != null)

@@ -1,5 +1,8 @@
 package dev.lakebeam.transforms.internal.target.debezium;
 
+import java.util.function.BiConsumer;
+import java.util.HashSet;
+import java.util.Set;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -28,6 +31,8 @@ final class SourceTables implements Serializable {
   /** The schema topic also tells of tables that are not captured, and of short-lived ones. */
   private static final int MOST_UNMIRRORED = 1000;
 
+  final MissingRecords missing;
+
   private final MirrorNames names;
   private final Map<List<String>, SourceTable> bySource = new LinkedHashMap<>();
 
@@ -41,6 +46,7 @@ final class SourceTables implements Serializable {
     if (json.number("format", FORMAT) > FORMAT) {
       throw Problems.newerFormat("The list of Debezium's tables");
     }
+    missing = new MissingRecords(json.object("missing"), section == null);
     JsonObject tables = json.object("tables");
     tables.members().keySet().forEach(name -> read(name, tables.object(name)));
     json.list("others", JsonObject.class).forEach(entry -> read("", entry));
@@ -101,6 +107,24 @@ final class SourceTables implements Serializable {
     return owners;
   }
 
+  /** The tables of each topic, with those that these stretches bring. */
+  Map<String, Set<SourceTable>> byTopic(List<Stretch> stretches, Destination destination)
+      throws IOException {
+    Map<String, Set<SourceTable>> tables = new HashMap<>();
+    BiConsumer<String, SourceTable> add =
+        (partition, table) ->
+            tables.computeIfAbsent(Records.topicOf(partition), topic -> new HashSet<>()).add(table);
+    for (SourceTable table : bySource.values()) {
+      table.asOwner().keySet().forEach(partition -> add.accept(partition, table));
+    }
+    for (Stretch stretch : stretches) {
+      if (stretch.changes() > 0) {
+        add.accept(stretch.partition(), get(stretch.source(), destination));
+      }
+    }
+    return tables;
+  }
+
   List<String> notices(Leftovers.Snapshots snapshots, boolean deferredKeys) {
     List<String> notices = new ArrayList<>();
     for (SourceTable table : bySource.values()) {
@@ -137,7 +161,8 @@ final class SourceTables implements Serializable {
         new JsonObject()
             .put("format", FORMAT)
             .put("tables", JsonObject.of(tables))
-            .put("others", others);
+            .put("others", others)
+            .put("missing", missing.toJson());
     return Map.of(SECTION, Section.of(json.toString()));
   }
 }

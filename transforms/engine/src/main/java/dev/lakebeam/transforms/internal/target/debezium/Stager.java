@@ -35,8 +35,8 @@ final class Stager implements BatchSink, Closeable {
   private final Map<String, Map<List<String>, StretchWriter>> byPartition = new HashMap<>();
   private final List<Stretch> stretches = new ArrayList<>();
   private final Map<List<String>, Boolean> named = new HashMap<>();
-  private final Map<String, Long> lastOffsets = new HashMap<>();
-  private final Set<String> startCompacted = new HashSet<>();
+  private final Map<String, Trail> trails = new HashMap<>();
+  private final Set<String> uncompacted;
   private String partition = "";
   private Map<List<String>, StretchWriter> writers = new HashMap<>();
   private int moveCount;
@@ -46,8 +46,10 @@ final class Stager implements BatchSink, Closeable {
       MirrorNames names,
       EnvelopeReader reader,
       Tombstones tombstones,
+      Set<String> uncompacted,
       RowSink quarantine) {
     this.tombstones = tombstones;
+    this.uncompacted = uncompacted;
     this.scratch = scratch;
     this.names = names;
     this.reader = reader;
@@ -64,18 +66,13 @@ final class Stager implements BatchSink, Closeable {
         partition = records.partition(record);
         writers = byPartition.computeIfAbsent(partition, name -> new HashMap<>());
       }
-      long offset = records.offset(record);
-      Long previous = lastOffsets.put(partition, offset);
-      if (previous != null && offset > previous + 1 && !partition.isEmpty()) {
-        writers.values().forEach(StretchWriter::gap);
-      }
+      Trail trail = trailAt(records.offset(record));
       try {
         List<? extends Event> events = reader.read(record);
-        // A task's first tombstone may be that of the last task's delete.
-        if (events == null && previous != null && writers.isEmpty()) {
-          startCompacted.add(partition);
-        }
-        for (Event event : events == null ? tombstone(records, record) : events) {
+        for (Event event : events == null ? tombstone(trail, records, record) : events) {
+          if (events != null && event instanceof Change change) {
+            trail.change(change, records, record);
+          }
           add(event, records, record);
         }
       } catch (Unusable unusable) {
@@ -91,12 +88,27 @@ final class Stager implements BatchSink, Closeable {
     }
   }
 
-  private List<Change> tombstone(Records records, int record) {
-    Tombstones.Owner owner =
-        tombstones.isExpected(partition, records, record)
-            ? null
-            : tombstones.ownerOf(partition, writers.values());
-    return owner == null ? List.of() : reader.tombstone(record, owner);
+  private Trail trailAt(long offset) {
+    Trail trail = trails.get(partition);
+    if (trail == null) {
+      boolean compacted = !partition.isEmpty() && !uncompacted.contains(Records.topicOf(partition));
+      trail = new Trail(partition, compacted, offset);
+      trails.put(partition, trail);
+    }
+    trail.reach(offset);
+    return trail;
+  }
+
+  private List<Change> tombstone(Trail trail, Records records, int record) {
+    if (partition.isEmpty()
+        || records.keys().isNull(record)
+        || tombstones.isExpected(partition, records, record)) {
+      return List.of();
+    }
+    Tombstones.Owner owner = tombstones.ownerOf(partition, writers.values());
+    List<Change> deletes = owner == null ? List.of() : reader.tombstone(record, owner);
+    trail.tombstone(deletes.isEmpty() ? List.of() : deletes.get(0).source(), records, record);
+    return deletes;
   }
 
   private void add(Event event, Records records, int record) throws IOException, Unusable {
@@ -139,15 +151,16 @@ final class Stager implements BatchSink, Closeable {
       throw new Unusable(Rejects.NULL_ROUTE);
     }
     writer = new StretchWriter(event, partition, writer == null, scratch);
-    if (startCompacted.remove(partition)) {
-      writer.startsCompacted();
-    }
     writers.put(event.source(), writer);
     return writer;
   }
 
   private List<StretchWriter> openWriters() {
     return byPartition.values().stream().flatMap(open -> open.values().stream()).toList();
+  }
+
+  List<Trail.Part> trails() {
+    return trails.values().stream().map(Trail::finish).toList();
   }
 
   List<Stretch> finish() throws IOException {

@@ -158,16 +158,6 @@ final class StretchWriter implements Closeable {
             record));
   }
 
-  /** Notes that offsets are missing before the next record. */
-  void gap() {
-    sharedKeys.gap();
-  }
-
-  /** Notes that the partition has tombstones, and no deletes, before the table's first record. */
-  void startsCompacted() {
-    new Doubt(Doubt.Kind.SOME_ROWS, SharedKeys.COMPACTED, Moment.FIRST).addTo(doubts);
-  }
-
   void flush() throws IOException {
     events.flush();
     tombstones.flush();

@@ -30,6 +30,11 @@ final class Tombstones {
     this.stored = stored;
   }
 
+  /** Whether an offset is that of a tombstone which is due, with at most a commit marker before. */
+  static boolean mayFollow(long due, long offset) {
+    return due >= 0 && (offset == due || offset == due + 1);
+  }
+
   /** Notes a delete, which its tombstone is to follow. */
   void expect(String partition, Records records, int row) {
     deleted
@@ -46,7 +51,7 @@ final class Tombstones {
   /** The table of a partition for which the task has these writers, if it has just one. */
   @Nullable Owner ownerOf(String partition, Collection<StretchWriter> writers) {
     Owner known = stored.get(partition);
-    if (writers.size() != 1 || partition.isEmpty()) {
+    if (writers.size() != 1) {
       return writers.isEmpty() ? known : null;
     }
     Owner met = writers.iterator().next().asOwner();

@@ -105,16 +105,6 @@ class CompactedTopicTest extends WithConnector {
   }
 
   @Test
-  void soDoesADeleteWhoseTransactionLacksRecords() throws Exception {
-    source.lake.declare(source.pipeline("", "") + " WHERE offset <> 1");
-    source.change(0, wal("t", "false", 5, 6), "c", "1,'v':7");
-    source.change(0, wal("t", "false", 20, 21), "c", "1,'v':8");
-    source.change(0, wal("t", "false", 20, 22), "d", "1,'v':7");
-
-    assertThat(source.refresh()).singleElement().asString().contains("compaction", "snapshot");
-  }
-
-  @Test
   void aTombstoneReachesARowThatAnotherPartitionBrought() throws Exception {
     source.change(0, binlog("t", 9, 0), "c", "2,'v':1");
     source.change(0, binlog("t", 10, 0), "c", "4,'v':1");

@@ -1,5 +1,8 @@
 package dev.lakebeam.transforms.internal.target.debezium;
 
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.admin.NewTopic;
+import java.util.Map;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lakebeam.sdk.TableOutcome;
@@ -17,13 +20,18 @@ final class Connector {
   static final String WHOLE = ", 'lakebeam.debezium.snapshots' = 'whole'";
 
   final TestLake lake;
-  final String topic = "dbz-" + UUID.randomUUID();
+  final String topic;
   private final List<ProducerRecord<String, String>> unsent = new ArrayList<>();
   private long clock = 1_000_000;
   private String head = "";
 
   Connector(Path folder, int partitions) throws Exception {
-    TestBroker.shared().createTopic(topic, partitions);
+    this(folder, new NewTopic("dbz-" + UUID.randomUUID(), partitions, (short) 1));
+  }
+
+  Connector(Path folder, NewTopic created) throws Exception {
+    topic = created.name();
+    TestBroker.shared().createTopic(created);
     lake = new TestLake(folder);
     declare("", "");
   }
@@ -92,6 +100,24 @@ final class Connector {
 
   static String json(String text) {
     return text == null ? null : text.replace('\'', '"');
+  }
+
+  /** Sends each record in a transaction, so that a marker takes the offset after it. */
+  void sendExactlyOnce() throws Exception {
+    try (KafkaProducer<String, String> producer =
+        TestBroker.shared().producer(Map.of("transactional.id", topic))) {
+      producer.initTransactions();
+      for (ProducerRecord<String, String> record : unsent) {
+        producer.beginTransaction();
+        producer.send(record);
+        producer.commitTransaction();
+      }
+      // It waits until the last marker is written.
+      producer.beginTransaction();
+      producer.send(new ProducerRecord<>(topic, 0, "{}", json("{'ts_ms':1}")));
+      producer.commitTransaction();
+    }
+    unsent.clear();
   }
 
   /** Sends the records, refreshes until all are read, and gives the last refresh's notices. */

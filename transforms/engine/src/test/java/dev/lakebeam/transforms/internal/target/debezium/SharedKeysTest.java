@@ -1,5 +1,6 @@
 package dev.lakebeam.transforms.internal.target.debezium;
 
+import java.util.Map;
 import static dev.lakebeam.transforms.internal.target.debezium.Connector.OLD_KEY;
 import static dev.lakebeam.transforms.internal.target.debezium.Connector.wal;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -83,6 +84,69 @@ class SharedKeysTest extends WithConnector {
 
     assertThat(source.refresh()).isEmpty();
     assertThat(rows("t")).containsExactly("1|7");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", ", maxOffsetsPerTrigger => 1"})
+  void aCopyOutlivesAnOriginalThatLooksLikeAKeyAlone(String options) throws Exception {
+    Map<String, String> blanks = Map.of("zero", ",'v':0", "none", ",'v':null", "link", "");
+    blanks.forEach((table, row) -> source.change(0, wal(table, "false", 5, 6), "c", "1" + row));
+    source.change(0, wal("other", "false", 5, 7), "c", "1,'v':0");
+    source.refresh();
+    source.declare("", options);
+    blanks.forEach(
+        (table, row) -> {
+          source.change(0, wal(table, "false", 20, 21), "c", "1" + row);
+          source.change(0, wal(table, "false", 20, 22), "d", "1" + row);
+        });
+    source.change(0, wal("other", "false", 20, 23), "c", "1,'v':8");
+    source.change(0, wal("other", "false", 20, 24), "d", "1,'v':0");
+
+    assertThat(source.refresh()).isEmpty();
+    assertThat(rows("zero")).containsExactly("1|0");
+    assertThat(rows("none")).singleElement().asString().startsWith("1");
+    assertThat(rows("link")).containsExactly("1");
+    assertThat(rows("other")).containsExactly("1|8");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", ", maxOffsetsPerTrigger => 1"})
+  void aKeyAloneDeletesARowThatFoundNoOther(String options) throws Exception {
+    source.declare("", options);
+    for (String row : List.of(",'v':0", ",'v':7")) {
+      int commit = row.endsWith("0") ? 20 : 30;
+      source.change(0, wal("t", "false", commit, commit + 1), "c", "1" + row);
+      source.change(0, wal("t", "false", commit, commit + 2), "d", "1,'v':0");
+    }
+    source.change(0, wal("link", "false", 40, 41), "c", "1");
+    source.change(0, wal("link", "false", 40, 42), "d", "1");
+
+    assertThat(source.refresh()).isEmpty();
+    assertThat(rows("t")).isEmpty();
+    assertThat(rows("link")).isEmpty();
+  }
+
+  @Test
+  void orThatFoundOneWhichTheSourceNoLongerHad() throws Exception {
+    source.change(0, wal("t", "false", 5, 6), "c", "1,'v':7");
+    source.change(0, wal("t", "false", 20, 21), "c", "1,'v':8");
+    source.change(0, wal("t", "false", 20, 22), "d", "1,'v':0");
+
+    assertThat(source.refresh()).isEmpty();
+    assertThat(rows("t")).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void anOutboxTooBusyToCheckIsReportedOnlyIfItSendsWholeRows(boolean whole) throws Exception {
+    for (int id = 1; id <= 12_000; id++) {
+      String row = id + ",'v':" + id;
+      source.change(0, wal("t", "false", 10 * id, 10 * id + 1), "c", row);
+      source.change(0, wal("t", "false", 10 * id, 10 * id + 2), "d", whole ? row : id + ",'v':0");
+    }
+
+    assertThat(source.refresh()).hasSize(whole ? 1 : 0).allMatch(one -> one.contains("too many"));
+    assertThat(rows("t")).isEmpty();
   }
 
   @Test
