@@ -128,6 +128,12 @@ record OpenedTable(
         plan.definition().flows().get(0).mode().payload());
   }
 
+  OpenedTable plusNotice(String notice) {
+    List<String> all = new ArrayList<>(notices);
+    all.add(notice);
+    return new OpenedTable(plan, state, ownSections, streams, destination, flows, failures, erasures, all);
+  }
+
   long startMillis() {
     return destination.environment().now() / 1000;
   }

@@ -144,12 +144,11 @@ public final class Preflight {
       for (Relation.Read read : table.reads()) {
         requireTable(read);
       }
-      Succession from =
-          Succession.of(
-              table, purpose == Purpose.RUN ? StoredState.open(table) : StoredState.inspect(table));
+      StoredState stored = purpose == Purpose.RUN ? StoredState.open(table) : StoredState.inspect(table);
+      Succession from = Succession.of(table, stored);
       String unknown = unforeseeable(table);
       if (unknown == null) {
-        check.run(OpenedTable.open(table.reading(this::foreseen), from, scratch));
+        check.run(ErasedTotals.recounting(OpenedTable.open(table.reading(this::foreseen), from, scratch), whole -> OpenedTable.declared(whole, stored, scratch)));
       } else {
         forecasts.put(
             table.name(),
@@ -237,7 +236,7 @@ public final class Preflight {
         : new Forecast(Forecast.Effect.WIDEN, Problem.of(change.describe()), notices);
   }
 
-  private static Forecast forecast(OpenedTable opened, List<Feed> feeds) {
+  private Forecast forecast(OpenedTable opened, List<Feed> feeds) throws IOException {
     List<String> notices = Outcomes.idle(opened).notices();
     String edits = StoredDefinition.describe(opened.definitionChanges());
     String awaited = opened.awaited();
@@ -250,6 +249,10 @@ public final class Preflight {
     }
     boolean rebuilt =
         opened.plan().rebuild() || (opened.plan().isMaterializedView() && !edits.isEmpty());
+    // A run finds out for itself how a view is refreshed.
+    if (!rebuilt && purpose != Purpose.RUN && opened.plan().isMaterializedView() && !opened.due().isEmpty()) {
+      return ViewRefresh.of(opened, opened.due().get(0)).forecast(notices);
+    }
     return new Forecast(
         rebuilt ? Forecast.Effect.REBUILD : Forecast.Effect.CARRY_ON, Problem.of(edits), notices);
   }

@@ -192,9 +192,13 @@ public record RefreshPlan(
     }
   }
 
+  static boolean allowsReset(TableDefinition table) {
+    return !"false".equalsIgnoreCase(table.properties().get(RESET_ALLOWED));
+  }
+
   private static Set<Remedy> remediesOf(TableDefinition table, RefreshRequest request) {
     Set<Remedy> remedies = new HashSet<>(request.remediesOf(table.name()));
-    if ("false".equalsIgnoreCase(table.properties().get(RESET_ALLOWED))) {
+    if (!allowsReset(table)) {
       if (request.namedFor(Remedy.FULL_REFRESH).contains(table.name())) {
         throw new DefinitionException(
             table.place(),

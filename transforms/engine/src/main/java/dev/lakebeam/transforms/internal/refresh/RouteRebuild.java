@@ -77,7 +77,7 @@ record RouteRebuild(MultiplexTarget target, Set<String> routes, @Nullable Opened
     if (routes.isEmpty() || plan.rebuild()) {
       return plan;
     } else if (plan.target() instanceof MultiplexTarget target
-        && !"false".equalsIgnoreCase(table.properties().get("pipelines.reset.allowed"))) {
+        && RefreshPlan.allowsReset(table)) {
       return plan.with(new RouteRebuild(target, routes, null), plan.remedies());
     }
     throw new DefinitionException(

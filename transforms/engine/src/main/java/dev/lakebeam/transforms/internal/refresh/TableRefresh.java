@@ -42,8 +42,12 @@ public final class TableRefresh {
 
   private static Work<List<TableOutcome>> start(TablePlan plan, boolean logged) throws IOException {
     Work<List<TableOutcome>> refresh =
-        withScratch(plan, scratch -> run(RouteRebuild.open(plan, scratch), logged));
+        withScratch(plan, scratch -> run(open(plan, scratch), logged));
     return refresh.recover(problem -> Work.done(List.of(Outcomes.failed(plan, problem))));
+  }
+
+  private static OpenedTable open(TablePlan plan, Scratch scratch) throws IOException {
+    return ErasedTotals.recounting(RouteRebuild.open(plan, scratch), whole -> open(whole, scratch));
   }
 
   /**

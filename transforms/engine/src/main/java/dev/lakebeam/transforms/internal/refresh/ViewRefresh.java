@@ -1,5 +1,6 @@
 package dev.lakebeam.transforms.internal.refresh;
 
+import dev.lakebeam.sdk.Problem;
 import dev.lakebeam.delta.internal.data.TableScan;
 import dev.lakebeam.delta.internal.log.Commit;
 import dev.lakebeam.delta.internal.log.Snapshot;
@@ -97,21 +98,50 @@ record ViewRefresh(OpenedTable opened, OpenedFlow flow, FlowMemory memory) imple
     return found;
   }
 
+  /** How the view is to be refreshed. */
+  private sealed interface Way extends Serializable {
+    record Recompute(String reason, boolean keepsState, boolean outrun) implements Way {}
+
+    record Follow(Plan plan, BoundQuery query, Algebra algebra) implements Way {}
+  }
+
   Work<FlowResult> run() throws IOException {
+    Way way = choose(OpenedSource::changes);
+    return way instanceof Way.Follow it
+        ? Work.done(it).then(same -> follow(same.plan, same.query, same.algebra)).recover(this::recover)
+        : recompute((Way.Recompute) way);
+  }
+
+  /** What {@link #run} would do. An input that the run changes first has no known change yet. */
+  Forecast forecast(List<String> notices) throws IOException {
+    Way way = choose(input -> input instanceof GivenSource ? new Changes.None() : input.changes());
+    if (way instanceof Way.Recompute it) {
+      return new Forecast(Forecast.Effect.REBUILD, Problem.of(it.reason), notices);
+    }
+    boolean open =
+        opened.plan().definition().refreshPolicy() == RefreshPolicy.AUTO
+            && flow.sources().anyMatch(GivenSource.class::isInstance);
+    return new Forecast(
+        Forecast.Effect.CARRY_ON,
+        Problem.of(open ? "it is recomputed only if the run changes too much of its input" : ""),
+        notices);
+  }
+
+  private Way choose(Work.Mapping<OpenedSource, Changes> changeOf) throws IOException {
     String obstacle = obstacle();
     if (obstacle != null) {
-      return recompute(obstacle, false, false);
+      return new Way.Recompute(obstacle, false, false);
     }
     BoundQuery before = bindAt(environment().at(memory.clock()));
     String fresh = whyAfresh(before);
     if (fresh != null) {
-      return recompute(fresh, true, false);
+      return new Way.Recompute(fresh, true, false);
     }
     List<Changes> changes = new ArrayList<>();
     for (OpenedSource input : flow.queries().get(0).inputs()) {
-      Changes own = input.changes();
+      Changes own = changeOf.apply(input);
       if (own instanceof Changes.Unknown unknown && unknown.reshaped()) {
-        return recompute(unknown.reason(), true, false);
+        return new Way.Recompute(unknown.reason(), true, false);
       }
       changes.add(own);
     }
@@ -142,10 +172,10 @@ record ViewRefresh(OpenedTable opened, OpenedFlow flow, FlowMemory memory) imple
       mostStaged = cost.mostStaged();
     }
     if (memory.generation() == 0) {
-      return recompute("it has no state to build on", true, memory.outrun());
+      return new Way.Recompute("it has no state to build on", true, memory.outrun());
     }
     Algebra algebra = new Algebra(unbounded.runner(), unbounded.spare(), mostStaged);
-    return Work.done(plan).then(aligned -> follow(aligned, query, algebra)).recover(this::recover);
+    return new Way.Follow(plan, query, algebra);
   }
 
   /** Why there is nothing to build on, which even a STRICT policy allows. */
@@ -247,36 +277,35 @@ record ViewRefresh(OpenedTable opened, OpenedFlow flow, FlowMemory memory) imple
 
   private Work<FlowResult> recover(LakebeamException problem) throws IOException {
     if (problem instanceof Algebra.TooLarge) {
-      return outrun(String.valueOf(problem.getMessage()));
+      return recompute(outrun(String.valueOf(problem.getMessage())));
     } else if (problem instanceof Reviser.Mismatch) {
-      return fallBack(String.valueOf(problem.getMessage()));
+      return recompute(fallBack(String.valueOf(problem.getMessage())));
     }
     // A total may overflow on its way, where the rows themselves do not make it.
     return problem instanceof DataException && !isStrict() && flow.isSettled()
-        ? fallBack("the change could not be applied")
+        ? recompute(fallBack("the change could not be applied"))
         : new Work.Failed<>(problem);
   }
 
-  private Work<FlowResult> fallBack(String reason) throws IOException {
+  private Way.Recompute fallBack(String reason) {
     if (isStrict()) {
       throw Problems.needsRebuild(
           "its REFRESH POLICY is INCREMENTAL STRICT, and it would have to be recomputed: "
               + reason
               + ".");
     }
-    return recompute(reason, true, false);
+    return new Way.Recompute(reason, true, false);
   }
 
   /**
    * Building state is wasted on a view whose changes are always large, so the second in a row does
    * not.
    */
-  private Work<FlowResult> outrun(String reason) throws IOException {
-    return recompute(reason, !memory.outrun(), true);
+  private Way.Recompute outrun(String reason) {
+    return new Way.Recompute(reason, !memory.outrun(), true);
   }
 
-  private Work<FlowResult> recompute(String reason, boolean keepsState, boolean outrun)
-      throws IOException {
+  private Work<FlowResult> recompute(Way.Recompute way) throws IOException {
     BoundQuery query = bindAt(environment());
     Plan plan = query.plan();
     List<ColumnRef> columns = query.columns();
@@ -284,7 +313,7 @@ record ViewRefresh(OpenedTable opened, OpenedFlow flow, FlowMemory memory) imple
     Algebra algebra = Algebra.of(plan, opened.destination().scratch(), Long.MAX_VALUE);
     String text = shown(PlanText.of(plan, columns));
     Work<Maintained> building =
-        keepsState
+        way.keepsState
             ? new ViewMaintainer(algebra, Maintenance.folderOf(opened), List.of(), 1)
                 .build(plan, columns)
             : Work.done(new Maintained(query.wholePlan(), Change.NONE, Effects.NONE));
@@ -297,10 +326,10 @@ record ViewRefresh(OpenedTable opened, OpenedFlow flow, FlowMemory memory) imple
                   Map.of(),
                   digest,
                   clock(),
-                  keepsState ? 1 : 0,
-                  outrun,
+                  way.keepsState ? 1 : 0,
+ way.outrun,
                   Map.of());
-          Planning planning = new Planning(Planning.RECOMPUTE, reason, text, timings(effects));
+          Planning planning = new Planning(Planning.RECOMPUTE, way.reason, text, timings(effects));
           Reviser reviser = new Reviser(opened.destination(), columns, algebra);
           if (isWorthComparing(plan) && reviser.fitsTable()) {
             return reviser

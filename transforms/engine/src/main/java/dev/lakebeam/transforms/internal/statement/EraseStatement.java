@@ -1,5 +1,6 @@
 package dev.lakebeam.transforms.internal.statement;
 
+import dev.lakebeam.transforms.internal.refresh.ErasedTotals;
 import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.DefinitionException;
@@ -56,7 +57,7 @@ record EraseStatement(Session session) {
     for (Erasing.Step step : plan.steps()) {
       erasing.check(step);
     }
-    Map<String, Long> erased = erasing.carryOutAfter(plan.steps(), () -> true);
+    Map<String, Long> erased = erasing.carryOutAfter(plan.steps(), plan.totals(), () -> true);
     Set<String> rebuilt = new HashSet<>();
     for (String totals : plan.totals()) {
       if (rebuild(totals)) {
@@ -75,6 +76,12 @@ record EraseStatement(Session session) {
     erased.forEach((name, count) -> rows.add(List.of(name, count)));
     StatementExecutor.show(Batch.of(RESULT, rows), session);
     plan.gaps(rebuilt).forEach(gap -> session.notice("Not followed: " + gap));
+    for (Erasing.Step step : plan.steps()) {
+      String name = step.keeper().name();
+      if (plan.totals().contains(name) && !rebuilt.contains(name)) {
+        Unfinished.untilItWins(() -> ErasedTotals.mark(step.keeper(), false));
+      }
+    }
     for (LakebeamException failure : failures) {
       throw new DataException(
           failure
@@ -96,19 +103,12 @@ record EraseStatement(Session session) {
     return new ValuesToErase(values, type, binder.settings());
   }
 
-  /**
-   * Computes a running aggregate anew, if its inputs still have all else that it has counted. A
-   * stream with no options stops at a delete, so such a table has lost no row but to ERASE.
-   */
+  /** Computes a running aggregate anew, if that loses nothing. */
   private boolean rebuild(String name) throws IOException {
     Relation.Table table = Relation.Table.named(name, false);
     try {
-      for (Relation.Read read : NamedTable.planOf(table, session).reads()) {
-        if (!(read instanceof Relation.Table input
-            && input.stream()
-            && input.options().isEmpty())) {
-          return false;
-        }
+      if (!ErasedTotals.canBeRecounted(NamedTable.planOf(table, session))) {
+        return false;
       }
       session.refresh(
           session.pipelineOf(table),

@@ -1,5 +1,6 @@
 package dev.lakebeam.transforms.internal.statement;
 
+import dev.lakebeam.transforms.internal.refresh.ErasedTotals;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakebeam.delta.internal.data.Undone;
@@ -85,14 +86,16 @@ record Erasing(Unfinished unfinished) {
 
   /**
    * Writes the steps down, does what must come first, and gives the rows erased from each table.
+   *
+   * @param totals the running aggregates among them that only a full refresh rids of the rows
    */
-  Map<String, Long> carryOutAfter(List<Step> steps, Unfinished.Attempt<?> first)
+  Map<String, Long> carryOutAfter(List<Step> steps, Set<String> totals, Unfinished.Attempt<?> first)
       throws IOException {
     if (steps.isEmpty()) {
       first.run();
       return Map.of();
     }
-    JsonObject entry = new JsonObject().put("steps", steps.stream().map(this::toJson).toList());
+    JsonObject entry = new JsonObject().put("steps", steps.stream().map(this::toJson).toList()).put("totals", List.copyOf(totals));
     return unfinished.carryOut(
         Unfinished.Kind.ERASE,
         entry,
@@ -105,6 +108,7 @@ record Erasing(Unfinished unfinished) {
   Map<String, Long> finish(JsonObject entry) throws IOException {
     Map<String, Long> erased = new LinkedHashMap<>();
     List<Location> changed = new ArrayList<>();
+    List<KeptTable> totals = new ArrayList<>();
     for (JsonObject step : entry.list("steps", JsonObject.class)) {
       KeptTable keeper =
           new KeptTable(
@@ -139,10 +143,17 @@ record Erasing(Unfinished unfinished) {
         }
         changed.add(folder);
       }
+      if (entry.list("totals", String.class).contains(keeper.name())) {
+        totals.add(keeper);
+      }
       if (!keeper.isMultiplexed() && !changed.contains(keeper.folder())) {
         // A table without the column may have had the values in its state.
         new Erasures(unfinished.lake()).note(keeper.folder());
       }
+    }
+    // Only now have all their inputs let go of the rows.
+    for (KeptTable table : totals) {
+      Unfinished.untilItWins(() -> ErasedTotals.mark(table, true));
     }
     passOver(changed);
     for (Location folder : changed) {

@@ -1,5 +1,6 @@
 package dev.lakebeam.transforms.internal.statement;
 
+import java.util.Set;
 import dev.lakebeam.delta.internal.data.Undone;
 import dev.lakebeam.delta.internal.log.DeltaLog;
 import dev.lakebeam.delta.internal.log.Snapshot;
@@ -80,7 +81,7 @@ record Restoring(Unfinished unfinished) {
             .toList();
     new Erasing(unfinished)
         .carryOutAfter(
-            again, () -> Unfinished.untilItWins(() -> rollback.commit(unfinished.lake())));
+            again, Set.of(), () -> Unfinished.untilItWins(() -> rollback.commit(unfinished.lake())));
   }
 
   /** By id, the tables that were ever put back, as they stand. */

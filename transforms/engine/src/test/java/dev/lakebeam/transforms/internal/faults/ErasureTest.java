@@ -1,5 +1,8 @@
 package dev.lakebeam.transforms.internal.faults;
 
+import dev.lakebeam.sdk.TableOutcome;
+import org.junit.jupiter.api.Test;
+import java.util.Map;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -20,7 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Erases a key from a CDC table whose retention period is none. */
+/** Erases rows, with a crash at each write in turn. */
 class ErasureTest {
   private static final String ERASE =
       "DELETE FROM t WHERE k = 2; REORG TABLE t APPLY (PURGE); VACUUM t";
@@ -61,6 +64,42 @@ class ErasureTest {
           .containsExactly("1", "3");
       assertThat(lake.rebuild(false).get("t").message()).contains("Allow data loss");
     }
+  }
+
+  @Test
+  void theNextRunFinishesTheTotalsOfAnErasureThatWasKilled() throws IOException {
+    String pipeline =
+        """
+        CREATE STREAMING TABLE b AS SELECT * FROM STREAM read_files('@in', format => 'csv');
+        CREATE STREAMING TABLE totals AS SELECT shop, sum(a) AS a FROM STREAM b GROUP BY shop;
+        CREATE MATERIALIZED VIEW everything AS SELECT sum(a) AS a FROM totals;
+        CREATE STREAMING TABLE fixed TBLPROPERTIES (pipelines.reset.allowed = false)
+        AS SELECT shop, sum(a) AS a FROM STREAM b GROUP BY shop
+        """;
+    boolean reached = true;
+    int finished = 0;
+    for (int write = 0; reached; write++) {
+      TestLake lake = Scenario.after(pipeline, 0, folder, storage);
+      lake.write("1.csv", "shop,c,a", "n,ann,10", "n,bo,20").refresh();
+      reached =
+          storage.run(Fault.CRASH_AFTER, write, () -> lake.execute("ERASE FROM b WHERE c = 'bo'"));
+
+      Map<String, TableOutcome> ran = lake.refresh();
+
+      String sum = lake.select("SELECT sum(a) FROM b").get(0);
+      assertThat(lake.rows("totals")).as("write %d", write).containsExactly("n|" + sum);
+      assertThat(lake.rows("everything")).as("write %d", write).containsExactly(sum);
+      assertThat(lake.rows("fixed")).containsExactly("n|30");
+      if (!ran.get("totals").notices().isEmpty()) {
+        finished++;
+        assertThat(ran.get("fixed").notices()).singleElement().asString().contains("still count");
+      } else if (!reached) {
+        assertThat(sum).isEqualTo("10");
+        assertThat(ran.get("fixed").notices()).isEmpty();
+      }
+      assertThat(lake.refresh().get("totals").status()).isEqualTo(TableOutcome.Status.UP_TO_DATE);
+    }
+    assertThat(finished).isPositive();
   }
 
   /** The files, the log's aside, in which the value can be found. */

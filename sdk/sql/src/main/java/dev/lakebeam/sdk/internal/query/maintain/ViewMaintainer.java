@@ -33,9 +33,12 @@ public record ViewMaintainer(Algebra algebra, StateStore store, List<State> stor
         columns,
         (operator, wanted) -> {
           KeptOperator kept = KeptOperator.of(operator, wanted, 0, algebra);
-          return kept != null
-              ? " <- " + kept.method()
-              : operator instanceof Plan.Join ? " <- looks up the rows that the change meets" : "";
+          if (kept != null) {
+            return " <- " + kept.method();
+          } else if (Threshold.of(operator, wanted) != null) {
+            return " <- threshold: finds the rows that cross a changed aggregate";
+          }
+          return operator instanceof Plan.Join ? " <- looks up the rows that the change meets" : "";
         });
   }
 

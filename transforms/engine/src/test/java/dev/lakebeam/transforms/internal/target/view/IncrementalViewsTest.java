@@ -1,5 +1,9 @@
 package dev.lakebeam.transforms.internal.target.view;
 
+import java.util.List;
+import java.util.Map;
+import dev.lakebeam.transforms.internal.refresh.Forecast;
+import dev.lakebeam.transforms.internal.refresh.Preflight;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -337,6 +341,50 @@ class IncrementalViewsTest {
             "    Read orders [id INT, shop STRING]");
     assertThat(lake.execute("EXPLAIN CREATE MATERIALIZED VIEW w AS SELECT uuid() FROM orders"))
         .startsWith("It would be recomputed: uuid() may answer differently each time.");
+  }
+
+  @Test
+  void explainNamesAThresholdOnlyWhereOneIsUsed() throws IOException {
+    view("", "SELECT id FROM orders");
+    deliver("1,n,10,U");
+    String explain =
+        "EXPLAIN CREATE MATERIALIZED VIEW w AS SELECT %s FROM (SELECT id, amount, (SELECT avg(amount) FROM orders i WHERE i.shop = o.shop) AS mean FROM orders o) WHERE amount > mean";
+
+    assertThat(lake.execute(explain.formatted("id")))
+        .filteredOn(line -> line.contains("<- threshold"))
+        .singleElement()
+        .asString()
+        .contains("Filter");
+    assertThat(lake.execute(explain.formatted("mean"))).noneMatch(line -> line.contains("threshold"));
+  }
+
+  @Test
+  void validateTellsWhenAViewWillBeRecomputed() throws IOException {
+    lake.declare(
+        """
+        CREATE STREAMING TABLE t AS SELECT * FROM STREAM read_files('@in', format => 'csv');
+        CREATE MATERIALIZED VIEW kept AS SELECT count(*) AS n FROM t;
+        CREATE MATERIALIZED VIEW whole REFRESH POLICY FULL AS SELECT count(*) AS n FROM t;
+        CREATE MATERIALIZED VIEW random AS SELECT uuid() AS u FROM t;
+        CREATE MATERIALIZED VIEW edited AS SELECT id FROM t;
+        CREATE MATERIALIZED VIEW files AS SELECT id FROM read_files('@in', format => 'csv')
+        """);
+    lake.write("1.csv", "id", "1").write("2.csv", "id", "2").refresh();
+    assertThat(Preflight.survey(lake.plan(RefreshRequest.EVERYTHING)).forecastOf("whole").effect())
+        .isEqualTo(Forecast.Effect.CARRY_ON);
+    lake.execute("DELETE FROM edited WHERE id = 1");
+    Files.delete(lake.write("3.csv", "id", "3", "4").input("1.csv"));
+
+    Preflight foreseen = Preflight.survey(lake.plan(RefreshRequest.EVERYTHING));
+    Map<String, TableOutcome> ran = lake.refresh();
+
+    assertThat(foreseen.forecastOf("kept").effect()).isEqualTo(Forecast.Effect.CARRY_ON);
+    assertThat(ran.get("kept").how()).startsWith("incremental");
+    for (String view : List.of("whole", "random", "edited", "files")) {
+      Forecast forecast = foreseen.forecastOf(view);
+      assertThat(forecast.effect()).as(view).isEqualTo(Forecast.Effect.REBUILD);
+      assertThat(ran.get(view).how()).isEqualTo("recomputed: " + forecast.reason().message());
+    }
   }
 
   private void view(String clauses, String query) {
