@@ -2,9 +2,9 @@ package dev.lakebeam.transforms.internal.refresh;
 
 import dev.lakebeam.delta.internal.managed.Section;
 import dev.lakebeam.sdk.LakebeamException;
+import dev.lakebeam.sdk.Remedy;
 import dev.lakebeam.sdk.internal.sql.ast.Relation;
 import dev.lakebeam.sdk.internal.work.Work;
-import dev.lakebeam.sdk.Remedy;
 import java.io.IOException;
 import java.util.Set;
 
@@ -20,7 +20,8 @@ public final class ErasedTotals {
   /** Sets the mark or takes it off, and gives which. */
   public static boolean mark(KeptTable table, boolean on) throws IOException {
     Section mark = Section.of("{\"format\":1}");
-    table.edit((sections, stateFolder) -> sections.compute(SECTION, (key, old) -> on ? mark : null));
+    table.edit(
+        (sections, stateFolder) -> sections.compute(SECTION, (key, old) -> on ? mark : null));
     return on;
   }
 
@@ -32,7 +33,9 @@ public final class ErasedTotals {
     return plan.reads().stream()
         .allMatch(
             read ->
-                read instanceof Relation.Table input && input.stream() && input.options().isEmpty());
+                read instanceof Relation.Table input
+                    && input.stream()
+                    && input.options().isEmpty());
   }
 
   /** The refresh, which for a marked table becomes a full one if that loses nothing. */

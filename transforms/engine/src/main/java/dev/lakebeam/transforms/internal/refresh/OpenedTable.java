@@ -131,7 +131,8 @@ record OpenedTable(
   OpenedTable plusNotice(String notice) {
     List<String> all = new ArrayList<>(notices);
     all.add(notice);
-    return new OpenedTable(plan, state, ownSections, streams, destination, flows, failures, erasures, all);
+    return new OpenedTable(
+        plan, state, ownSections, streams, destination, flows, failures, erasures, all);
   }
 
   long startMillis() {
@@ -205,7 +206,12 @@ record OpenedTable(
       int number = queries.size();
       queries.add(
           query.open(
-              input -> context(StoredState.sourceKey(name, number, input), state, destination)));
+              input ->
+                  context(
+                      StoredState.sourceKey(name, number, input),
+                      state,
+                      destination,
+                      new AppendedRows(plan, query, destination))));
     }
     FlowState ran = state.flow(name);
     if (!erasures.isEmpty() && ran != null) {
@@ -238,17 +244,20 @@ record OpenedTable(
   }
 
   SourceContext contextOf(String flow, int query, String input) {
-    return context(StoredState.sourceKey(flow, query, input), state, destination);
+    return context(
+        StoredState.sourceKey(flow, query, input), state, destination, SourceContext.Witness.NONE);
   }
 
-  private static SourceContext context(String key, StoredState state, Destination destination) {
+  private static SourceContext context(
+      String key, StoredState state, Destination destination, SourceContext.Witness witness) {
     return new SourceContext(
         state.sections().get(key),
         state.folder(),
         destination.rebuild(),
         destination.environment().now(),
         StoredStream.alsoRead(state.sections(), key),
-        destination.scratch());
+        destination.scratch(),
+        witness);
   }
 
   private static List<Rule> inOrder(

@@ -144,11 +144,15 @@ public final class Preflight {
       for (Relation.Read read : table.reads()) {
         requireTable(read);
       }
-      StoredState stored = purpose == Purpose.RUN ? StoredState.open(table) : StoredState.inspect(table);
+      StoredState stored =
+          purpose == Purpose.RUN ? StoredState.open(table) : StoredState.inspect(table);
       Succession from = Succession.of(table, stored);
       String unknown = unforeseeable(table);
       if (unknown == null) {
-        check.run(ErasedTotals.recounting(OpenedTable.open(table.reading(this::foreseen), from, scratch), whole -> OpenedTable.declared(whole, stored, scratch)));
+        check.run(
+            ErasedTotals.recounting(
+                OpenedTable.open(table.reading(this::foreseen), from, scratch),
+                whole -> OpenedTable.declared(whole, stored, scratch)));
       } else {
         forecasts.put(
             table.name(),
@@ -250,7 +254,10 @@ public final class Preflight {
     boolean rebuilt =
         opened.plan().rebuild() || (opened.plan().isMaterializedView() && !edits.isEmpty());
     // A run finds out for itself how a view is refreshed.
-    if (!rebuilt && purpose != Purpose.RUN && opened.plan().isMaterializedView() && !opened.due().isEmpty()) {
+    if (!rebuilt
+        && purpose != Purpose.RUN
+        && opened.plan().isMaterializedView()
+        && !opened.due().isEmpty()) {
       return ViewRefresh.of(opened, opened.due().get(0)).forecast(notices);
     }
     return new Forecast(

@@ -1,8 +1,5 @@
 package dev.lakebeam.transforms.internal.refresh;
 
-import dev.lakebeam.transforms.internal.target.debezium.DebeziumTarget;
-import java.util.stream.Collectors;
-import java.util.Set;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakebeam.delta.internal.log.TableChange;
@@ -16,6 +13,7 @@ import dev.lakebeam.transforms.internal.target.UntypedColumns;
 import dev.lakebeam.transforms.internal.target.VectorAdvice;
 import dev.lakebeam.transforms.internal.target.Written;
 import dev.lakebeam.transforms.internal.target.cdc.Adoption;
+import dev.lakebeam.transforms.internal.target.debezium.DebeziumTarget;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -23,7 +21,9 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -119,7 +119,7 @@ final class Processing {
                 opened.sifted(result.flow, feed.rows()),
                 feed.version(),
                 new WithoutErased.InMirrors(opened.erasures()),
- DebeziumTarget.takes(plan.definition()) ? uncompacted(flows) : Set.of()));
+                DebeziumTarget.takes(plan.definition()) ? uncompacted(flows) : Set.of()));
       } else {
         failures.put(result.flow, requireNonNull(result.problem));
       }

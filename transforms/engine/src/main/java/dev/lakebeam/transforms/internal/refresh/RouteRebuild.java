@@ -76,8 +76,7 @@ record RouteRebuild(MultiplexTarget target, Set<String> routes, @Nullable Opened
     Set<String> routes = routesOf(table, request, pipeline);
     if (routes.isEmpty() || plan.rebuild()) {
       return plan;
-    } else if (plan.target() instanceof MultiplexTarget target
-        && RefreshPlan.allowsReset(table)) {
+    } else if (plan.target() instanceof MultiplexTarget target && RefreshPlan.allowsReset(table)) {
       return plan.with(new RouteRebuild(target, routes, null), plan.remedies());
     }
     throw new DefinitionException(

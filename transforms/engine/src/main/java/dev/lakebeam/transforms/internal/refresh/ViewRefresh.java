@@ -1,6 +1,5 @@
 package dev.lakebeam.transforms.internal.refresh;
 
-import dev.lakebeam.sdk.Problem;
 import dev.lakebeam.delta.internal.data.TableScan;
 import dev.lakebeam.delta.internal.log.Commit;
 import dev.lakebeam.delta.internal.log.Snapshot;
@@ -9,6 +8,7 @@ import dev.lakebeam.delta.internal.managed.ManagedTable;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.LakebeamException;
+import dev.lakebeam.sdk.Problem;
 import dev.lakebeam.sdk.internal.Problems;
 import dev.lakebeam.sdk.internal.definition.RefreshPolicy;
 import dev.lakebeam.sdk.internal.definition.Rule;
@@ -108,7 +108,9 @@ record ViewRefresh(OpenedTable opened, OpenedFlow flow, FlowMemory memory) imple
   Work<FlowResult> run() throws IOException {
     Way way = choose(OpenedSource::changes);
     return way instanceof Way.Follow it
-        ? Work.done(it).then(same -> follow(same.plan, same.query, same.algebra)).recover(this::recover)
+        ? Work.done(it)
+            .then(same -> follow(same.plan, same.query, same.algebra))
+            .recover(this::recover)
         : recompute((Way.Recompute) way);
   }
 
@@ -327,7 +329,7 @@ record ViewRefresh(OpenedTable opened, OpenedFlow flow, FlowMemory memory) imple
                   digest,
                   clock(),
                   way.keepsState ? 1 : 0,
- way.outrun,
+                  way.outrun,
                   Map.of());
           Planning planning = new Planning(Planning.RECOMPUTE, way.reason, text, timings(effects));
           Reviser reviser = new Reviser(opened.destination(), columns, algebra);

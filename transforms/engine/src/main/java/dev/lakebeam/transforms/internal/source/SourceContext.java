@@ -1,8 +1,10 @@
 package dev.lakebeam.transforms.internal.source;
 
 import dev.lakebeam.delta.internal.managed.Section;
+import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.sdk.internal.storage.Scratch;
+import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -25,10 +27,26 @@ public record SourceContext(
     boolean fromStart,
     long nowMicros,
     List<Section> alsoRead,
-    Scratch scratch)
+    Scratch scratch,
+    Witness witness)
     implements Serializable {
+  /** Tells by the table's rows what the progress does not. */
+  public interface Witness extends Serializable {
+    Witness NONE = records -> false;
+
+    /** Whether the table shows that these records were read. */
+    boolean hasRead(Source records) throws IOException;
+  }
+
   public SourceContext(
       @Nullable Section stored, Location stateFolder, boolean fromStart, long nowMicros) {
-    this(stored, stateFolder, fromStart, nowMicros, List.of(), new Scratch(stateFolder));
+    this(
+        stored,
+        stateFolder,
+        fromStart,
+        nowMicros,
+        List.of(),
+        new Scratch(stateFolder),
+        Witness.NONE);
   }
 }

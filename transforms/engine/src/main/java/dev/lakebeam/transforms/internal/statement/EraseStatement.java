@@ -1,6 +1,5 @@
 package dev.lakebeam.transforms.internal.statement;
 
-import dev.lakebeam.transforms.internal.refresh.ErasedTotals;
 import dev.lakebeam.delta.internal.log.Snapshot;
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.DefinitionException;
@@ -20,6 +19,7 @@ import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
+import dev.lakebeam.transforms.internal.refresh.ErasedTotals;
 import dev.lakebeam.transforms.internal.refresh.Erasures;
 import dev.lakebeam.transforms.internal.refresh.RefreshRequest;
 import java.io.IOException;

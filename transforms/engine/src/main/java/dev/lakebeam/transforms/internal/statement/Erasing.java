@@ -1,6 +1,5 @@
 package dev.lakebeam.transforms.internal.statement;
 
-import dev.lakebeam.transforms.internal.refresh.ErasedTotals;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakebeam.delta.internal.data.Undone;
@@ -20,6 +19,7 @@ import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.Work;
 import dev.lakebeam.transforms.internal.refresh.ErasedState;
+import dev.lakebeam.transforms.internal.refresh.ErasedTotals;
 import dev.lakebeam.transforms.internal.refresh.Erasure;
 import dev.lakebeam.transforms.internal.refresh.Erasures;
 import dev.lakebeam.transforms.internal.refresh.FlowState;
@@ -95,7 +95,10 @@ record Erasing(Unfinished unfinished) {
       first.run();
       return Map.of();
     }
-    JsonObject entry = new JsonObject().put("steps", steps.stream().map(this::toJson).toList()).put("totals", List.copyOf(totals));
+    JsonObject entry =
+        new JsonObject()
+            .put("steps", steps.stream().map(this::toJson).toList())
+            .put("totals", List.copyOf(totals));
     return unfinished.carryOut(
         Unfinished.Kind.ERASE,
         entry,

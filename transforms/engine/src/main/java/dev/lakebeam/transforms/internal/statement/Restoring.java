@@ -1,6 +1,5 @@
 package dev.lakebeam.transforms.internal.statement;
 
-import java.util.Set;
 import dev.lakebeam.delta.internal.data.Undone;
 import dev.lakebeam.delta.internal.log.DeltaLog;
 import dev.lakebeam.delta.internal.log.Snapshot;
@@ -17,6 +16,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -81,7 +81,9 @@ record Restoring(Unfinished unfinished) {
             .toList();
     new Erasing(unfinished)
         .carryOutAfter(
-            again, Set.of(), () -> Unfinished.untilItWins(() -> rollback.commit(unfinished.lake())));
+            again,
+            Set.of(),
+            () -> Unfinished.untilItWins(() -> rollback.commit(unfinished.lake())));
   }
 
   /** By id, the tables that were ever put back, as they stand. */

@@ -1,9 +1,9 @@
 package dev.lakebeam.transforms.internal.target;
 
-import java.util.Set;
 import dev.lakebeam.sdk.internal.definition.FlowDefinition;
 import dev.lakebeam.sdk.internal.source.Source;
 import java.io.Serializable;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,7 +13,12 @@ import org.jspecify.annotations.Nullable;
  * @param erased what erasures keep out beyond that which the rows already lack
  * @param uncompacted the Kafka topics among its inputs that are known not to be compacted
  */
-public record Feed(FlowDefinition flow, Source rows, @Nullable Source version, KeptOut erased, Set<String> uncompacted)
+public record Feed(
+    FlowDefinition flow,
+    Source rows,
+    @Nullable Source version,
+    KeptOut erased,
+    Set<String> uncompacted)
     implements Serializable {
   public Feed(FlowDefinition flow, Source rows, @Nullable Source version) {
     this(flow, rows, version, KeptOut.NOTHING, Set.of());

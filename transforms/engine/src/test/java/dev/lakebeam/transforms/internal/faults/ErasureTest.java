@@ -1,13 +1,11 @@
 package dev.lakebeam.transforms.internal.faults;
 
-import dev.lakebeam.sdk.TableOutcome;
-import org.junit.jupiter.api.Test;
-import java.util.Map;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakebeam.delta.internal.parquet.ParquetFile;
 import dev.lakebeam.delta.internal.parquet.Selection;
+import dev.lakebeam.sdk.TableOutcome;
 import dev.lakebeam.sdk.internal.storage.FaultyStorage;
 import dev.lakebeam.sdk.internal.storage.FaultyStorage.Fault;
 import dev.lakebeam.sdk.internal.storage.Location;
@@ -17,8 +15,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;

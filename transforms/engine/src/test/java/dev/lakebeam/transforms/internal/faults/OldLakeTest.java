@@ -2,11 +2,14 @@ package dev.lakebeam.transforms.internal.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lakebeam.sdk.TableOutcome;
 import dev.lakebeam.sdk.internal.storage.FaultyStorage;
 import dev.lakebeam.sdk.internal.storage.FaultyStorage.Fault;
 import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.transforms.internal.refresh.TestLake;
+import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
+import java.io.DataOutputStream;
 import java.io.IOException;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
@@ -14,10 +17,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileTime;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
+import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -96,12 +101,7 @@ class OldLakeTest {
 
   @Test
   void anOldTableTakesEditsAndItsQuarantineIsReplayed() throws Exception {
-    TestLake lake = Scenario.APPEND.after(0, folder, new FaultyStorage());
-    Path own = lake.input("").getParent();
-    try (FileSystem archive =
-        FileSystems.newFileSystem(Path.of(getClass().getResource("/lakes-0.1.zip").toURI()))) {
-      copy(archive.getPath("/" + Scenario.APPEND), own, HOME, own.toString());
-    }
+    TestLake lake = oldAppendingLake();
     Files.delete(lake.input("0.csv"));
     String flow =
         "; CREATE FLOW %s AS INSERT INTO t BY NAME SELECT * FROM STREAM read_files('@in', format => 'csv') WHERE %s";
@@ -118,15 +118,12 @@ class OldLakeTest {
 
   @Test
   void aFileThatWasReadWithNoChecksumGetsOneAndMayThenGrow() throws Exception {
-    TestLake lake = Scenario.APPEND.after(0, folder, new FaultyStorage());
-    Path own = lake.input("").getParent();
-    try (FileSystem archive =
-        FileSystems.newFileSystem(Path.of(getClass().getResource("/lakes-0.1.zip").toURI()))) {
-      copy(archive.getPath("/" + Scenario.APPEND), own, HOME, own.toString());
-    }
+    TestLake lake = oldAppendingLake();
     // The archive has lost the file's time, which is remembered after its path and size.
     Path memory =
-        own.resolve("lake/t/_lakebeam/state/files-1.1849ffc3-0cd5-477d-87a5-ec76a11e3c6a.gz");
+        lake.input("")
+            .resolveSibling(
+                "lake/t/_lakebeam/state/files-1.1849ffc3-0cd5-477d-87a5-ec76a11e3c6a.gz");
     try (DataInputStream in =
         new DataInputStream(new GZIPInputStream(Files.newInputStream(memory)))) {
       in.skipNBytes(Integer.BYTES);
@@ -142,6 +139,84 @@ class OldLakeTest {
     Files.writeString(lake.input("0.csv"), first + "\n", StandardOpenOption.APPEND);
     lake.refresh();
     assertThat(lake.rows("t")).hasSize(before + 1);
+  }
+
+  @Test
+  void oneThatGrewBeforeItGotAChecksumIsKnownByItsRows() throws Exception {
+    TestLake lake = oldAppendingLake();
+    List<String> expected =
+        new ArrayList<>(Scenario.APPEND.after(2, folder, new FaultyStorage()).rows("t"));
+    Files.writeString(lake.input("0.csv"), "7,g,5,I\n", StandardOpenOption.APPEND);
+    Files.writeString(lake.input("1.csv"), "8,h,5,I\n", StandardOpenOption.APPEND);
+    expected.addAll(List.of("7|g|5|I|null", "8|h|5|I|null"));
+
+    assertThat(lake.refresh().get("t").notices()).singleElement().asString().contains("grown");
+    assertThat(lake.rows("t")).containsExactlyInAnyOrderElementsOf(expected);
+    assertThat(lake.refresh().get("t").notices()).isEmpty();
+    assertThat(lake.rows("t")).hasSameSizeAs(expected);
+  }
+
+  @Test
+  void andOneThatWasWrittenAnewIsNotTakenForGrown() throws Exception {
+    TestLake lake = oldAppendingLake();
+    List<String> expected =
+        new ArrayList<>(Scenario.APPEND.after(2, folder, new FaultyStorage()).rows("t"));
+    // The old size ends a line again, and the line after it has been read.
+    lake.write("0.csv", "k,v,seq,op", "0,z,5,I", "1,a,5,I", "2,b,5,I", "4,zbad,5,I", "3,c,5,I");
+    Files.writeString(lake.input("1.csv"), "8,h,5,I\n", StandardOpenOption.APPEND);
+    expected.add("8|h|5|I|null");
+    lake.refresh();
+
+    TableOutcome again = lake.refresh().get("t");
+    assertThat(again.status()).isEqualTo(TableOutcome.Status.UP_TO_DATE);
+    assertThat(again.notices()).singleElement().asString().contains("0.csv changed");
+    assertThat(lake.rows("t")).containsExactlyInAnyOrderElementsOf(expected);
+  }
+
+  @Test
+  void norIsTheTimeOfReadingHeldAgainstIt() throws Exception {
+    TestLake lake = new TestLake(folder);
+    lake.declare(
+        "CREATE STREAMING TABLE t AS SELECT *, now() AS read_at FROM STREAM read_files('@in')");
+    lake.write("a.json", "{\"id\":1}").write("b.json", "{\"id\":2}").refresh();
+    forgetChecksums(folder.resolve("lake/t/_lakebeam/state"));
+
+    lake.write("a.json", "{\"id\":1}", "{\"id\":3}");
+    Files.writeString(lake.input("b.json"), "{\"id\":4}\n{\"id\":2}\n");
+    lake.refresh();
+
+    assertThat(lake.select("SELECT id FROM t")).containsExactlyInAnyOrder("1", "2", "3");
+  }
+
+  /** Rewrites the lists of files read in the format of 0.1. */
+  private static void forgetChecksums(Path state) throws IOException {
+    try (Stream<Path> files = Files.list(state)) {
+      for (Path file : files.toList()) {
+        try (DataInputStream in =
+                new DataInputStream(
+                    new GZIPInputStream(new ByteArrayInputStream(Files.readAllBytes(file))));
+            DataOutputStream out =
+                new DataOutputStream(new GZIPOutputStream(Files.newOutputStream(file)))) {
+          in.readInt();
+          out.writeInt(1);
+          for (int entry = 0; entry < 2; entry++) {
+            out.writeUTF(in.readUTF());
+            out.write(in.readNBytes(2 * Long.BYTES + 1));
+            in.skipNBytes(in.readInt());
+          }
+        }
+      }
+    }
+  }
+
+  private TestLake oldAppendingLake() throws Exception {
+    TestLake lake = Scenario.APPEND.after(0, folder, new FaultyStorage());
+    Path own = lake.input("").getParent();
+    try (FileSystem archive =
+        FileSystems.newFileSystem(Path.of(getClass().getResource("/lakes-0.1.zip").toURI()))) {
+      copy(archive.getPath("/" + Scenario.APPEND), own, HOME, own.toString());
+    }
+    return lake;
   }
 
   @ParameterizedTest

@@ -37,7 +37,7 @@ final class Arrivals {
   String overwritten = "";
 
   private final List<InputFile> changed = new ArrayList<>();
-  private final List<String> ofMoves = new ArrayList<>();
+  private final List<String> ofOrigins = new ArrayList<>();
   private final List<InputFile> growing = new ArrayList<>();
   private final ReadFilesCall input;
   private final Location folder;
@@ -49,14 +49,30 @@ final class Arrivals {
     this.known = known;
   }
 
-  /** Takes in the moves that were found before a refresh that goes on from earlier ones. */
-  void after(MovedFiles moves) {
+  /**
+   * Takes in what was found before a refresh that goes on from earlier ones.
+   *
+   * @param longer the {@link UncheckedFiles} that have just been given a checksum
+   */
+  void after(MovedFiles moves, List<Entry> longer) {
     noted.addAll(moves.noted);
+    noted.addAll(longer);
+    List<InputFile> grown =
+        longer.stream()
+            .filter(entry -> !entry.checksum().equals(Checksum.LOST))
+            .map(Entry::file)
+            .toList();
+    if (!grown.isEmpty()) {
+      ofOrigins.add(
+          "Taken to have grown since version 0.1 read it, as the table has all the rows of its start: "
+              + names(grown)
+              + ".");
+    }
     if (!moves.moved.isEmpty()) {
-      ofMoves.add("Moved or renamed, and not read again: " + names(moves.moved) + ".");
+      ofOrigins.add("Moved or renamed, and not read again: " + names(moves.moved) + ".");
     }
     if (!moves.alike.isEmpty()) {
-      ofMoves.add(
+      ofOrigins.add(
           "Read as new, though it starts with all of a file that was read and is gone: "
               + names(moves.alike)
               + ". If that was a move, its rows are there twice: run a full refresh, and move files only to a folder whose name starts with _.");
@@ -178,7 +194,7 @@ final class Arrivals {
   }
 
   List<String> notices() {
-    List<String> notices = new ArrayList<>(ofMoves);
+    List<String> notices = new ArrayList<>(ofOrigins);
     if (!changed.isEmpty()) {
       notices.add(
           names(changed)

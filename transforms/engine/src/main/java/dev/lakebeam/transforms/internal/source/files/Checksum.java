@@ -23,6 +23,13 @@ import java.util.zip.ZipException;
 record Checksum(String text) implements Serializable {
   static final Checksum UNKNOWN = new Checksum("");
 
+  /** Matches no file: what was read is not known, and the file is not known to start with it. */
+  static final Checksum LOST = new Checksum(part(0, 0, 1));
+
+  static Checksum ofStart(Location file, long size) throws IOException {
+    return new Checksum(partOf(file, size));
+  }
+
   static String part(long from, long to, long crc) {
     return from + ":" + to + ":" + crc;
   }

@@ -21,8 +21,6 @@ import org.jspecify.annotations.Nullable;
 /** {@code STREAM read_files}: takes each file once, remembering it by its path. */
 record FileStream(ReadFilesCall input) implements SourceSpec {
   private static final String KIND = "files ";
-  private static final int MOST_FILES_CHECKED = 100;
-  private static final long MOST_BYTES_CHECKED = 256L << 20;
 
   /** It leaves out any glob, so that a wider one does not read the same files again. */
   @Override
@@ -70,13 +68,16 @@ record FileStream(ReadFilesCall input) implements SourceSpec {
           .forEach((path, entry) -> remembered.merge(path, entry, FileStream::further));
     }
     MovedFiles moves = MovedFiles.follow(listing, input.intake(), remembered);
+    UncheckedFiles old = new UncheckedFiles(input, listing, stored.columns());
+    List<Entry> longer = old.longer(remembered, context.witness());
+    longer.forEach(entry -> remembered.put(entry.file().path(), entry));
     Arrivals arrivals = new Arrivals(input, folder, stored.columns());
     if (context.stored() == null && !input.intake().includesExisting()) {
       arrivals.passOver(input.admitted(listing), remembered);
     } else if (context.fromStart()) {
       arrivals.fromStart(input.admitted(listing), remembered);
     } else {
-      arrivals.after(moves);
+      arrivals.after(moves, longer);
       arrivals.since(listing.files(), remembered);
     }
     // A full refresh replaces the table in one commit, so it cannot leave files for later.
@@ -97,9 +98,7 @@ record FileStream(ReadFilesCall input) implements SourceSpec {
         new ArrayList<>(carried && !context.fromStart() ? remembered.values() : List.of());
     kept.addAll(arrivals.noted);
     List<Entry> unchecked =
-        context.fromStart() || !stored.columns().isText()
-            ? List.of()
-            : withoutChecksum(listing, remembered);
+        context.fromStart() || !stored.columns().isText() ? List.of() : old.unchanged(remembered);
     String overwritten =
         arrivals.overwritten.isEmpty() ? stored.overwritten() : arrivals.overwritten;
     Progress progress =
@@ -123,7 +122,7 @@ record FileStream(ReadFilesCall input) implements SourceSpec {
         files.requireReadable(),
         stored.columns(),
         null,
-        !taken.isEmpty(),
+        !taken.isEmpty() || !longer.isEmpty(),
         progress.notes,
         progress::save,
         context.fromStart() ? losses(folder, remembered, taken, overwritten) : List.of(),
@@ -168,9 +167,9 @@ record FileStream(ReadFilesCall input) implements SourceSpec {
       for (Entry entry : taken.isEmpty() ? List.<Entry>of() : unchecked) {
         InputFile file = entry.file();
         Location location = folder.resolve(file.path());
-        String part = Checksum.partOf(location, file.size());
+        Checksum checksum = Checksum.ofStart(location, file.size());
         if (location.exists() && location.describe().modifiedMillis() == file.modifiedMillis()) {
-          added.add(new Entry(file, true, Checksum.of(List.of(part), file.size())));
+          added.add(new Entry(file, true, checksum));
         }
       }
       for (InputFile file : taken) {
@@ -198,27 +197,6 @@ record FileStream(ReadFilesCall input) implements SourceSpec {
       return new StoredProgress(found, folder.path(), memory.plus(added), 0, overwritten)
           .toProgress();
     }
-  }
-
-  /**
-   * The latest files that the first release read and that are as they were. It kept no checksums,
-   * without which a file cannot be followed when it grows.
-   */
-  private static List<Entry> withoutChecksum(
-      FilePattern.Listing listing, Map<String, Entry> remembered) {
-    List<Entry> latest = new ArrayList<>();
-    long bytes = 0;
-    for (int i = listing.files().size() - 1; i >= 0 && latest.size() < MOST_FILES_CHECKED; i--) {
-      InputFile file = listing.files().get(i);
-      Entry entry = remembered.get(file.path());
-      if (entry != null
-          && entry.equals(new Entry(file, true, Checksum.UNKNOWN))
-          && bytes + file.size() <= MOST_BYTES_CHECKED) {
-        latest.add(entry);
-        bytes += file.size();
-      }
-    }
-    return latest;
   }
 
   private static Entry further(Entry one, Entry other) {

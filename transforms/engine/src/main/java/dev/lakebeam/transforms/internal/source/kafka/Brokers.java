@@ -134,7 +134,10 @@ record Brokers(Cluster cluster) {
     }
   }
 
-  /** Those of the topics that are compacted, or that are not, as far as the cluster lets this client know. */
+  /**
+   * Those of the topics that are compacted, or that are not, as far as the cluster lets this client
+   * know.
+   */
   List<String> whoseCompactionIs(boolean on, Set<String> topics) {
     List<ConfigResource> asked =
         topics.stream().map(name -> new ConfigResource(ConfigResource.Type.TOPIC, name)).toList();
@@ -143,7 +146,8 @@ record Brokers(Cluster cluster) {
           .withAdmin(admin -> await(admin.describeConfigs(asked).all()))
           .entrySet()
           .stream()
-          .filter(topic -> compactionIs(on, topic.getValue().get(TopicConfig.CLEANUP_POLICY_CONFIG)))
+          .filter(
+              topic -> compactionIs(on, topic.getValue().get(TopicConfig.CLEANUP_POLICY_CONFIG)))
           .map(topic -> topic.getKey().name())
           .sorted()
           .toList();

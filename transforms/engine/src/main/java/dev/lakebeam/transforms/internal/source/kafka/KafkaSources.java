@@ -255,7 +255,8 @@ public final class KafkaSources {
           lost,
           lostHistory(),
           notices,
-          available - taken.stream().mapToLong(OffsetRange::size).sum(), records);
+          available - taken.stream().mapToLong(OffsetRange::size).sum(),
+          records);
     }
 
     private List<String> lostHistory() {

@@ -1,7 +1,6 @@
 package dev.lakebeam.transforms.internal.target.debezium;
 
 import dev.lakebeam.sdk.internal.batch.Batch;
-import dev.lakebeam.sdk.internal.batch.LongVector;
 import dev.lakebeam.sdk.internal.cdc.Events;
 import dev.lakebeam.sdk.internal.source.RowSink;
 import dev.lakebeam.sdk.internal.source.Slice;

@@ -1,6 +1,5 @@
 package dev.lakebeam.transforms.internal.target.debezium;
 
-import dev.lakebeam.sdk.internal.source.Rejects;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakebeam.delta.internal.managed.Section;
@@ -10,6 +9,7 @@ import dev.lakebeam.sdk.internal.definition.TableDefinition;
 import dev.lakebeam.sdk.internal.json.JsonObject;
 import dev.lakebeam.sdk.internal.payload.Registry;
 import dev.lakebeam.sdk.internal.source.Counts;
+import dev.lakebeam.sdk.internal.source.Rejects;
 import dev.lakebeam.sdk.internal.source.Slice;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.types.Field;
@@ -66,7 +66,8 @@ public final class DebeziumTarget implements Target {
   private final MirrorNames names;
   private final @Nullable Registry registry;
 
-  private record Sorted(List<Stretch> stretches, List<Trail.Part> trails, Tally tally) implements Serializable {}
+  private record Sorted(List<Stretch> stretches, List<Trail.Part> trails, Tally tally)
+      implements Serializable {}
 
   /** Refuses clauses that would need the tables' columns. */
   public DebeziumTarget(TableDefinition definition) {
@@ -178,7 +179,8 @@ public final class DebeziumTarget implements Target {
                         destination.scratch(),
                         names,
                         new EnvelopeReader(registry, placeholder),
-                        new Tombstones(owners), uncompacted,
+                        new Tombstones(owners),
+                        uncompacted,
                         erased.rejects(tallySink))) {
               slice.read(tallySink.withRows(stager));
               return new Sorted(stager.finish(), stager.trails(), tallySink.finish());
@@ -190,8 +192,7 @@ public final class DebeziumTarget implements Target {
 
   @Override
   public List<String> notices(Map<String, Section> sections) {
-    return new SourceTables(names, sections)
-        .notices(snapshots(definition), hasDeferredKeys());
+    return new SourceTables(names, sections).notices(snapshots(definition), hasDeferredKeys());
   }
 
   private boolean hasDeferredKeys() {

@@ -1,7 +1,5 @@
 package dev.lakebeam.transforms.internal.target.debezium;
 
-import java.util.HashMap;
-import java.util.Map;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.cdc.Events;
@@ -13,7 +11,9 @@ import dev.lakebeam.transforms.internal.target.cdc.MirrorTable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Decides the deletes that {@link SharedKeys} held back, by what their keys had before. */
@@ -155,7 +155,11 @@ final class HeldDeletes implements KeyHistory.Watcher {
    *
    * @param found the occupant, if the row that found it came in this refresh
    */
-  private @Nullable Batch event(@Nullable Occupant occupant, KeyHistory.@Nullable Sighting found, Staged events, SourceTable source) {
+  private @Nullable Batch event(
+      @Nullable Occupant occupant,
+      KeyHistory.@Nullable Sighting found,
+      Staged events,
+      SourceTable source) {
     List<String> values =
         events.schema().names().stream()
             .filter(
@@ -202,7 +206,8 @@ final class HeldDeletes implements KeyHistory.Watcher {
   /** Whether the table has had this delete, and kept the row. */
   private boolean hasSpared(List<String> values) {
     KeyHistory.Sighting known = since;
-    // In Oracle, the insert of a row that is all key may have the delete's place, and look the same.
+    // In Oracle, the insert of a row that is all key may have the delete's place, and look the
+    // same.
     return known != null
         && !known.deletes()
         && values.stream().noneMatch(known::decides)

@@ -65,7 +65,8 @@ final class MissingRecords implements Serializable {
       for (Trail.Suspect suspect : part.suspectsAfter(before)) {
         List<SourceTable> owners =
             tables.getOrDefault(topic, Set.of()).stream()
-                .filter(table -> suspect.source().isEmpty() || table.source.equals(suspect.source()))
+                .filter(
+                    table -> suspect.source().isEmpty() || table.source.equals(suspect.source()))
                 .toList();
         owners.forEach(table -> table.doubt(doubtAt(suspect.moment())));
         found.add(new Found(suspect, owners));

@@ -110,7 +110,9 @@ final class Records {
 
   /** The topic in a name that {@link #partition} gave. */
   static String topicOf(String partition) {
-    return partition.isEmpty() ? "" : partition.substring("topic ".length(), partition.indexOf(','));
+    return partition.isEmpty()
+        ? ""
+        : partition.substring("topic ".length(), partition.indexOf(','));
   }
 
   /** Some of the records for the quarantine, as a copy that does not hold the others' bytes. */

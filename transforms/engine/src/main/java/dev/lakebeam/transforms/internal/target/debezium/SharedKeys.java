@@ -1,11 +1,11 @@
 package dev.lakebeam.transforms.internal.target.debezium;
 
-import java.util.HashMap;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakebeam.sdk.internal.batch.Batch;
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -120,7 +120,11 @@ final class SharedKeys {
    * @param unwatched unfinished transactions with too many inserts to hold
    * @param unchecked transactions that began earlier and have too many deletes to hold
    */
-  record Held(List<HeldChange> changes, Images images, List<String> unwatched, Map<String, Moment> unchecked)
+  record Held(
+      List<HeldChange> changes,
+      Images images,
+      List<String> unwatched,
+      Map<String, Moment> unchecked)
       implements Serializable {
     static final Held NONE = new Held(List.of(), Images.UNKNOWN, List.of(), Map.of());
 
@@ -130,12 +134,16 @@ final class SharedKeys {
       return new Held(
           all.stream().flatMap(one -> one.changes.stream()).toList(),
           all.stream().map(Held::images).reduce(Images.UNKNOWN, Images::plus),
-          all.stream().flatMap(one -> one.unwatched.stream()).toList(), unchecked);
+          all.stream().flatMap(one -> one.unwatched.stream()).toList(),
+          unchecked);
     }
 
     Held placed(Timeline.Placement placement) {
       return new Held(
-          changes.stream().map(change -> change.placed(placement)).toList(), images, unwatched, unchecked);
+          changes.stream().map(change -> change.placed(placement)).toList(),
+          images,
+          unwatched,
+          unchecked);
     }
   }
 
@@ -185,7 +193,8 @@ final class SharedKeys {
           keyOf(delete), new Created(newcomer.create, newcomer.position, newcomer.row, true));
       return false;
     }
-    // PostgreSQL sends whole rows for each table whose key is deferred, but a row may be all blanks.
+    // PostgreSQL sends whole rows for each table whose key is deferred, but a row may be all
+    // blanks.
     boolean mayShare =
         images.whole || delete.form() == Change.Form.MOVE_OUT || !blank || deferral.mayShare();
     boolean unsure =
@@ -229,7 +238,7 @@ final class SharedKeys {
             !change.form().deletes(),
             Change.Value.row(change.key()),
             Change.Value.row(change.values()),
- blank,
+            blank,
             position,
             change.point().moment(),
             requireNonNull(change.point().transaction())));
@@ -271,6 +280,7 @@ final class SharedKeys {
       doubts.accept(new Doubt(Doubt.Kind.SOME_ROWS, UNCHECKED, uncheckedPair));
     }
     boolean unwatched = inserts > MOST_WATCHED && deferral.mayShare();
-    return new Held(held, images, unwatched ? List.of(String.valueOf(transaction)) : List.of(), unchecked);
+    return new Held(
+        held, images, unwatched ? List.of(String.valueOf(transaction)) : List.of(), unchecked);
   }
 }

@@ -295,7 +295,9 @@ final class SourceTable implements Serializable {
     return deferral.mayShare();
   }
 
-  /** Notes a delete that lacks its row's values, which those of a table with a deferred key have. */
+  /**
+   * Notes a delete that lacks its row's values, which those of a table with a deferred key have.
+   */
   void noteKeyOnlyDelete() {
     deferral = deferral == Deferral.UNTOLD ? Deferral.NEVER : deferral;
   }

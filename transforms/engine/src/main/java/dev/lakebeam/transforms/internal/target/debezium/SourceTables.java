@@ -1,8 +1,5 @@
 package dev.lakebeam.transforms.internal.target.debezium;
 
-import java.util.function.BiConsumer;
-import java.util.HashSet;
-import java.util.Set;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -18,10 +15,13 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 
 /** The section that lists the source's tables: those with mirrors by name, and then the others. */
 final class SourceTables implements Serializable {

@@ -89,7 +89,9 @@ final class Timeline implements Serializable {
     for (Stretch stretch : stretches) {
       Long offset = due.put(stretch.partition(), stretch.reach().tombstoneDue);
       boolean alone = stretch.first().role() == LogPoint.Role.TOMBSTONE && stretch.changes() == 1;
-      if (!alone || offset == null || !Tombstones.mayFollow(offset, stretch.first().moment().offset())) {
+      if (!alone
+          || offset == null
+          || !Tombstones.mayFollow(offset, stretch.first().moment().offset())) {
         kept.add(stretch);
       }
     }

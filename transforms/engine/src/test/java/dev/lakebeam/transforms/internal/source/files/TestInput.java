@@ -124,7 +124,8 @@ final class TestInput {
                 fromStart,
                 0,
                 List.of(),
-                new Scratch(Location.of(state.resolveSibling("scratch")))));
+                new Scratch(Location.of(state.resolveSibling("scratch"))),
+                SourceContext.Witness.NONE));
   }
 
   Read read(String call, boolean fromStart) throws IOException {

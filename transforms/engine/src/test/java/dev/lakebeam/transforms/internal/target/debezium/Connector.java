@@ -1,8 +1,5 @@
 package dev.lakebeam.transforms.internal.target.debezium;
 
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.admin.NewTopic;
-import java.util.Map;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lakebeam.sdk.TableOutcome;
@@ -11,7 +8,10 @@ import dev.lakebeam.transforms.internal.source.kafka.TestBroker;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
 /** Sends records as a connector would, to a flow of their own. They are written with ' for ". */

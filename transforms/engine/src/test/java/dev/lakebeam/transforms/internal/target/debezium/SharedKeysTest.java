@@ -1,6 +1,5 @@
 package dev.lakebeam.transforms.internal.target.debezium;
 
-import java.util.Map;
 import static dev.lakebeam.transforms.internal.target.debezium.Connector.OLD_KEY;
 import static dev.lakebeam.transforms.internal.target.debezium.Connector.wal;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,6 +8,7 @@ import dev.lakebeam.transforms.internal.refresh.RefreshRequest;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

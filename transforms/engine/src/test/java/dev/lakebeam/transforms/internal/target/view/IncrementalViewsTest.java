@@ -1,9 +1,5 @@
 package dev.lakebeam.transforms.internal.target.view;
 
-import java.util.List;
-import java.util.Map;
-import dev.lakebeam.transforms.internal.refresh.Forecast;
-import dev.lakebeam.transforms.internal.refresh.Preflight;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -11,11 +7,15 @@ import static org.awaitility.Awaitility.await;
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.Remedy;
 import dev.lakebeam.sdk.TableOutcome;
+import dev.lakebeam.transforms.internal.refresh.Forecast;
+import dev.lakebeam.transforms.internal.refresh.Preflight;
 import dev.lakebeam.transforms.internal.refresh.RefreshRequest;
 import dev.lakebeam.transforms.internal.refresh.TestLake;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -355,7 +355,8 @@ class IncrementalViewsTest {
         .singleElement()
         .asString()
         .contains("Filter");
-    assertThat(lake.execute(explain.formatted("mean"))).noneMatch(line -> line.contains("threshold"));
+    assertThat(lake.execute(explain.formatted("mean")))
+        .noneMatch(line -> line.contains("threshold"));
   }
 
   @Test
