@@ -9,7 +9,6 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.zip.GZIPInputStream;
 import org.apache.parquet.format.CompressionCodec;
-import org.xerial.snappy.Snappy;
 
 /** Decompresses pages. */
 final class Codecs {
@@ -33,11 +32,7 @@ final class Codecs {
             yield length;
           }
           case ZSTD -> ZSTD_CONTEXT.get().decompressByteArray(out, at, size, in, start, length);
-          // Snappy writes as much as its input says, whatever the room.
-          case SNAPPY ->
-              Snappy.uncompressedLength(in, start, length) == size
-                  ? Snappy.uncompress(in, start, length, out, at)
-                  : -1;
+          case SNAPPY -> SnappyBlock.decompress(in, start, length, out, at, size);
           case GZIP -> {
             try (InputStream gzip =
                 new GZIPInputStream(new ByteArrayInputStream(in, start, length), 1 << 16)) {

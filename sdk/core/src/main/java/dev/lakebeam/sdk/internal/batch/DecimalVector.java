@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
  * real data.
  */
 public final class DecimalVector extends Vector {
-  /** Every number of this many digits fits a long. */
   /** A long holds every number with this many digits. */
   public static final int LONG_DIGITS = 18;
 
@@ -40,6 +39,11 @@ public final class DecimalVector extends Vector {
     super(type, size, nulls);
     this.unscaled = unscaled;
     this.wide = wide;
+  }
+
+  /** For an exponent of at most {@link #LONG_DIGITS}. */
+  public static long powerOfTen(int exponent) {
+    return POWERS_OF_TEN[exponent];
   }
 
   /** Integers as decimals of the greatest precision. */
