@@ -43,7 +43,7 @@ final class ContainerReaders {
   }
 
   ValueReader of(WideRows root, @Nullable Shape watching) {
-    return new StructReader(root.type, root, record(watching));
+    return struct(root.type, root, record(watching));
   }
 
   private Column record(@Nullable Shape watching) {
@@ -55,7 +55,7 @@ final class ContainerReaders {
     if (column.fit() == Fit.ROUNDED && WrappedTypes.is(type)) {
       return wrapped(builder);
     } else if (type instanceof StructType struct) {
-      return new StructReader(struct, new Dense((VectorBuilder.Structs) builder), column);
+      return struct(struct, new StructReader.Dense((VectorBuilder.Structs) builder), column);
     } else if (type instanceof ArrayType) {
       VectorBuilder.Lists lists = (VectorBuilder.Lists) builder;
       ValueReader element = of(lists.elements(), column.element());
@@ -68,6 +68,15 @@ final class ContainerReaders {
       return (record, token) -> false;
     }
     return scalars.of(builder, column);
+  }
+
+  private StructReader struct(StructType type, StructReader.Members members, Column column) {
+    ValueReader[] readers = new ValueReader[type.size()];
+    for (int i = 0; i < readers.length; i++) {
+      readers[i] = of(members.ready(i), column.member(type.field(i).name(), decoding.spellings()));
+    }
+    return new StructReader(
+        type, members, readers, column, decoding.rescuesOtherFields(), leftovers);
   }
 
   /** Reads intervals or times of day, which only a function's schema may have. */
@@ -146,112 +155,5 @@ final class ContainerReaders {
       }
       return true;
     };
-  }
-
-  /** The builders of a struct's members. */
-  interface Members {
-    /** A member's builder, with a value for each row that has ended. */
-    VectorBuilder ready(int index);
-
-    int rows();
-
-    void endRow();
-  }
-
-  private record Dense(VectorBuilder.Structs structs) implements Members {
-    @Override
-    public VectorBuilder ready(int index) {
-      return structs.field(index);
-    }
-
-    @Override
-    public int rows() {
-      return structs.size();
-    }
-
-    @Override
-    public void endRow() {
-      structs.endRow();
-    }
-  }
-
-  private final class StructReader implements ValueReader {
-    private final StructType type;
-    private final Members members;
-    private final Column column;
-    private final ValueReader[] readers;
-    private final NameIndex names = new NameIndex();
-    private final boolean lastKeyCounts;
-
-    StructReader(StructType type, Members members, Column column) {
-      this.column = column;
-      this.type = type;
-      this.members = members;
-
-      readers = new ValueReader[type.size()];
-      for (int i = 0; i < readers.length; i++) {
-        names.put(type.field(i).name(), i);
-        readers[i] =
-            of(members.ready(i), column.member(type.field(i).name(), decoding.spellings()));
-      }
-      lastKeyCounts = column.fit() == Fit.ROUNDED;
-    }
-
-    @Override
-    public boolean read(Tokens record, int token) {
-      if (record.kinds[token] != Tokens.OBJECT) {
-        return record.dialect == Dialect.MARKUP
-            && record.kinds[token] != Tokens.ARRAY
-            && readText(record, token);
-      }
-      int row = members.rows();
-      int position = 0;
-      int end = record.following[token];
-      for (int at = token + 1; at < end; at = record.following[at]) {
-        int index = names.find(record.names[at], position++);
-        if (index < 0) {
-          leftovers.surprising = true;
-          if (decoding.rescuesOtherFields() && !record.holdsNoValue(at)) {
-            leftovers.add(at);
-            leftovers.otherField = record.names[at];
-          }
-        } else if (record.kinds[at] != Tokens.NULL
-            || type.field(index).type() == Primitive.VARIANT) {
-          readField(record, at, index, row);
-        }
-      }
-      members.endRow();
-      return true;
-    }
-
-    /** An XML element may lack the attributes that others have. */
-    private boolean readText(Tokens record, int token) {
-      int index = names.find(Tokens.MARKUP_TEXT);
-      boolean read =
-          record.holdsNoValue(token) || (index >= 0 && readers[index].read(record, token));
-      if (read) {
-        members.endRow();
-      }
-      return read;
-    }
-
-    private void readField(Tokens record, int token, int index, int row) {
-      VectorBuilder field = members.ready(index);
-      if (field.size() > row && lastKeyCounts) {
-        field.truncate(row);
-      }
-      if (field.size() > row || !readers[index].read(record, token)) {
-        leftovers.surprising = true;
-        boolean untyped = field.type() == Primitive.VOID || record.kinds[token] == Tokens.TEXT;
-        if (!untyped || !record.holdsNoValue(token)) {
-          leftovers.add(token);
-          // The count advises a wider type, and none is wider than VARIANT.
-          if (field.type() != Primitive.VARIANT) {
-            String name = type.field(index).name();
-            leftovers.byColumn.merge(column.nameOf(name), 1L, Long::sum);
-          }
-        }
-      }
-    }
   }
 }

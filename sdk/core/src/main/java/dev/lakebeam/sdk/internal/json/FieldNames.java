@@ -23,25 +23,7 @@ final class FieldNames {
   private @Nullable Name[] last = new Name[32];
 
   /** A name, and its bytes as they were written. */
-  @SuppressWarnings("ArrayRecordComponent") // It is never compared.
-  record Name(String text, byte[] quoted) {
-    boolean opens(byte[] data, int at, int to) {
-      int length = quoted.length;
-      if (to - at < length) {
-        return false;
-      } else if (length >= Long.BYTES && length <= 2 * Long.BYTES) {
-        int tail = length - Long.BYTES;
-        return Words.at(data, at) == Words.at(quoted, 0)
-            && Words.at(data, at + tail) == Words.at(quoted, tail);
-      }
-      for (int i = 0; i < length; i++) {
-        if (data[at + i] != quoted[i]) {
-          return false;
-        }
-      }
-      return true;
-    }
-  }
+  record Name(String text, Prefix quoted) {}
 
   @Nullable Name expectedAt(int position) {
     return position < last.length ? last[position] : null;
@@ -56,7 +38,7 @@ final class FieldNames {
         knownBytes = 0;
       }
       byte[] quoted = Arrays.copyOfRange(data, from, to);
-      name = new Name(Tokens.valueOf(quoted), quoted);
+      name = new Name(Tokens.valueOf(quoted), new Prefix(quoted));
       known.put(ByteBuffer.wrap(quoted), name);
       knownBytes += quoted.length;
     }

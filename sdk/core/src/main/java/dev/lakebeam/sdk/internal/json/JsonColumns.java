@@ -8,6 +8,7 @@ import dev.lakebeam.sdk.internal.types.ArrayType;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.util.BitSet;
+import java.util.function.UnaryOperator;
 
 /** Parses a column of JSON texts, as {@code from_json} does. */
 public final class JsonColumns {
@@ -29,6 +30,10 @@ public final class JsonColumns {
     BitSet malformed = new BitSet();
     BitSet misfits = new BitSet();
     for (int row = 0; row < texts.size(); row++) {
+      row = decoder.appendTexts(texts, row, UnaryOperator.identity());
+      if (row == texts.size()) {
+        break;
+      }
       int from = texts.starts()[row];
       int to = texts.ends()[row];
       if (JsonScanner.skipSpace(texts.data(), from, to) == to) {

@@ -1,11 +1,5 @@
 package dev.lakebeam.sdk.internal.json;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.util.Arrays;
-import java.util.List;
-import java.util.stream.Stream;
-
 /**
  * Parses JSON objects and arrays from ranges of bytes into {@link Tokens}. Beyond the standard it
  * takes single quotes, NaN and Infinity, as Spark does.
@@ -25,20 +19,14 @@ public final class JsonScanner {
   /** What {@link #scan} gives when the range ended first, so more bytes might complete it. */
   public static final int CUT_SHORT = -2;
 
-  private static final int MAX_NUMBER_LENGTH = 1000;
   private static final int MAX_NAME_BYTES = 50_000;
-  private static final List<byte[]> WORDS =
-      Stream.of(
-              "true", "false", "null", "NaN", "Infinity", "+Infinity", "-Infinity", "+INF", "-INF")
-          .map(word -> word.getBytes(UTF_8))
-          .toList();
 
   private final Tokens tokens = new Tokens();
   private final FieldNames names = new FieldNames();
   private final int[] open = new int[MAX_NESTING];
+  private final Tokens unknownName = new Tokens();
 
-  // What the last step found, beside where it ended.
-  private boolean escaped;
+  /** That of the value at hand. */
   private String name = "";
 
   /** The record last scanned. */
@@ -67,7 +55,8 @@ public final class JsonScanner {
         return MALFORMED;
       } else if (opens) {
         open[depth++] = tokens.add(data[at] == '{' ? Tokens.OBJECT : Tokens.ARRAY, name, at, ++at);
-      } else if ((at = scalar(data, at, to)) < 0) {
+      } else if ((at = JsonScalars.scan(tokens, tokens.add(Tokens.NULL, name, at, at), at, to))
+          < 0) {
         return at;
       }
       boolean inObject;
@@ -124,117 +113,17 @@ public final class JsonScanner {
   /** Reads a name and its colon, and returns where the value starts. */
   private int name(byte[] data, int at, int to) {
     FieldNames.Name expected = names.expectedAt(tokens.size);
-    if (expected != null && expected.opens(data, at, to)) {
+    if (expected != null && expected.quoted().opens(data, at, to)) {
       name = expected.text();
-      return after(':', data, skipSpace(data, at + expected.quoted().length, to), to);
+      return after(':', data, skipSpace(data, at + expected.quoted().length(), to), to);
     }
-    int end = data[at] == '"' || data[at] == '\'' ? endOfString(data, at, to) : MALFORMED;
-    if (end < 0 || end - at > MAX_NAME_BYTES) {
+    unknownName.clear(data);
+    int end =
+        data[at] == '"' || data[at] == '\'' ? JsonScalars.scan(unknownName, 0, at, to) : MALFORMED;
+    if (end < 0 || end - 1 - at > MAX_NAME_BYTES) {
       return end < 0 ? end : MALFORMED;
     }
-    name = names.find(tokens.size, data, at, end + 1);
-    return after(':', data, skipSpace(data, end + 1, to), to);
-  }
-
-  private int scalar(byte[] data, int at, int to) {
-    byte first = data[at];
-    if (first == '"' || first == '\'') {
-      int end = endOfString(data, at, to);
-      tokens.add(escaped ? Tokens.ESCAPED : Tokens.STRING, name, at + 1, end);
-      return end < 0 ? end : end + 1;
-    }
-    int digit = first == '-' && at + 1 < to ? at + 1 : at;
-    int end = isDigit(data[digit]) ? endOfNumber(data, digit, to) : endOfWord(data, at, to);
-    byte kind =
-        first == 'n' ? Tokens.NULL : first == 't' || first == 'f' ? Tokens.BOOLEAN : Tokens.NUMBER;
-    tokens.add(kind, name, at, end);
-    return end;
-  }
-
-  private static int endOfWord(byte[] data, int at, int to) {
-    for (int i = 0; i < WORDS.size(); i++) {
-      byte[] word = WORDS.get(i);
-      int length = Math.min(word.length, to - at);
-      if (data[at] == word[0] && Arrays.equals(data, at, at + length, word, 0, length)) {
-        return length < word.length ? CUT_SHORT : at + length;
-      }
-    }
-    return MALFORMED;
-  }
-
-  private static int endOfNumber(byte[] data, int from, int to) {
-    int at = data[from] == '0' ? from + 1 : endOfDigits(data, from, to);
-    if (at > 0 && at < to && data[at] == '.') {
-      at = endOfDigits(data, at + 1, to);
-    }
-    if (at > 0 && at < to && (data[at] | 0x20) == 'e') {
-      boolean signed = at + 1 < to && (data[at + 1] == '-' || data[at + 1] == '+');
-      at = endOfDigits(data, at + (signed ? 2 : 1), to);
-    }
-    return at - from > MAX_NUMBER_LENGTH ? MALFORMED : at;
-  }
-
-  /** There must be at least one. */
-  private static int endOfDigits(byte[] data, int from, int to) {
-    int at = from;
-    while (at < to && isDigit(data[at])) {
-      at++;
-    }
-    return at == to ? CUT_SHORT : at == from ? MALFORMED : at;
-  }
-
-  private static boolean isDigit(byte next) {
-    return next >= '0' && next <= '9';
-  }
-
-  /** Takes printable ASCII and escaped quotes, as most strings are, eight bytes at a time. */
-  private int endOfString(byte[] data, int opening, int to) {
-    int stop = data[opening] == '"' ? Math.min(to, data.length - Long.BYTES + 1) : 0;
-    long carried = 0;
-    long escapes = 0;
-    for (int at = opening + 1; at < stop; at += Long.BYTES) {
-      long word = Words.at(data, at);
-      long quotes = Words.find(word, '"');
-      long backslashes = Words.find(word, '\\');
-      long halts = (quotes ^ (backslashes << Byte.SIZE | carried)) | Words.findUnprintable(word);
-      if (halts != 0) {
-        long halt = Long.lowestOneBit(halts);
-        int end = at + Words.first(halts);
-        if ((halt & quotes) == 0 || end >= to) {
-          break;
-        }
-        escaped = (escapes | (backslashes & (halt - 1))) != 0;
-        return end;
-      }
-      escapes |= backslashes;
-      carried = backslashes >>> (Long.SIZE - Byte.SIZE);
-    }
-    return endOfAnyString(data, opening, to);
-  }
-
-  private int endOfAnyString(byte[] data, int opening, int to) {
-    escaped = false;
-    int bits = 0;
-    for (int at = opening + 1; at < to; at++) {
-      byte next = data[at];
-      bits |= next;
-      if (next == data[opening]) {
-        return bits >= 0 || Utf8.isValid(data, opening + 1, at) ? at : MALFORMED;
-      } else if (next >= 0 && next < ' ') {
-        return MALFORMED;
-      } else if (next == '\\' && ++at < to) {
-        escaped = true;
-        tokens.escapesOnlyQuotes &= data[at] == '"';
-        if ("\"\\/'bfnrtu".indexOf(data[at]) < 0) {
-          return MALFORMED;
-        }
-        for (int left = data[at] == 'u' ? 4 : 0; left > 0 && ++at < to; left--) {
-          if (Character.digit(data[at], 16) < 0) {
-            return MALFORMED;
-          }
-        }
-      }
-    }
-    return CUT_SHORT;
+    name = names.find(tokens.size, data, at, end);
+    return after(':', data, skipSpace(data, end, to), to);
   }
 }

@@ -1,5 +1,6 @@
 package dev.lakebeam.sdk.internal.json;
 
+import static dev.lakebeam.sdk.internal.batch.DecimalVector.LONG_DIGITS;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.fasterxml.jackson.core.io.NumberInput;
@@ -13,10 +14,9 @@ import java.util.List;
 final class Numeral {
   private static final int MAX_LENGTH = 1000;
   private static final int MAX_EXPONENT = 9999;
-  private static final int LONG_DIGITS = 18;
 
   /** Any decimal of this many digits survives a trip through a double. */
-  private static final int SAFE_DOUBLE_DIGITS = 15;
+  static final int SAFE_DOUBLE_DIGITS = 15;
 
   private static final int MAX_DOUBLE_DIGITS = 17;
 

@@ -1,11 +1,13 @@
 package dev.lakebeam.sdk.internal.json;
 
+import dev.lakebeam.sdk.internal.batch.BytesVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.batch.VectorBuilder;
 import dev.lakebeam.sdk.internal.types.DataType;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +23,7 @@ public final class RecordDecoder {
   private final Leftovers leftovers = new Leftovers();
   private final ContainerReaders readers;
   private final ValueReader reader;
+  private final @Nullable SimilarRecords similar;
 
   /** A decoder for a struct, an array or a map. */
   public RecordDecoder(DataType type, Decoding decoding, int capacity) {
@@ -44,6 +47,33 @@ public final class RecordDecoder {
     readers = new ContainerReaders(decoding, leftovers);
     Shape shape = watching == null ? null : watching.root;
     reader = wide == null ? readers.of(rows, shape) : readers.of(wide, shape);
+    // A hinted column takes its place among the others when inference first observes it.
+    boolean seesAll = watching != null && watching.awaitsHintedColumn();
+    similar =
+        wide == null && !seesAll && reader instanceof StructReader struct
+            ? new SimilarRecords(
+                struct, rows, capacity, watching == null && !decoding.rescuesOtherFields())
+            : null;
+  }
+
+  /**
+   * Appends the lines of JSON that start a range, for as long as each is one record that {@link
+   * #append} would take whole and without surprise. It may stop earlier, or take none.
+   *
+   * @return where the first line starts that was not taken
+   */
+  public int appendLines(byte[] data, int from, int to, int mostLines) {
+    return similar == null ? from : similar.appendLines(data, from, to, mostLines);
+  }
+
+  /**
+   * As {@link #appendLines}, for texts that are one record each.
+   *
+   * @param columnOf gives the column's name for each of a record's own fields
+   * @return the first row that was not taken
+   */
+  public int appendTexts(BytesVector texts, int from, UnaryOperator<String> columnOf) {
+    return similar == null ? from : similar.appendTexts(texts, from, columnOf);
   }
 
   /** Appends a row, and returns whether every value of the record found its place in it. */

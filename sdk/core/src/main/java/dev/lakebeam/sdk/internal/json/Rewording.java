@@ -37,10 +37,16 @@ final class Rewording {
   void checkDouble(Numeral number, double value, Tokens record, int token) {
     if (!found) {
       int scale = number.plainScale(record.data, record.starts[token], record.ends[token]);
+      checkDouble(value, number.isShort() ? scale : -1, record.data[record.ends[token] - 1]);
+    }
+  }
+
+  /** For a short number with no digit or sign to spare before its point. */
+  void checkDouble(double value, int scale, byte lastDigit) {
+    if (!found) {
       double size = Math.abs(value);
       boolean same =
-          (scale == 1 || (scale > 1 && record.data[record.ends[token] - 1] != '0'))
-              && number.isShort()
+          (scale == 1 || (scale > 1 && lastDigit != '0'))
               && (size == 0 || (size >= LEAST_PLAIN && size < MOST_PLAIN));
       if (!same) {
         note();

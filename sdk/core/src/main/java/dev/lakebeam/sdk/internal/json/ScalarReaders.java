@@ -56,6 +56,10 @@ final class ScalarReaders {
 
   ValueReader of(VectorBuilder builder, Column column) {
     Rewording wording = new Rewording(reworded, column.name());
+    return PlainNumbers.before(of(builder, column, wording), builder, column, wording);
+  }
+
+  private ValueReader of(VectorBuilder builder, Column column, Rewording wording) {
     if (builder.type() instanceof DecimalType decimal) {
       return (record, token) -> {
         if (!readNumber(record, token, column, true) || !add(builder, decimal, column)) {
@@ -67,7 +71,7 @@ final class ScalarReaders {
     }
     Primitive type = (Primitive) builder.type();
     return switch (type) {
-      case STRING -> strings((VectorBuilder.Bytes) builder, column.fit() == Fit.INFERRED);
+      case STRING -> new Strings((VectorBuilder.Bytes) builder, column.fit() == Fit.INFERRED);
       case BINARY -> binaries((VectorBuilder.Bytes) builder);
       case VARIANT -> variants((VectorBuilder.Bytes) builder);
       case BOOLEAN -> booleans((VectorBuilder.Booleans) builder, wording);
@@ -82,22 +86,37 @@ final class ScalarReaders {
   }
 
   /** Anything fits a STRING: numbers and containers are kept as they were written. */
-  private static ValueReader strings(VectorBuilder.Bytes strings, boolean inferred) {
-    return (record, token) -> {
+  private record Strings(VectorBuilder.Bytes strings, boolean inferred) implements ValueReader {
+    @Override
+    public boolean read(Tokens record, int token) {
       if (record.kinds[token] >= Tokens.OBJECT && inferred && record.dialect == Dialect.MARKUP) {
         return false; // Its text is not the file's, and inference may make it an array or a struct.
-      } else if (record.kinds[token] == Tokens.ESCAPED) {
+      }
+      add(record, token);
+      return true;
+    }
+
+    @Override
+    public int readAll(Tokens values, int from, int to) {
+      int token = from;
+      for (; token < to && values.kinds[token] != Tokens.NULL; token++) {
+        add(values, token);
+      }
+      return token;
+    }
+
+    private void add(Tokens record, int token) {
+      if (record.kinds[token] == Tokens.ESCAPED) {
         int length = record.unescape(token);
         strings.add(record.unescaped(), 0, length);
       } else {
         strings.add(record.data, record.starts[token], record.ends[token] - record.starts[token]);
       }
-      return true;
-    };
+    }
   }
 
   private ValueReader binaries(VectorBuilder.Bytes binaries) {
-    ValueReader strings = strings(binaries, false);
+    ValueReader strings = new Strings(binaries, false);
     return (record, token) -> {
       if (record.kinds[token] == Tokens.TEXT) {
         return strings.read(record, token);

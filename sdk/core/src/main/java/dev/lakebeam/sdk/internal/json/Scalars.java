@@ -85,6 +85,16 @@ final class Scalars implements Serializable {
         && (number.isShort() || !number.isInteger() || (seen & NOT_DOUBLE) != 0);
   }
 
+  /** How many digits a short number may have before its point, and be covered. */
+  int wholeDigits() {
+    return wholeDigits;
+  }
+
+  /** How many it may have after its point. */
+  int fractionDigits() {
+    return fractionDigits;
+  }
+
   /** Adds a value like 1.234, as what its mark turned out to be. */
   void addThousandsOrFraction(boolean fraction) {
     add(fraction ? FRACTION | NOT_LONG : INTEGER, fraction ? 3 : 6, fraction ? 3 : 0);

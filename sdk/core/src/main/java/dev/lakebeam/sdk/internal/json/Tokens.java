@@ -33,13 +33,13 @@ public final class Tokens {
   public static final String MARKUP_TEXT = "_VALUE";
 
   byte[] data = {};
-  byte[] kinds = new byte[32];
-  String[] names = new String[32];
-  int[] starts = new int[32];
-  int[] ends = new int[32];
+  byte[] kinds;
+  String[] names;
+  int[] starts;
+  int[] ends;
 
   /** For each token, the token after it and all that it holds. */
-  int[] following = new int[32];
+  int[] following;
 
   int size;
 
@@ -49,6 +49,23 @@ public final class Tokens {
   Dialect dialect = Dialect.PLAIN;
 
   private byte[] unescaped = {};
+
+  public Tokens() {
+    this(32, 32);
+  }
+
+  private Tokens(int capacity, int named) {
+    kinds = new byte[capacity];
+    starts = new int[capacity];
+    ends = new int[capacity];
+    names = new String[named];
+    following = new int[named];
+  }
+
+  /** Room for the values that one field has in some records, which hold no others. */
+  static Tokens column(int records) {
+    return new Tokens(records, 0);
+  }
 
   /** Starts a record of untyped fields, which are ranges of {@code bytes}. */
   public void startFields(byte[] bytes) {
@@ -182,14 +199,10 @@ public final class Tokens {
     }
     byte[] in = data;
     byte[] out = unescaped;
-    int length = 0;
     if (escapesOnlyQuotes) {
-      // JSON within JSON has an escape every few bytes, where a branch would often be mispredicted.
-      for (; at < end; at++) {
-        out[length] = in[at];
-        length += -(in[at] ^ '\\') >>> 31;
-      }
+      return Words.dropBackslashes(in, at, end, out);
     }
+    int length = 0;
     while (at < end) {
       byte next = in[at++];
       if (next == '\\') {

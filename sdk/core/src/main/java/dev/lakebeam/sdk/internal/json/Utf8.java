@@ -11,10 +11,7 @@ public final class Utf8 {
   private Utf8() {}
 
   public static boolean isValid(byte[] data, int from, int to) {
-    int at = from;
-    while (at < to && data[at] >= 0) {
-      at++;
-    }
+    int at = endOfAscii(data, from, to);
     try {
       if (at < to) {
         UTF_8.newDecoder().decode(ByteBuffer.wrap(data, at, to - at));
@@ -23,6 +20,18 @@ public final class Utf8 {
     } catch (CharacterCodingException invalid) {
       return false;
     }
+  }
+
+  public static boolean isAscii(byte[] data, int from, int to) {
+    return endOfAscii(data, from, to) == to;
+  }
+
+  private static int endOfAscii(byte[] data, int from, int to) {
+    int at = from;
+    while (at < to && data[at] >= 0) {
+      at++;
+    }
+    return at;
   }
 
   /** The text, or {@code base64:...} for bytes that would not survive being read as text. */

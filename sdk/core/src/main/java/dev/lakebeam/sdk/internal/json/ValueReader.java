@@ -5,4 +5,16 @@ package dev.lakebeam.sdk.internal.json;
 interface ValueReader {
   /** Appends a token that is not NULL. If it does not fit, appends nothing and returns false. */
   boolean read(Tokens record, int token);
+
+  /**
+   * Appends the tokens from {@code from} up to {@code to} up to a NULL or misfit. Each is the
+   * column's value in one record, and none holds others. Returns the first that was not appended.
+   */
+  default int readAll(Tokens values, int from, int to) {
+    int token = from;
+    while (token < to && values.kinds[token] != Tokens.NULL && read(values, token)) {
+      token++;
+    }
+    return token;
+  }
 }

@@ -14,7 +14,7 @@ import java.util.Map;
  * Builds rows of very many columns, of which each row fills few. A column gets its NULLs only when
  * it next gets a value, and those that get none share one vector.
  */
-final class WideRows implements ContainerReaders.Members {
+final class WideRows implements StructReader.Members {
   static final int FEWEST_COLUMNS = 256;
 
   final StructType type;

@@ -13,6 +13,7 @@ final class TimeParser {
   static final long INVALID = Long.MIN_VALUE;
 
   private static final long MAX_DAY = Long.MAX_VALUE / MICROS_PER_DAY - 2;
+  private static final int FULL_LENGTH = "2026-01-31T10:00:00".length();
   private static final int[] DAYS_BEFORE_MONTH = {
     0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365
   };
@@ -40,7 +41,7 @@ final class TimeParser {
     boolean hasDay = skip('-');
     int day = hasDay ? digits(1, 2) : 1;
     boolean ended = at == end || (hasDay && (skip(' ') || skip('T')));
-    if (!ended || year < 0 || month < 1 || month > 12 || day < 1) {
+    if (!ended || year < 0) {
       return INVALID;
     }
     long days = epochDay(negative ? -year : year, month, day);
@@ -48,6 +49,43 @@ final class TimeParser {
   }
 
   long timestamp(byte[] bytes, int from, int to, boolean applyZone) {
+    long seconds = to - from < FULL_LENGTH ? INVALID : inFull(bytes, from);
+    if (seconds == INVALID) {
+      return inAnyForm(bytes, from, to, applyZone);
+    }
+    text = bytes;
+    at = from + FULL_LENGTH;
+    end = TextParser.trimEnd(bytes, at, to);
+    return afterSeconds(seconds, applyZone);
+  }
+
+  /** Reads a start such as 2026-01-31T10:00:00, as most are, with no search for its parts. */
+  private static long inFull(byte[] bytes, int at) {
+    int century = pair(bytes, at);
+    int year = pair(bytes, at + 2);
+    int month = pair(bytes, at + 5);
+    int day = pair(bytes, at + 8);
+    boolean marked =
+        bytes[at + 4] == '-'
+            && bytes[at + 7] == '-'
+            && (bytes[at + 10] == 'T' || bytes[at + 10] == ' ')
+            && bytes[at + 13] == ':'
+            && bytes[at + 16] == ':';
+    long days =
+        marked && (century | year) >= 0 ? epochDay(100 * century + year, month, day) : INVALID;
+    return days == INVALID
+        ? INVALID
+        : onDay(days, pair(bytes, at + 11), pair(bytes, at + 14), pair(bytes, at + 17));
+  }
+
+  /** The value of two digits, or a negative number. */
+  private static int pair(byte[] bytes, int at) {
+    int tens = bytes[at] - '0';
+    int ones = bytes[at + 1] - '0';
+    return (10 * tens + ones) | (tens | ones | (9 - tens) | (9 - ones)) >> 31;
+  }
+
+  private long inAnyForm(byte[] bytes, int from, int to, boolean applyZone) {
     long day = date(bytes, from, to);
     if (day == INVALID || Math.abs(day) > MAX_DAY) {
       return INVALID;
@@ -57,20 +95,33 @@ final class TimeParser {
     int hour = digits(1, 2);
     int minute = skip(':') ? digits(1, 2) : 0;
     boolean hasSecond = skip(':');
-    int second = hasSecond ? digits(1, 2) : 0;
-    if ((hour | minute | second) < 0 || hour > 23 || minute > 59 || second > 59) {
+    long micros = onDay(day, hour, minute, hasSecond ? digits(1, 2) : 0);
+    if (micros == INVALID || (!hasSecond && at < end)) {
       return INVALID;
     }
-    long micros = day * MICROS_PER_DAY + ((hour * 60L + minute) * 60 + second) * MICROS_PER_SECOND;
-    if (hasSecond && skip('.')) {
+    return afterSeconds(micros, applyZone);
+  }
+
+  private static long onDay(long day, int hour, int minute, int second) {
+    return (hour | minute | second) < 0 || hour > 23 || minute > 59 || second > 59
+        ? INVALID
+        : day * MICROS_PER_DAY + ((hour * 60L + minute) * 60 + second) * MICROS_PER_SECOND;
+  }
+
+  /** Reads a fraction and a zone, if there are any. */
+  private long afterSeconds(long seconds, boolean applyZone) {
+    long micros = seconds;
+    if (skip('.')) {
       for (int unit = 100_000; at < end && TextParser.isDigit(text[at]); unit /= 10) {
         micros += unit * (text[at++] - '0');
       }
     }
     if (at == end) {
       return unzoned(micros, applyZone);
+    } else if (at + 1 == end && text[at] == 'Z') {
+      return micros;
     }
-    long instant = hasSecond ? inZone(micros) : INVALID;
+    long instant = inZone(micros);
     return applyZone || instant == INVALID ? instant : micros;
   }
 
@@ -81,11 +132,8 @@ final class TimeParser {
   private long inZone(long local) {
     int start = TextParser.trimStart(text, at, end);
     at = start;
-    if (skip('Z') && at == end) {
-      return local;
-    }
     int sign = text[start] == '-' ? -1 : 1;
-    if (at == start && (skip('-') || skip('+'))) {
+    if (skip('-') || skip('+')) {
       int hours = digits(1, 2);
       int minutes = skip(':') || at < end ? digits(2, 2) : 0;
       if (at == end && (hours | minutes) >= 0 && minutes < 60 && hours * 60 + minutes <= 18 * 60) {
@@ -101,6 +149,9 @@ final class TimeParser {
   }
 
   private static long epochDay(int year, int month, int day) {
+    if (month < 1 || month > 12 || day < 1) {
+      return INVALID;
+    }
     boolean leap = (year & 3) == 0 && (year % 100 != 0 || year % 400 == 0);
     int length = DAYS_BEFORE_MONTH[month] - DAYS_BEFORE_MONTH[month - 1];
     if (day > length + (leap && month == 2 ? 1 : 0)) {

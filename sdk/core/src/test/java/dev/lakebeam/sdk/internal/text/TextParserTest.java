@@ -55,6 +55,24 @@ class TextParserTest {
     assertThat(parser.longValue()).isEqualTo(micros);
   }
 
+  /** A space before it keeps a timestamp from the shortcut for those written in full. */
+  @Property(tries = 5000, seed = "1")
+  void readsATimestampInFullAsInAnyOtherForm(@ForAll Random random) {
+    List<String> endings = List.of("", "Z", ".5", ".1234567Z", "+02:00", " UTC", " Z ", "1", ".");
+    StringBuilder text =
+        new StringBuilder("2024-02-29T23:59:59" + endings.get(random.nextInt(endings.size())));
+    for (int edits = random.nextInt(3); edits > 0; edits--) {
+      text.setCharAt(random.nextInt(19), "00123469/:- T".charAt(random.nextInt(13)));
+    }
+
+    assertThat(timestampOf(text.toString())).as("%s", text).isEqualTo(timestampOf(" " + text));
+  }
+
+  private Long timestampOf(String text) {
+    byte[] bytes = text.getBytes(UTF_8);
+    return parser.parseTimestamp(bytes, 0, bytes.length) ? parser.longValue() : null;
+  }
+
   @Property(seed = "1")
   void appendsOneValueOrNoneWhateverTheText(@ForAll Random random) {
     String alphabet = "0011229--::.. TZe+é";

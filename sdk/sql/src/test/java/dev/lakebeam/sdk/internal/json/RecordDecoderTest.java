@@ -39,6 +39,7 @@ class RecordDecoderTest {
           INFERRED | DOUBLE              | 9007199254740993          | null          | 9007199254740993
           INFERRED | STRING              | {"a": [1.50]}             | "{\\"a\\": [1.50]}" |
           INFERRED | STRING              | 'it\\'s'                  | "it's"        |
+          INFERRED | STRING              | "\\"José\\" 日本"          | "\\"José\\" 日本" |
           INFERRED | STRUCT<a:INT,b:INT> | {"a":1,"b":"x","c":[2]}   | {"a":1}       | {"b":"x","c":[2]}
           INFERRED | STRUCT<a:INT>       | {"a":1,"A":2}             | {"a":1}       | {"A":2}
           INFERRED | ARRAY<INT>          | [1,"x"]                   | null          | [1,"x"]

@@ -28,6 +28,13 @@ final class JsonLines implements TextFormat.Layout {
 
   @Override
   public void readNext(TextWindow window, RecordSink sink) throws IOException {
+    RecordSink.Lines taken =
+        sink.jsonLines(window.data, window.position, window.limit, window.line);
+    if (taken.count() > 0) {
+      window.position += taken.bytes();
+      window.line += taken.count();
+      return;
+    }
     int lineEnd = lineEndInView(window);
     int from = JsonScanner.skipSpace(window.data, window.position, lineEnd);
     if (from < lineEnd && window.data[from] == '{') {
@@ -47,6 +54,16 @@ final class JsonLines implements TextFormat.Layout {
     } else {
       readNext(window, RecordSink.DISCARDING);
     }
+  }
+
+  @Override
+  public void skipTowards(TextWindow window, long offset) throws IOException {
+    skipNext(window);
+    int end = (int) Math.min(window.limit, window.position + Math.max(0, offset - window.offset()));
+    while (end > window.position && window.data[end - 1] != '\n') {
+      end--;
+    }
+    window.moveTo(end);
   }
 
   /** A line may be far longer than the window, and is searched once. */

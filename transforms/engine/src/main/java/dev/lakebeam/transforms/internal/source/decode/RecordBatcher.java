@@ -11,6 +11,7 @@ import dev.lakebeam.sdk.internal.json.Tokens;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes the records of one batch, and keeps what did not fit beside each row. */
@@ -60,6 +61,26 @@ public final class RecordBatcher {
     } else {
       misfits.add(text, from, to - from);
       noteOtherField();
+    }
+  }
+
+  /** See {@link RecordDecoder#appendLines}. */
+  public int appendLines(byte[] data, int from, int to, int mostLines) {
+    int end = rows.appendLines(data, from, to, mostLines);
+    noteThatAllFitted();
+    return end;
+  }
+
+  /** See {@link RecordDecoder#appendTexts}. */
+  public int appendTexts(BytesVector texts, int from, UnaryOperator<String> columnOf) {
+    int end = rows.appendTexts(texts, from, columnOf);
+    noteThatAllFitted();
+    return end;
+  }
+
+  private void noteThatAllFitted() {
+    for (int left = rows.size() - misfits.size(); left > 0; left--) {
+      misfits.appendNull();
     }
   }
 

@@ -17,12 +17,22 @@ public interface RecordSink {
         public void malformed(byte[] text, int from, int to, long line) {}
       };
 
+  /** How many lines were taken, and their bytes. */
+  record Lines(int count, int bytes) {
+    public static final Lines NONE = new Lines(0, 0);
+  }
+
   /** Takes a record of NULLs that names the columns which the file's header promises. */
   void header(Tokens columns);
 
   void record(Tokens record, byte[] text, int from, int to, long line) throws IOException;
 
   void malformed(byte[] text, int from, int to, long line) throws IOException;
+
+  /** May take some whole lines of JSON at once from the start of a range, each as one record. */
+  default Lines jsonLines(byte[] text, int from, int to, long line) throws IOException {
+    return Lines.NONE;
+  }
 
   /** Takes a line that is well formed but no record, such as a total. */
   default void aside(byte[] text, int from, int to, long line) throws IOException {

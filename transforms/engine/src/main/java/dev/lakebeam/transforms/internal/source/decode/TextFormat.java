@@ -23,6 +23,11 @@ public abstract class TextFormat implements Serializable {
     /** Moves as {@link #readNext} does. */
     void skipNext(TextWindow window) throws IOException;
 
+    /** As {@link #skipNext}, but it may go on to any record that starts before an offset. */
+    default void skipTowards(TextWindow window, long offset) throws IOException {
+      skipNext(window);
+    }
+
     /** Whether a reader can start wherever {@link #skipNext} stops. */
     default boolean isSplittable() {
       return true;
@@ -136,7 +141,7 @@ public abstract class TextFormat implements Serializable {
       TextWindow window = rest == null ? head : rest;
       boolean splittable = window.isVerbatim() && layout.isSplittable();
       while (splittable && file.size() - from > bytes + bytes / 2 && window.hasMore()) {
-        layout.skipNext(window);
+        layout.skipTowards(window, from + bytes);
         if (window.offset() - from >= bytes) {
           ranges.add(new TextRange(from, window.offset(), firstLine));
           from = window.offset();

@@ -136,17 +136,7 @@ final class TextWindow implements Closeable {
 
   /** The first line feed in view from here on, or {@link #limit}. */
   int nextLineFeed(int from) {
-    int at = from;
-    for (; at + Long.BYTES <= limit; at += Long.BYTES) {
-      long found = Words.find(Words.at(data, at), '\n');
-      if (found != 0) {
-        return at + Words.first(found);
-      }
-    }
-    while (at < limit && data[at] != '\n') {
-      at++;
-    }
-    return at;
+    return Words.indexOf('\n', data, from, limit);
   }
 
   /** Like {@link #lineFeed}, but a carriage return ends a line too. */
@@ -171,9 +161,7 @@ final class TextWindow implements Closeable {
 
   /** Moves on, counting the line feeds on the way. */
   void moveTo(int target) {
-    for (int at = position; at < target; at++) {
-      line += data[at] == '\n' ? 1 : 0;
-    }
+    line += Words.count('\n', data, position, target);
     position = target;
   }
 

@@ -91,7 +91,22 @@ final class TextRows implements RecordSink {
       decoder.appendKeepingText(record, text, from, to, output.rejectsAll());
     }
     check.check(record, decoder.wasSurprised());
-    added(places, line, to - from);
+    added(places, line, 1, to - from);
+  }
+
+  @Override
+  public Lines jsonLines(byte[] text, int from, int to, long line) throws IOException {
+    if (singleColumn != null || output.rejectsAll()) {
+      return Lines.NONE;
+    }
+    int before = decoder.size();
+    int end = decoder.appendLines(text, from, to, maxRows - before);
+    if (end == from) {
+      return Lines.NONE;
+    }
+    Lines taken = new Lines(decoder.size() - before, end - from);
+    added(places, line, taken.count(), taken.bytes());
+    return taken;
   }
 
   @Override
@@ -100,7 +115,7 @@ final class TextRows implements RecordSink {
       output.count(Misfits.NOT_UTF_8);
     }
     malformed.append(new String(text, from, to - from, UTF_8));
-    added(malformedPlaces, line, to - from);
+    added(malformedPlaces, line, 1, to - from);
   }
 
   @Override
@@ -109,11 +124,13 @@ final class TextRows implements RecordSink {
     malformed(text, from, to, line);
   }
 
-  private void added(Places where, long line, int length) throws IOException {
+  private void added(Places where, long line, int lines, int length) throws IOException {
     part += line == lastLine ? 1 : 0;
-    lastLine = line;
-    where.parts.add(part);
-    where.lines.add(line);
+    lastLine = line + lines - 1;
+    for (int i = 0; i < lines; i++) {
+      where.parts.add(part);
+      where.lines.add(line + i);
+    }
     textBytes += length;
     if (where.lines.size() == maxRows || textBytes >= BATCH_TEXT_BYTES || decoder.isFull()) {
       flush();

@@ -31,6 +31,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -128,6 +129,10 @@ record DeclaredValues(
     private Vector parse(BytesVector texts, JsonScanner scanner, BitSet malformed, BitSet misfits) {
       RecordDecoder decoder = new RecordDecoder(columns, declared, texts.size());
       for (int row = 0; row < texts.size(); row++) {
+        row = decoder.appendTexts(texts, row, UnaryOperator.identity());
+        if (row == texts.size()) {
+          break;
+        }
         int from = texts.starts()[row];
         int to = texts.ends()[row];
         from += JsonScanner.isByteOrderMark(texts.data(), from, to) ? 3 : 0;

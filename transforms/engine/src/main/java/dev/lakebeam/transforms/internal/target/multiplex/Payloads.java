@@ -25,6 +25,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +34,7 @@ final class Payloads {
   private final FlowColumns columns;
   private final PayloadDecoder registered;
   private final JsonScanner scanner = new JsonScanner();
+  private final UnaryOperator<String> columnOf;
   private final FieldRenaming renaming;
 
   /** Takes the payloads of some rows of a batch, given by their positions. */
@@ -43,7 +45,8 @@ final class Payloads {
   Payloads(FlowColumns columns) {
     this.columns = columns;
     registered = new PayloadDecoder(columns.registry());
-    renaming = new FieldRenaming(columns::columnOf);
+    columnOf = columns::columnOf;
+    renaming = new FieldRenaming(columnOf);
   }
 
   /** Observes the payloads of the first rows. */
@@ -147,6 +150,13 @@ final class Payloads {
           new RecordBatcher(schema, columns.decoding(), texts.size() - row, inference);
       int[] taken = new int[texts.size() - row];
       for (; row < texts.size() && !decoder.isFull(); row++) {
+        int next =
+            texts.isNull(row) ? row : decoder.appendTexts((BytesVector) texts, row, columnOf);
+        System.arraycopy(run.rows(), row, taken, decoder.size() - (next - row), next - row);
+        row = next;
+        if (row == texts.size()) {
+          break;
+        }
         taken[decoder.size()] = run.rows()[row];
         if (texts.isNull(row)) {
           decoder.appendNull();
