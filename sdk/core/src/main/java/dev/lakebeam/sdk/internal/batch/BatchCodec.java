@@ -36,7 +36,7 @@ public final class BatchCodec {
   private BatchCodec() {}
 
   public static byte[] encode(Batch batch) {
-    return new BatchEncoder(batch).encode();
+    return new BatchEncoder().encode(batch);
   }
 
   /** The batch's strings are views of {@code bytes}, which must not change afterwards. */

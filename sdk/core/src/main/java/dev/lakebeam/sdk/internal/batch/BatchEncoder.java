@@ -9,25 +9,32 @@ import dev.lakebeam.sdk.internal.types.Field;
 import dev.lakebeam.sdk.internal.types.MapType;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
+import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Writes the layout of {@link BatchCodec}. */
-final class BatchEncoder {
-  private final Batch batch;
-  private ByteBuffer out;
+/** Writes the layout of {@link BatchCodec}, into a buffer that it keeps for the next batch. */
+public final class BatchEncoder {
+  private ByteBuffer out = ByteBuffer.allocate(0);
 
-  BatchEncoder(Batch batch) {
-    this.batch = batch;
-    out =
-        ByteBuffer.allocate(
-                Math.toIntExact((batch.columns().size() > 256 ? 64L << 10 : batch.bytes()) + 1024))
-            .order(ByteOrder.LITTLE_ENDIAN);
+  /** Writes a batch to a stream, and returns how many bytes it took. */
+  public int write(Batch batch, OutputStream stream) throws IOException {
+    fill(batch);
+    stream.write(out.array(), 0, out.position());
+    return out.position();
   }
 
-  byte[] encode() {
+  byte[] encode(Batch batch) {
+    fill(batch);
+    return Arrays.copyOf(out.array(), out.position());
+  }
+
+  private void fill(Batch batch) {
+    out.clear();
+    room(Math.toIntExact((batch.columns().size() > 256 ? 64L << 10 : batch.bytes()) + 1024));
     out.put(BatchCodec.FORMAT_VERSION).putInt(batch.size());
     type(batch.schema());
     vector(batch.asStruct(), batch.size());
@@ -36,7 +43,6 @@ final class BatchEncoder {
     if (origins != null) {
       origins(origins, batch.size());
     }
-    return Arrays.copyOf(out.array(), out.position());
   }
 
   private void origins(Origins origins, int size) {

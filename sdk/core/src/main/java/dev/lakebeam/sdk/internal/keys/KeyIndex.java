@@ -13,12 +13,17 @@ public final class KeyIndex {
   /** A dictionary of more entries than this for each row is not worth a table of its own. */
   private static final int LARGEST_DICTIONARY = 32;
 
+  /** Fewer would not repay the memory of {@link ShortKeys}. */
+  private static final int MANY_ROWS = 1024;
+
   /** Each slot holds half of a key's hash above its number plus one, or 0. */
   private long[] slots = new long[64];
 
   private byte[] data = new byte[256];
   private int[] offsets = new int[33];
   private int size;
+  private int longest;
+  private @Nullable ShortKeys few;
 
   private @Nullable BytesVector lastDictionary;
 
@@ -81,15 +86,26 @@ public final class KeyIndex {
   }
 
   private int[] addEach(BytesVector keys) {
+    if (size > 0
+        && size <= ShortKeys.MOST
+        && longest <= ShortKeys.LONGEST
+        && keys.size() >= MANY_ROWS) {
+      few = few == null ? new ShortKeys() : few;
+      return few.numbers(keys, row -> add(keys, row, (int) SortKeys.hash(keys, row)));
+    }
     int[] hashes = hashes(keys);
     int[] ids = quickMatches(keys, hashes);
     for (int row = 0; row < ids.length; row++) {
       if (ids[row] < 0) {
-        int slot = slotOf(keys, row, hashes[row]);
-        ids[row] = slots[slot] == 0 ? insert(keys, row, hashes[row], slot) : (int) slots[slot] - 1;
+        ids[row] = add(keys, row, hashes[row]);
       }
     }
     return ids;
+  }
+
+  private int add(BytesVector keys, int row, int hash) {
+    int slot = slotOf(keys, row, hash);
+    return slots[slot] == 0 ? insert(keys, row, hash, slot) : (int) slots[slot] - 1;
   }
 
   /** Each row's number, or -1 where the key was never added. */
@@ -201,6 +217,7 @@ public final class KeyIndex {
     }
     System.arraycopy(keys.data(), keys.starts()[row], data, offsets[size], keys.length(row));
     offsets[++size] = end;
+    longest = Math.max(longest, keys.length(row));
     slots[slot] = (long) hash << 32 | size;
     if (2 * size == slots.length) {
       grow();

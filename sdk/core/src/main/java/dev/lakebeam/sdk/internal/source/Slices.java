@@ -18,7 +18,14 @@ public final class Slices {
 
   /** Joins neighbours while they stay within a size, keeping the order of the rows. */
   public static List<Slice> pack(List<Slice> slices, long bytes) {
-    return Packing.group(slices, Slice::bytes, bytes).stream().map(Slices::join).toList();
+    return packFor(1, slices, bytes);
+  }
+
+  /** As {@link #pack}, with smaller slices at the end: see {@link Packing#groupFor}. */
+  public static List<Slice> packFor(int workers, List<Slice> slices, long bytes) {
+    return Packing.groupFor(workers, slices, Slice::bytes, bytes).stream()
+        .map(Slices::join)
+        .toList();
   }
 
   /** Slices that give each batch as mapped, unless it has no rows left. */

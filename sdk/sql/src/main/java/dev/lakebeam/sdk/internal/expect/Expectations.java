@@ -19,6 +19,7 @@ import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import java.io.IOException;
 import java.io.Serializable;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -62,10 +63,10 @@ public final class Expectations implements Serializable {
     if (removed.isEmpty()) {
       return batch;
     }
-    BitSet kept = new BitSet();
-    kept.set(0, batch.size());
-    removed.stream().forEach(row -> kept.clear(checkedRows == null ? row : checkedRows[row]));
-    return batch.take(kept.stream().toArray());
+    boolean[] kept = new boolean[batch.size()];
+    Arrays.fill(kept, true);
+    removed.stream().forEach(row -> kept[checkedRows == null ? row : checkedRows[row]] = false);
+    return batch.filter(new BooleanVector(Primitive.BOOLEAN, kept.length, kept, null));
   }
 
   /** Returns the rows to remove. */
@@ -100,8 +101,9 @@ public final class Expectations implements Serializable {
 
   private static BitSet untrue(BooleanVector results) {
     BitSet rows = new BitSet();
+    boolean[] holds = results.definite();
     for (int row = 0; row < results.size(); row++) {
-      if (!results.isTrue(row)) {
+      if (!holds[row]) {
         rows.set(row);
       }
     }

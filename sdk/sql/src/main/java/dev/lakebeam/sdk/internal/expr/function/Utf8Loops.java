@@ -10,6 +10,8 @@ import dev.lakebeam.sdk.internal.batch.LongVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.batch.VectorBuilder;
 import dev.lakebeam.sdk.internal.expr.Vectors;
+import dev.lakebeam.sdk.internal.json.Utf8;
+import dev.lakebeam.sdk.internal.json.Words;
 import dev.lakebeam.sdk.internal.types.DataType;
 import java.util.Arrays;
 import java.util.List;
@@ -20,26 +22,17 @@ final class Utf8Loops {
   private Utf8Loops() {}
 
   static Vector changeCase(BytesVector in, boolean upper) {
-    int size = in.size();
-    VectorBuilder.Bytes out = (VectorBuilder.Bytes) VectorBuilder.of(STRING, size);
-    byte[] data = in.data();
-    byte[] changed = new byte[64];
-    int first = upper ? 'a' : 'A';
-    for (int row = 0; row < size; row++) {
-      int start = in.starts()[row];
-      int length = in.length(row);
-      changed = length > changed.length ? new byte[2 * length] : changed;
-      int bits = 0;
-      for (int i = 0; i < length; i++) {
-        int c = data[start + i];
-        bits |= c;
-        // Both differences are negative only for the 26 letters; no branch to mispredict.
-        changed[i] = (byte) (c ^ ((first - 1 - c & c - first - 26) >> 31 & 0x20));
-      }
-      if (in.isNull(row)) {
-        out.appendNull();
-      } else if (bits >= 0) {
-        out.add(changed, 0, length);
+    VectorBuilder.Bytes out = (VectorBuilder.Bytes) VectorBuilder.of(STRING, in.size());
+    out.appendRange(in, 0, in.size());
+    BytesVector copy = out.build();
+    // The copy's bytes are its own, and lie together, whether or not they are a dictionary's.
+    if (Words.changeCase(copy.data(), upper)) {
+      return copy;
+    }
+    out = (VectorBuilder.Bytes) VectorBuilder.of(STRING, in.size());
+    for (int row = 0; row < in.size(); row++) {
+      if (in.isNull(row) || Utf8.isAscii(in.data(), in.starts()[row], in.ends()[row])) {
+        out.appendFrom(copy, row);
       } else {
         String text = in.string(row);
         out.add(upper ? text.toUpperCase(Locale.ROOT) : text.toLowerCase(Locale.ROOT));

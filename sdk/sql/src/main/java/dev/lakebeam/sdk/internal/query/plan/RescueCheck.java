@@ -61,7 +61,8 @@ record RescueCheck(
     BytesVector texts = (BytesVector) rows.column(rescued);
     BitSet bad = new BitSet();
     Map<Integer, String> noted = new HashMap<>();
-    for (int row = 0; row < rows.size(); row++) {
+    int toCheck = texts.totalLength() == 0 ? 0 : rows.size();
+    for (int row = 0; row < toCheck; row++) {
       JsonObject json = texts.isNull(row) ? null : parse(texts.string(row));
       if (json != null) {
         List<List<String>> missing = new ArrayList<>();

@@ -23,6 +23,10 @@ record FilePiece(InputFile file, int rank, long from, long to, long firstLine, l
     return (long) rank << Integer.SIZE;
   }
 
+  FilePiece ranked(int place) {
+    return new FilePiece(file, place, from, to, firstLine, bytes);
+  }
+
   /** Groups neighbouring pieces into the work of one slice. */
   static List<List<FilePiece>> pack(List<FilePiece> pieces) {
     return Packing.group(pieces, piece -> piece.bytes + OPENING_BYTES, TARGET_BYTES);

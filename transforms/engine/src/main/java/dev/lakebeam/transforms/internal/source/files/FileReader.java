@@ -8,6 +8,7 @@ import dev.lakebeam.sdk.internal.json.Decoding;
 import dev.lakebeam.sdk.internal.json.Inference;
 import dev.lakebeam.sdk.internal.json.Spellings;
 import dev.lakebeam.sdk.internal.storage.Location;
+import dev.lakebeam.sdk.internal.storage.Requests;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.transforms.internal.source.decode.AvroFile;
 import dev.lakebeam.transforms.internal.source.decode.CsvFormat;
@@ -164,17 +165,31 @@ record FileReader(
   }
 
   List<FilePiece> cut(List<InputFile> files, long target) throws IOException {
-    List<FilePiece> pieces = new ArrayList<>();
     double expansion = format == FileFormat.PARQUET ? expansionOf(files) : COMPRESSION;
-    for (InputFile file : files) {
-      FilePiece whole = whole(file, pieces.size(), expansion);
-      if (whole.bytes() <= target * 3 / 2 || format == FileFormat.AVRO) {
-        pieces.add(whole);
-      } else if (format == FileFormat.PARQUET) {
-        access(file, () -> cutRowGroups(file, target, pieces));
-      } else {
-        access(file, () -> cutText(file, target, pieces));
-      }
+    boolean severalLarge =
+        files.stream().filter(file -> isLarge(whole(file, expansion), target)).count() > 1;
+    List<FilePiece> pieces = new ArrayList<>();
+    for (List<FilePiece> ofFile :
+        Requests.makeAll(files, severalLarge, file -> cut(whole(file, expansion), target))) {
+      ofFile.forEach(piece -> pieces.add(piece.ranked(pieces.size())));
+    }
+    return pieces;
+  }
+
+  private boolean isLarge(FilePiece whole, long target) {
+    return whole.bytes() > target * 3 / 2 && format != FileFormat.AVRO;
+  }
+
+  private List<FilePiece> cut(FilePiece whole, long target) throws IOException {
+    if (!isLarge(whole, target)) {
+      return List.of(whole);
+    }
+    InputFile file = whole.file();
+    List<FilePiece> pieces = new ArrayList<>();
+    if (format == FileFormat.PARQUET) {
+      access(file, () -> cutRowGroups(file, target, pieces));
+    } else {
+      access(file, () -> cutText(file, target, pieces));
     }
     return pieces;
   }
@@ -196,20 +211,19 @@ record FileReader(
     return expansion[0];
   }
 
-  private FilePiece whole(InputFile file, int rank, double expansion) {
+  private FilePiece whole(InputFile file, double expansion) {
     boolean compressed = format.isTyped() || file.path().endsWith(".gz");
     long to = format == FileFormat.PARQUET ? Integer.MAX_VALUE : file.size();
     TextRange unread = unread(file);
     long bytes = (long) ((file.size() - unread.from()) * (compressed ? expansion : 1));
-    return new FilePiece(file, rank, unread.from(), to, unread.firstLine(), bytes);
+    return new FilePiece(file, 0, unread.from(), to, unread.firstLine(), bytes);
   }
 
   private void cutText(InputFile file, long target, List<FilePiece> pieces) throws IOException {
     List<TextRange> ranges = textFormat().split(textFile(file), unread(file), target);
-    long bytes = whole(file, 0, COMPRESSION).bytes() / ranges.size();
+    long bytes = whole(file, COMPRESSION).bytes() / ranges.size();
     for (TextRange range : ranges) {
-      pieces.add(
-          new FilePiece(file, pieces.size(), range.from(), range.to(), range.firstLine(), bytes));
+      pieces.add(new FilePiece(file, 0, range.from(), range.to(), range.firstLine(), bytes));
     }
   }
 
@@ -222,7 +236,7 @@ record FileReader(
       for (int to = 1; to <= groups.size(); to++) {
         bytes += groups.get(to - 1).bytes();
         if (bytes >= target || to == groups.size()) {
-          pieces.add(new FilePiece(file, pieces.size(), from, to, 1, bytes));
+          pieces.add(new FilePiece(file, 0, from, to, 1, bytes));
           from = to;
           bytes = 0;
         }
@@ -237,7 +251,7 @@ record FileReader(
         new Survey(
             inference, !known.isEmpty(), size <= SMALL_BYTES ? 2 * SMALL_BYTES : SAMPLE_BYTES);
     for (int i = 0; i < files.size() && !survey.isFull(); i++) {
-      observe(whole(files.get(i), 0, COMPRESSION), survey);
+      observe(whole(files.get(i), COMPRESSION), survey);
     }
     return survey;
   }

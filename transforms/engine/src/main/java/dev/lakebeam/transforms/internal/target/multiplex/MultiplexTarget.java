@@ -11,6 +11,7 @@ import dev.lakebeam.sdk.internal.source.Slices;
 import dev.lakebeam.sdk.internal.source.Source;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.Work;
+import dev.lakebeam.sdk.internal.work.Workers;
 import dev.lakebeam.transforms.internal.target.Destination;
 import dev.lakebeam.transforms.internal.target.Feed;
 import dev.lakebeam.transforms.internal.target.Fitting;
@@ -125,7 +126,9 @@ public final class MultiplexTarget implements Target {
     List<Slice> again =
         whole == null ? List.of() : Fitting.fit(whole.slices(Scan.all(whole)), rows.schema());
     return sorting
-        .run(Slices.pack(rows.slices(Scan.all(rows)), taskBytes), Slices.pack(again, taskBytes))
+        .run(
+            Slices.packFor(Workers.count(), rows.slices(Scan.all(rows)), taskBytes),
+            Slices.pack(again, taskBytes))
         .then(
             sorted -> {
               Routing routing =

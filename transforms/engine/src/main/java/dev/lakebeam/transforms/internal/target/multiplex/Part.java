@@ -6,6 +6,7 @@ import dev.lakebeam.sdk.internal.Packing;
 import dev.lakebeam.sdk.internal.json.Findings;
 import dev.lakebeam.sdk.internal.json.Inference;
 import dev.lakebeam.sdk.internal.types.StructType;
+import dev.lakebeam.sdk.internal.work.Workers;
 import dev.lakebeam.transforms.internal.target.Tally;
 import java.io.Serializable;
 import java.util.List;
@@ -70,6 +71,7 @@ record Part(
 
   /** Groups neighbours into the work of one task. */
   static <T> List<List<T>> pack(List<T> items, Function<T, Part> partOf) {
-    return Packing.group(items, item -> partOf.apply(item).bytes() + OPENING_BYTES, TASK_BYTES);
+    return Packing.groupFor(
+        Workers.count(), items, item -> partOf.apply(item).bytes() + OPENING_BYTES, TASK_BYTES);
   }
 }

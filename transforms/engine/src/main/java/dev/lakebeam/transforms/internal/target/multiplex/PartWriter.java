@@ -19,6 +19,7 @@ import dev.lakebeam.sdk.internal.source.Counts;
 import dev.lakebeam.sdk.internal.source.Rejects;
 import dev.lakebeam.sdk.internal.source.RowSink;
 import dev.lakebeam.sdk.internal.storage.Location;
+import dev.lakebeam.sdk.internal.storage.Requests;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.transforms.internal.target.Destination;
 import dev.lakebeam.transforms.internal.target.Fitting;
@@ -28,8 +29,10 @@ import dev.lakebeam.transforms.internal.target.TallySink;
 import dev.lakebeam.transforms.internal.target.multiplex.Part.Result;
 import java.io.IOException;
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -45,22 +48,37 @@ record PartWriter(
   private static final int MIN_SAMPLE_ROWS = 200;
   private static final int SAMPLE_SHARE = 32;
 
-  Result write(Part part, Payloads payloads) throws IOException {
+  /** Writes some parts for the first time. Their tables are opened together, as that is waiting. */
+  List<Result> write(List<Part> parts, Payloads payloads) throws IOException {
+    List<Optional<TableChange>> opened = Requests.makeAll(parts, true, this::open);
+    List<Result> results = new ArrayList<>();
+    for (Part part : parts) {
+      Optional<TableChange> change = opened.get(results.size());
+      results.add(change.isEmpty() ? refuse(part) : write(part, change.get(), payloads));
+    }
+    return results;
+  }
+
+  /** Claims the part's table, unless it is another's or one too many. */
+  private Optional<TableChange> open(Part part) throws IOException {
     Location table = destination.lake().table(part.table());
     boolean othersRoute =
         destination.lake().isPrivateRoute(part.table()) && !destination.definition().isPrivate();
     if (!part.admitted()
         || othersRoute
         || !FlowRecord.claim(table, destination.definition().name())) {
-      return refuse(part);
+      return Optional.empty();
     }
     Snapshot base = new DeltaLog(table).latest();
     TableChange change = TableChange.to(table, base);
     if (destination.rebuild() || rebuilt.contains(part.table())) {
-      change = change.overwriting();
-    } else {
-      requireSameTable(part, base);
+      return Optional.of(change.overwriting());
     }
+    requireSameTable(part, base);
+    return Optional.of(change);
+  }
+
+  private Result write(Part part, TableChange change, Payloads payloads) throws IOException {
     Inference inference = shape(part, change).inference(part.findings());
     long rows = part.frames().stream().mapToLong(Frame::rows).sum();
     observe(part, Math.max(MIN_SAMPLE_ROWS, rows / SAMPLE_SHARE), payloads, inference);

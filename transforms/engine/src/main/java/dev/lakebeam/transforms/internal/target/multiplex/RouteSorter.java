@@ -2,7 +2,7 @@ package dev.lakebeam.transforms.internal.target.multiplex;
 
 import dev.lakebeam.sdk.internal.Packing;
 import dev.lakebeam.sdk.internal.batch.Batch;
-import dev.lakebeam.sdk.internal.batch.BatchCodec;
+import dev.lakebeam.sdk.internal.batch.BatchEncoder;
 import dev.lakebeam.sdk.internal.batch.BatchSink;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.keys.KeyIndex;
@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * a table's rows.
  */
 final class RouteSorter implements BatchSink, Closeable {
-  private static final long HELD_BYTES = 24 << 20;
+  private static final long HELD_BYTES = 16 << 20;
   private static final int MOST_TABLES_HELD = 128;
   private static final long FRAME_BYTES = 2 << 20;
   private static final long REMEMBERED_KEY_BYTES = 8 << 20;
@@ -42,6 +42,7 @@ final class RouteSorter implements BatchSink, Closeable {
   private final Choice choice;
   private final RowSink rejects;
   private final Location file;
+  private final BatchEncoder encoder = new BatchEncoder();
   private @Nullable OutputStream out;
 
   /** In the order first seen. The route of rows that have none is not among them. */
@@ -172,11 +173,9 @@ final class RouteSorter implements BatchSink, Closeable {
     if (out == null) {
       out = new BufferedOutputStream(file.createScratch(), 1 << 16);
     }
-
-    byte[] encoded = BatchCodec.encode(rows);
-    out.write(encoded);
-    written += encoded.length;
-    return new Frame.Stored(file, written - encoded.length, encoded.length, rows.size());
+    int length = encoder.write(rows, out);
+    written += length;
+    return new Frame.Stored(file, written - length, length, rows.size());
   }
 
   /** Whether it still holds all rows, and for few enough tables that one task may write them. */

@@ -50,15 +50,7 @@ record Routing(
     PartWriter with = writer;
     List<Task<List<Result>>> tasks = new ArrayList<>();
     for (List<Part> group : Part.pack(parts, part -> part)) {
-      tasks.add(
-          shuffle -> {
-            Payloads payloads = new Payloads(with.columns());
-            List<Result> results = new ArrayList<>();
-            for (Part part : group) {
-              results.add(with.write(part, payloads));
-            }
-            return results;
-          });
+      tasks.add(shuffle -> with.write(group, new Payloads(with.columns())));
     }
     return Work.parallel(tasks).then(groups -> settle(flatten(groups)));
   }

@@ -76,12 +76,13 @@ record Sorting(
   /** Each part is all of its table's rows, so what it infers is final. */
   private List<Part.Result> writeAll(Collection<Part> parts) throws IOException {
     Payloads payloads = new Payloads(writer.columns());
-    List<Part.Result> results = new ArrayList<>();
+    List<Part.Result> results = writer.write(List.copyOf(parts), payloads);
     try {
-      for (Part part : parts) {
-        Part.Result first = writer.write(part, payloads);
+      for (int i = 0; i < results.size(); i++) {
+        Part.Result first = results.get(i);
         boolean stands = first.inference().schema().equals(first.writtenAs());
-        results.add(
+        results.set(
+            i,
             (stands ? first : writer.rewrite(first, first.inference().schema(), payloads))
                 .withoutFrames());
       }
