@@ -86,7 +86,8 @@ final class Leftovers {
       }
       json.append(kind == Tokens.OBJECT ? '}' : ']');
     } else if (kind >= Tokens.STRING || isNotFinite(record, token)) {
-      quote(record.value(token), json);
+      String value = record.value(token);
+      quote(kind == Tokens.ESCAPED && record.lostHalfAPair() ? record.text(token) : value, json);
     } else {
       json.append(record.text(token));
     }

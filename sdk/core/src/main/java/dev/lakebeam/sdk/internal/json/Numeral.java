@@ -20,6 +20,10 @@ final class Numeral {
 
   private static final int MAX_DOUBLE_DIGITS = 17;
 
+  // A float holds any integer of so many digits, and the powers of ten up to this one.
+  private static final int FLOAT_DIGITS = 7;
+  private static final int FLOAT_POWER = 10;
+
   /** The powers of ten that a double holds exactly. */
   private static final double[] POWERS = {
     1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
@@ -204,6 +208,13 @@ final class Numeral {
       return scale >= 0 ? unscaled / POWERS[scale] : unscaled * POWERS[-scale];
     }
     return NumberInput.parseDouble(text(), true);
+  }
+
+  /** Rounding to a double first can end a step off, but not for what a float can compute. */
+  float floatValue() {
+    return !finite || (digits <= FLOAT_DIGITS && Math.abs(scale) <= FLOAT_POWER)
+        ? (float) doubleValue()
+        : NumberInput.parseFloat(text(), true);
   }
 
   private double sign() {

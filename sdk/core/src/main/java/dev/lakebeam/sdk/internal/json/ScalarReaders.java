@@ -71,7 +71,7 @@ final class ScalarReaders {
     }
     Primitive type = (Primitive) builder.type();
     return switch (type) {
-      case STRING -> new Strings((VectorBuilder.Bytes) builder, column.fit() == Fit.INFERRED);
+      case STRING -> new Strings((VectorBuilder.Bytes) builder, column.fit());
       case BINARY -> binaries((VectorBuilder.Bytes) builder);
       case VARIANT -> variants((VectorBuilder.Bytes) builder);
       case BOOLEAN -> booleans((VectorBuilder.Booleans) builder, wording);
@@ -85,38 +85,43 @@ final class ScalarReaders {
     };
   }
 
-  /** Anything fits a STRING: numbers and containers are kept as they were written. */
-  private record Strings(VectorBuilder.Bytes strings, boolean inferred) implements ValueReader {
+  /** Any text fits a STRING: numbers and containers are kept as they were written. */
+  private record Strings(VectorBuilder.Bytes strings, Fit fit) implements ValueReader {
     @Override
     public boolean read(Tokens record, int token) {
-      if (record.kinds[token] >= Tokens.OBJECT && inferred && record.dialect == Dialect.MARKUP) {
+      if (record.kinds[token] >= Tokens.OBJECT
+          && fit == Fit.INFERRED
+          && record.dialect == Dialect.MARKUP) {
         return false; // Its text is not the file's, and inference may make it an array or a struct.
       }
-      add(record, token);
-      return true;
+      return add(record, token);
     }
 
     @Override
     public int readAll(Tokens values, int from, int to) {
       int token = from;
-      for (; token < to && values.kinds[token] != Tokens.NULL; token++) {
-        add(values, token);
+      while (token < to && values.kinds[token] != Tokens.NULL && add(values, token)) {
+        token++;
       }
       return token;
     }
 
-    private void add(Tokens record, int token) {
-      if (record.kinds[token] == Tokens.ESCAPED) {
-        int length = record.unescape(token);
-        strings.add(record.unescaped(), 0, length);
-      } else {
+    private boolean add(Tokens record, int token) {
+      if (record.kinds[token] != Tokens.ESCAPED) {
         strings.add(record.data, record.starts[token], record.ends[token] - record.starts[token]);
+        return true;
       }
+      int length = record.unescape(token);
+      if (record.lostHalfAPair() && fit != Fit.ROUNDED) {
+        return false;
+      }
+      strings.add(record.unescaped(), 0, length);
+      return true;
     }
   }
 
   private ValueReader binaries(VectorBuilder.Bytes binaries) {
-    ValueReader strings = new Strings(binaries, false);
+    ValueReader strings = new Strings(binaries, Fit.DECLARED);
     return (record, token) -> {
       if (record.kinds[token] == Tokens.TEXT) {
         return strings.read(record, token);
@@ -200,7 +205,7 @@ final class ScalarReaders {
       if ((quoted && number.isFinite()) || (exact && !number.fitsDouble())) {
         return false;
       }
-      double value = narrow ? (float) number.doubleValue() : number.doubleValue();
+      double value = narrow ? number.floatValue() : number.doubleValue();
       if (fit != Fit.ROUNDED && number.isFinite() && Double.isInfinite(value)) {
         return false;
       } else if (narrow && fit == Fit.INFERRED && !survivesAsFloat(number.doubleValue())) {

@@ -49,6 +49,7 @@ public final class Tokens {
   Dialect dialect = Dialect.PLAIN;
 
   private byte[] unescaped = {};
+  private boolean lostHalfAPair;
 
   public Tokens() {
     this(32, 32);
@@ -190,6 +191,11 @@ public final class Tokens {
     return unescaped;
   }
 
+  /** Whether that has a question mark for half a surrogate pair, which UTF-8 cannot spell. */
+  boolean lostHalfAPair() {
+    return lostHalfAPair;
+  }
+
   /** Resolves the escapes of a string that the parser has checked, and returns its length. */
   int unescape(int token) {
     int at = starts[token];
@@ -199,6 +205,7 @@ public final class Tokens {
     }
     byte[] in = data;
     byte[] out = unescaped;
+    lostHalfAPair = false;
     if (escapesOnlyQuotes) {
       return Words.dropBackslashes(in, at, end, out);
     }
@@ -214,6 +221,7 @@ public final class Tokens {
             point = Character.toCodePoint((char) point, (char) hex(at + 2));
             at += 6;
           }
+          lostHalfAPair |= Character.getType(point) == Character.SURROGATE;
           byte[] encoded = Character.toString(point).getBytes(UTF_8);
           System.arraycopy(encoded, 0, out, length, encoded.length);
           length += encoded.length;

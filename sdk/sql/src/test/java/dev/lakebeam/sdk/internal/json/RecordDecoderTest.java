@@ -40,6 +40,8 @@ class RecordDecoderTest {
           INFERRED | STRING              | {"a": [1.50]}             | "{\\"a\\": [1.50]}" |
           INFERRED | STRING              | 'it\\'s'                  | "it's"        |
           INFERRED | STRING              | "\\"José\\" 日本"          | "\\"José\\" 日本" |
+          INFERRED | STRING              | "a\\ud83d"                | null          | "a\\\\ud83d"
+          ROUNDED  | STRING              | "a\\ud83d"                | "a?"          |
           INFERRED | STRUCT<a:INT,b:INT> | {"a":1,"b":"x","c":[2]}   | {"a":1}       | {"b":"x","c":[2]}
           INFERRED | STRUCT<a:INT>       | {"a":1,"A":2}             | {"a":1}       | {"A":2}
           INFERRED | ARRAY<INT>          | [1,"x"]                   | null          | [1,"x"]
@@ -47,6 +49,7 @@ class RecordDecoderTest {
           DECLARED | INT                 | 3000000000                | null          | 3000000000
           DECLARED | INT                 | NaN                       | null          | "NaN"
           DECLARED | FLOAT               | 1e39                      | null          | 1e39
+          DECLARED | FLOAT               | 1.00000017881393432617187499 | 1.0000001  |
           DECLARED | DOUBLE              | 0.50000000000000000001    | 0.5           |
           DECLARED | DECIMAL(5,2)        | "1.500"                   | 1.50          |
           DECLARED | DECIMAL(5,2)        | 1.005                     | null          | 1.005
@@ -97,6 +100,7 @@ class RecordDecoderTest {
     assertThat(numeral.read(text, 0, text.length)).isTrue();
     assertThat(numeral.decimal()).isEqualByComparingTo(number);
     assertThat(numeral.doubleValue()).isEqualTo(Double.parseDouble(number.toString()));
+    assertThat(numeral.floatValue()).isEqualTo(Float.parseFloat(number.toString()));
     assertThat(numeral.fractionDigits())
         .isEqualTo(Math.max(0, number.stripTrailingZeros().scale()));
   }
@@ -122,9 +126,9 @@ class RecordDecoderTest {
         decoder.append(scanner.tokens());
         assertThat(MAPPER.readTree(decoder.rescued(scanner.tokens())).isObject()).isTrue();
         if (expected.path("f2").isTextual()) {
-          // UTF-8 has no spelling for half a surrogate pair.
-          String encodable = new String(expected.get("f2").textValue().getBytes(UTF_8), UTF_8);
-          assertThat(decoder.build().get(0)).isEqualTo(List.of(encodable));
+          String value = expected.get("f2").textValue();
+          assertThat(decoder.build().get(0))
+              .isEqualTo(Arrays.asList(UTF_8.newEncoder().canEncode(value) ? value : null));
         }
       }
     }

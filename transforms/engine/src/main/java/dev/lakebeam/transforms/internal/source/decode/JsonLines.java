@@ -99,16 +99,13 @@ final class JsonLines implements TextFormat.Layout {
     }
   }
 
-  /** A broken object ends with its line, or where one object's end meets another's start. */
+  /** A broken object ends with its line, or where its own end meets another's start. */
   private void readMalformed(TextWindow window, RecordSink sink) throws IOException {
     int lineEnd;
     int end;
     do {
       lineEnd = lineEndInView(window);
-      end = window.position + 1;
-      while (end < lineEnd && (window.data[end - 1] != '}' || window.data[end] != '{')) {
-        end++;
-      }
+      end = endOfBroken(window.data, window.position, lineEnd);
     } while (end == window.limit && window.fill());
     int to = trimEnd(window.data, window.position, end);
     sink.malformed(window.data, window.position, to, window.line);
@@ -117,6 +114,30 @@ final class JsonLines implements TextFormat.Layout {
     } else {
       window.position = end;
     }
+  }
+
+  /**
+   * Braces within its strings, arrays and objects do not end it, or parts would pass for records.
+   */
+  private static int endOfBroken(byte[] data, int from, int lineEnd) {
+    int depth = 0;
+    byte quote = 0;
+    for (int at = from; at < lineEnd; at++) {
+      byte next = data[at];
+      if (quote != 0) {
+        at += next == '\\' ? 1 : 0;
+        quote = next == quote ? 0 : quote;
+      } else if (next == '"' || next == '\'') {
+        quote = next;
+      } else if (next == '{') {
+        depth++;
+      } else if (next == '}' && --depth == 0 && at + 1 < lineEnd && data[at + 1] == '{') {
+        return at + 1;
+      } else if (depth == 0 && next > ' ' && next != '}') {
+        break;
+      }
+    }
+    return lineEnd;
   }
 
   private void readLine(TextWindow window, RecordSink sink) throws IOException {

@@ -135,6 +135,17 @@ class TextFormatTest {
   }
 
   @Test
+  void noPartOfABrokenJsonRecordPassesForARecord() throws IOException {
+    String inText = "{\"a\":\"x}{'a':'wrong'}{ \\q\"}";
+    String inArray = "{\"a\":[{\"a\":1}{\"a\":2}{\"a\":3}]}";
+
+    Records records = read(new JsonFormat(false), inText + "\n" + inArray + "{\"a\":4}\n", 1000);
+
+    assertThat(records.all)
+        .containsExactly("malformed 1 " + inText, "malformed 2 " + inArray, "record 2 {\"a\":4}");
+  }
+
+  @Test
   void linesKeepTheirNumbersAcrossRanges() throws IOException {
     String json =
         IntStream.range(0, 30_000)
