@@ -61,7 +61,6 @@ final class FieldValues {
   void clear(byte[] data, int rows) {
     tokens.clear(data);
     Arrays.fill(tokens.kinds, 0, rows, Tokens.NULL);
-    Arrays.fill(tokens.starts, 0, rows, 0);
     Arrays.fill(tokens.ends, 0, rows, 0);
     for (FieldValues member : members) {
       member.clear(data, rows);
@@ -80,7 +79,7 @@ final class FieldValues {
     }
     int row = reader.readAll(tokens, 0, rows);
     while (row < rows && tokens.kinds[row] == Tokens.NULL) {
-      if (builder.type() != Primitive.VARIANT) {
+      if (builder.type() != Primitive.VARIANT || tokens.ends[row] == 0) {
         builder.appendNull();
       } else if (!reader.read(tokens, row)) {
         break;

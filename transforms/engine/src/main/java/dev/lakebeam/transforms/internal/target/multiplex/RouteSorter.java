@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * a table's rows.
  */
 final class RouteSorter implements BatchSink, Closeable {
-  private static final long HELD_BYTES = 16 << 20;
+  private static final long HELD_BYTES = 24 << 20;
   private static final int MOST_TABLES_HELD = 128;
   private static final long FRAME_BYTES = 2 << 20;
   private static final long REMEMBERED_KEY_BYTES = 8 << 20;
