@@ -7,8 +7,10 @@ interface ValueReader {
   boolean read(Tokens record, int token);
 
   /**
-   * Appends the tokens from {@code from} up to {@code to} up to a NULL or misfit. Each is the
+   * Appends the tokens from {@code from} up to {@code to}, or to a NULL or misfit. Each is the
    * column's value in one record, and none holds others. Returns the first that was not appended.
+   *
+   * <p>The commonest readers repeat this loop, as only a loop of their own makes no virtual call.
    */
   default int readAll(Tokens values, int from, int to) {
     int token = from;

@@ -14,11 +14,11 @@ public final class Words {
 
   private Words() {}
 
-  public static long at(byte[] data, int index) {
+  static long at(byte[] data, int index) {
     return (long) LONGS.get(data, index);
   }
 
-  public static long find(long word, char ascii) {
+  static long find(long word, char ascii) {
     long differences = word ^ (ascii * ONES);
     return ~(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS);
   }
@@ -29,7 +29,7 @@ public final class Words {
   }
 
   /** The position within its word of the first byte that a mask marks. */
-  public static int first(long mask) {
+  static int first(long mask) {
     return Long.numberOfTrailingZeros(mask) >>> 3;
   }
 

@@ -166,11 +166,11 @@ record FileReader(
 
   List<FilePiece> cut(List<InputFile> files, long target) throws IOException {
     double expansion = format == FileFormat.PARQUET ? expansionOf(files) : COMPRESSION;
-    boolean severalLarge =
-        files.stream().filter(file -> isLarge(whole(file, expansion), target)).count() > 1;
+    List<FilePiece> wholes = files.stream().map(file -> whole(file, expansion)).toList();
+    boolean severalLarge = wholes.stream().filter(whole -> isLarge(whole, target)).count() > 1;
     List<FilePiece> pieces = new ArrayList<>();
     for (List<FilePiece> ofFile :
-        Requests.makeAll(files, severalLarge, file -> cut(whole(file, expansion), target))) {
+        Requests.makeAll(wholes, severalLarge, whole -> cut(whole, target))) {
       ofFile.forEach(piece -> pieces.add(piece.ranked(pieces.size())));
     }
     return pieces;
