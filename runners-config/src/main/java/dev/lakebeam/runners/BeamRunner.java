@@ -9,6 +9,8 @@ import java.util.stream.Stream;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.options.PipelineOptions;
 import org.apache.beam.sdk.options.StreamingOptions;
+import org.apache.beam.sdk.transforms.DoFn;
+import org.apache.beam.sdk.transforms.reflect.DoFnInvokers;
 
 /**
  * A {@link RunnerProfile} with the user's arguments, which makes and runs pipelines. Beam takes a
@@ -26,11 +28,22 @@ public final class BeamRunner implements JobRunner {
   private BeamRunner(RunnerProfile profile, List<String> beamArguments) {
     this.profile = profile;
     this.beamArguments = beamArguments;
-    this.options =
-        beamArguments.isEmpty() && isEmbedded()
-            ? CompletableFuture.supplyAsync(
-                () -> profile.options(beamArguments), BeamRunner::inBackground)
-            : CompletableFuture.completedFuture(profile.options(beamArguments));
+    if (beamArguments.isEmpty() && isEmbedded()) {
+      options = CompletableFuture.supplyAsync(this::startBeam, BeamRunner::inBackground);
+      // Beam generates a class to call each function, and its first takes ten times as long.
+      options.thenRunAsync(() -> DoFnInvokers.invokerFor(new IdleFn()), BeamRunner::inBackground);
+    } else {
+      options = CompletableFuture.completedFuture(profile.options(beamArguments));
+    }
+  }
+
+  private PipelineOptions startBeam() {
+    PipelineOptions started = profile.options(beamArguments);
+    if (profile.isLocalOrDirect()) {
+      // The first pipeline looks for coders and file systems.
+      Pipeline.create(started).getCoderRegistry();
+    }
+    return started;
   }
 
   /**
@@ -89,5 +102,12 @@ public final class BeamRunner implements JobRunner {
     Thread thread = new Thread(task, "lakebeam-beam-start");
     thread.setDaemon(true);
     thread.start();
+  }
+
+  static final class IdleFn extends DoFn<String, String> {
+    @ProcessElement
+    public void process(@Element String element, OutputReceiver<String> out) {
+      out.output(element);
+    }
   }
 }

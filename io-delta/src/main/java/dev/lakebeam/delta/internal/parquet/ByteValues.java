@@ -33,7 +33,9 @@ final class ByteValues extends PageValues {
   @Override
   void add(Vector vector, int[] rows, int size) {
     if (indexing && vector instanceof BytesVector bytes) {
-      addIndexes(bytes.take(rows, size));
+      // Rows ascend, so if the last is in its place, all are.
+      addIndexes(
+          size > 0 && rows[size - 1] == size - 1 ? bytes.first(size) : bytes.take(rows, size));
     } else if (vector instanceof BytesVector bytes) {
       addBytes(bytes, rows, size, count);
     } else {

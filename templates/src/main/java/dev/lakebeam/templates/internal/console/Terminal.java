@@ -18,7 +18,8 @@ public record Terminal(PrintWriter out, PrintWriter err, boolean interactive) {
     System.getProperties()
         .putIfAbsent("org.slf4j.simpleLogger.defaultLogLevel", verbose ? "info" : "off");
     if (!verbose) {
-      LogManager.getLogManager().reset();
+      // This opens every jar, in search of services, while the command line is being parsed.
+      new Thread(() -> LogManager.getLogManager().reset(), "lakebeam-silence").start();
     }
     boolean interactive =
         !verbose && System.console() != null && !"dumb".equals(System.getenv("TERM"));

@@ -116,7 +116,12 @@ public record Batch(StructType schema, List<Vector> columns, int size, @Nullable
    * dictionary or a join can make a batch that is far too large to copy.
    */
   public List<Batch> parts() {
-    long count = Math.min(size, bytes() / TARGET_BYTES);
+    return parts(TARGET_BYTES);
+  }
+
+  /** These rows in batches of equally many, which on average have under twice so many bytes. */
+  public List<Batch> parts(long bytes) {
+    long count = Math.min(size, bytes() / bytes);
     if (count < 2) {
       return List.of(this);
     }

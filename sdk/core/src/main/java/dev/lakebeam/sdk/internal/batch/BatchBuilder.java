@@ -5,7 +5,10 @@ import dev.lakebeam.sdk.internal.types.StructType;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Copies batches of one schema into one compact batch. Not to be used after {@link #build()}. */
+/**
+ * Copies batches of one schema into one compact batch. After {@link #build()} it can only be
+ * cleared.
+ */
 public final class BatchBuilder {
   private final VectorBuilder rows;
   private @Nullable OriginsBuilder origins;
@@ -34,6 +37,14 @@ public final class BatchBuilder {
         .withOrigins(origins == null ? null : origins.build());
   }
 
+  /** Starts again in the same arrays, which spoils any batch that was built. */
+  public void clear() {
+    rows.truncate(0);
+    if (origins != null) {
+      origins.clear();
+    }
+  }
+
   private static final class OriginsBuilder {
     // A copy of its label for each row would outweigh most rows.
     private final DictionaryBuilder labels = new DictionaryBuilder(Primitive.STRING);
@@ -55,6 +66,12 @@ public final class BatchBuilder {
 
       parts.appendRange(vector.field(1), 0, count);
       positions.appendRange(vector.field(2), 0, count);
+    }
+
+    void clear() {
+      labels.clear();
+      parts.truncate(0);
+      positions.truncate(0);
     }
 
     Origins build() {

@@ -48,7 +48,7 @@ final class BatchDecoder {
     Vector parts = vector(Primitive.BIGINT, size);
     List<Vector> fields =
         List.of(
-            labels.dictionary().take(labels.ofRow(), size), parts, vector(Primitive.BIGINT, size));
+            new BytesVector(size, labels, parts.nulls()), parts, vector(Primitive.BIGINT, size));
 
     return new Origins(new StructVector(Origins.TYPE, size, fields, parts.nulls()));
   }

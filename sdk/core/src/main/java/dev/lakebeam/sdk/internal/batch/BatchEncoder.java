@@ -206,12 +206,12 @@ public final class BatchEncoder {
     longs(lengths, size);
     byte[] into = room(total).array();
     int at = out.position();
-    for (int row = 0; row < size; row++) {
-      int length = (int) lengths[row];
-      if (length > 0) {
-        System.arraycopy(bytes.data(), starts[row], into, at, length);
-        at += length;
+    for (int row = 0, next; row < size; row = next + 1) {
+      next = row;
+      while (next < size && lengths[next] != BatchCodec.REPEATED) {
+        next++;
       }
+      at = ByteRanges.pack(bytes, row, next, into, at);
     }
     out.position(at);
   }

@@ -27,6 +27,14 @@ final class DictionaryBuilder {
     return entries.size();
   }
 
+  /** Starts again in the same array of codes. */
+  void clear() {
+    entries.truncate(0);
+    numbers.clear();
+    lastDictionary = null;
+    size = 0;
+  }
+
   void append(BytesVector source, int from, int to) {
     if (size + to - from > codes.length) {
       codes = Arrays.copyOf(codes, Math.max(size + to - from, 2 * codes.length));

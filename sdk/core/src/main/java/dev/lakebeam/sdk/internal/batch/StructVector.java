@@ -41,6 +41,12 @@ public final class StructVector extends Vector {
   }
 
   @Override
+  StructVector repeated(int count) {
+    List<Vector> each = fields.stream().map(field -> field.repeated(count)).toList();
+    return new StructVector((StructType) type, count, each, repeatedNulls(count));
+  }
+
+  @Override
   public long bytes() {
     long total = 0;
     for (Vector field : fields) {

@@ -403,19 +403,7 @@ public abstract sealed class VectorBuilder {
         ends[first + row - from] = used + total;
       }
       makeRoom(first, total);
-      // Values that follow one another go in one copy.
-      for (int row = from, next; row < to; row = next) {
-        next = row + 1;
-        while (next < to && sourceStarts[next] == sourceEnds[next - 1]) {
-          next++;
-        }
-        System.arraycopy(
-            source.data(),
-            sourceStarts[row],
-            data,
-            starts[first + row - from],
-            sourceEnds[next - 1] - sourceStarts[row]);
-      }
+      ByteRanges.pack(source, from, to, data, used);
       used += total;
     }
 
@@ -540,6 +528,12 @@ public abstract sealed class VectorBuilder {
       padFields();
     }
 
+    public void endRows(int count) {
+      super.reserve(size + count);
+      size += count;
+      padFields();
+    }
+
     @Override
     public void appendNull() {
       super.appendNull();
@@ -548,7 +542,7 @@ public abstract sealed class VectorBuilder {
 
     private void padFields() {
       for (VectorBuilder field : fields) {
-        if (field.size < size) {
+        while (field.size < size) {
           field.appendNull();
         }
       }

@@ -94,15 +94,17 @@ final class FieldValues {
     for (FieldValues member : members) {
       fitting = member.read(fitting);
     }
+    int ended = 0;
     for (int row = 0; row < fitting; row++) {
-      if (tokens.kinds[row] == Tokens.OBJECT) {
-        structs.endRow();
-      } else if (tokens.kinds[row] == Tokens.NULL) {
+      if (tokens.kinds[row] == Tokens.NULL) {
+        structs.endRows(row - ended);
         structs.appendNull();
-      } else {
-        return row;
+        ended = row + 1;
+      } else if (tokens.kinds[row] != Tokens.OBJECT) {
+        fitting = row;
       }
     }
+    structs.endRows(fitting - ended);
     return fitting;
   }
 }

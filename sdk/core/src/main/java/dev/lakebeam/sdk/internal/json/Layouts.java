@@ -20,6 +20,9 @@ final class Layouts {
   private static final int MOST_STEPS = 1024;
   private static final int LONGEST_STEP = 256;
 
+  /** Words are read up to so many bytes past a record, so one at an array's end has no match. */
+  private static final int READ_AHEAD = 32;
+
   private final FieldValues root;
   private final boolean leavesOthersOut;
   private final JsonScanner scanner = new JsonScanner();
@@ -31,9 +34,13 @@ final class Layouts {
   private Point point = start;
   private int position;
 
-  /** A place between values, and what has followed it. */
+  /** The field before whose value {@link #walk} has stopped. */
+  private @Nullable Field halted;
+
+  /** A place between values. */
   private static final class Point {
-    Step[] next = {};
+    @Nullable Step first;
+    int alternatives;
   }
 
   /**
@@ -42,8 +49,12 @@ final class Layouts {
    */
   private record Field(Tokens values, Point inside, Point after) {}
 
-  /** The bytes up to a field's value, or if there is no field, to the end of the record. */
-  private record Step(Prefix bytes, @Nullable Field field) {}
+  /**
+   * The bytes from a point up to a field's value, or if there is no field, to the record's end.
+   *
+   * @param otherwise what else has followed the point
+   */
+  private record Step(Prefix bytes, @Nullable Field field, Point otherwise) {}
 
   /**
    * @param leavesOthersOut whether a field with no column is passed over
@@ -58,40 +69,94 @@ final class Layouts {
    * ends, or -1 if it has no known layout, has a field twice, or is malformed.
    */
   int match(byte[] data, int from, int to, int row) {
-    Point here = start;
+    int stop = Math.min(to, data.length - READ_AHEAD);
+    int at = walk(start, data, from, stop, row);
+    for (Field field = halted; field != null; field = halted) {
+      halted = null;
+      at = at < to ? JsonScalars.scan(field.values, row, at, to) : -1;
+      at = at < 0 ? -1 : walk(field.after, data, at, stop, row);
+    }
+    return at;
+  }
+
+  /**
+   * Takes steps for as long as their values are objects, plain strings and plain numbers. It calls
+   * only what is small enough to inline, which keeps its variables in registers.
+   */
+  private int walk(Point point, byte[] data, int from, int stop, int row) {
     int at = from;
-    while (at >= 0) {
-      Step step = stepAt(here.next, data, at, to);
-      if (step == null) {
-        break;
+    Step step = point.first;
+    while (step != null) {
+      Prefix bytes = step.bytes;
+      int length = bytes.length();
+      boolean same =
+          length <= stop - at && bytes.opens(Words.at(data, at), Words.at(data, at + Long.BYTES));
+      for (int i = Prefix.SHORT; same && i < length; i += Long.BYTES) {
+        same = bytes.goesOn(data, at, Math.min(i, length - Long.BYTES));
       }
-      at += step.bytes.length();
+      if (!same) {
+        step = step.otherwise.first;
+        continue;
+      }
+      at += length;
       Field field = step.field;
       if (field == null) {
         return at;
       }
       Tokens values = field.values;
-      if (at == to || values.ends[row] != 0) {
-        break;
-      } else if (data[at] == '{') {
+      if (values.ends[row] != 0) {
+        return -1;
+      }
+      int first = data[at];
+      byte kind;
+      int start;
+      int end;
+      boolean plain;
+      if (first == '"') {
+        kind = Tokens.STRING;
+        start = at + 1;
+        end = start;
+        long halts;
+        while ((halts = Words.findUnplain(Words.at(data, end))) == 0 && end < stop) {
+          end += Long.BYTES;
+        }
+        end += Words.first(halts);
+        plain = data[end] == '"';
+        at = end + 1;
+      } else if (first == '{') {
         values.kinds[row] = Tokens.OBJECT;
         values.ends[row] = ++at;
-        here = field.inside;
+        step = field.inside.first;
+        continue;
       } else {
-        at = JsonScalars.scan(values, row, at, to);
-        here = field.after;
+        kind = Tokens.NUMBER;
+        start = at;
+        if (first == '-') {
+          first = data[++at];
+        }
+        end = at + Words.digitsAt(data, at);
+        if (end == at + Long.BYTES) {
+          end += Words.digitsAt(data, end);
+        }
+        plain = first == '0' ? end == at + 1 : end > at;
+        if (data[end] == '.' && plain) {
+          at = end + 1;
+          end = at + Words.digitsAt(data, at);
+          plain = end > at;
+        }
+        plain = plain && (data[end] == ',' || data[end] == '}');
+        at = end;
       }
+      if (!plain) {
+        halted = field;
+        return kind == Tokens.STRING ? start - 1 : start;
+      }
+      values.kinds[row] = kind;
+      values.starts[row] = start;
+      values.ends[row] = end;
+      step = field.after.first;
     }
     return -1;
-  }
-
-  private static @Nullable Step stepAt(Step[] steps, byte[] data, int at, int to) {
-    for (Step step : steps) {
-      if (step.bytes.opens(data, at, to)) {
-        return step;
-      }
-    }
-    return null;
   }
 
   /** Learns what it can from the record that starts a range. Returns whether anything was new. */
@@ -131,18 +196,20 @@ final class Layouts {
   /** Makes sure of a step over the bytes from the position up to {@code end}. */
   private boolean step(int end, @Nullable Field field) {
     byte[] data = scanner.tokens().data;
-    Step[] known = point.next;
-    Step same = stepAt(known, data, position, end);
-    if (same != null && same.bytes.length() == end - position) {
+    // A step with more spaces before its value must be tried before the one with fewer.
+    Point place = point;
+    while (place.first != null && !place.first.bytes.opens(data, position, end)) {
+      place = place.first.otherwise;
+    }
+    if (place.first != null && place.first.bytes.length() == end - position) {
       return true;
-    } else if (known.length == MOST_ALTERNATIVES || end - position > LONGEST_STEP) {
+    } else if (point.alternatives == MOST_ALTERNATIVES || end - position > LONGEST_STEP) {
       return false;
     }
-    // A step with more spaces before its value must be tried before the one with fewer.
-    int place = same == null ? known.length : Arrays.asList(known).indexOf(same);
-    point.next = Arrays.copyOf(known, known.length + 1);
-    System.arraycopy(known, place, point.next, place + 1, known.length - place);
-    point.next[place] = new Step(new Prefix(Arrays.copyOfRange(data, position, end)), field);
+    Point otherwise = new Point();
+    otherwise.first = place.first;
+    place.first = new Step(new Prefix(Arrays.copyOfRange(data, position, end)), field, otherwise);
+    point.alternatives++;
     steps++;
     return true;
   }

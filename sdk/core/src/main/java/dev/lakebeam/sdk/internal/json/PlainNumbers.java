@@ -59,63 +59,69 @@ final class PlainNumbers implements ValueReader {
 
   @Override
   public boolean read(Tokens record, int token) {
-    return readPlain(record, token) || others.read(record, token);
+    return readPlain(record, token, token + 1) > token || others.read(record, token);
   }
 
   @Override
   public int readAll(Tokens values, int from, int to) {
-    int token = from;
-    while (token < to && values.kinds[token] != Tokens.NULL && read(values, token)) {
-      token++;
+    int token = readPlain(values, from, to);
+    while (token < to && values.kinds[token] != Tokens.NULL && others.read(values, token)) {
+      token = readPlain(values, token + 1, to);
     }
     return token;
   }
 
-  private boolean readPlain(Tokens record, int token) {
-    byte kind = record.kinds[token];
-    byte[] data = record.data;
-    int start = record.starts[token];
-    int end = record.ends[token];
-    if ((kind != Tokens.NUMBER && kind != Tokens.TEXT) || start == end) {
-      return false;
+  /** Returns the first token that it did not append. */
+  private int readPlain(Tokens values, int from, int to) {
+    byte[] data = values.data;
+    int wholes = seen == null ? mostWhole : Math.min(mostWhole, seen.wholeDigits());
+    int fractions = seen == null ? mostFraction : Math.min(mostFraction, seen.fractionDigits());
+    for (int token = from; token < to; token++) {
+      byte kind = values.kinds[token];
+      int at = values.starts[token];
+      int end = values.ends[token];
+      if ((kind != Tokens.NUMBER && kind != Tokens.TEXT) || end > data.length - Long.BYTES) {
+        return token;
+      }
+      boolean negative = data[at] == '-';
+      int first = negative ? ++at : at;
+      int digits = Math.min(Words.digitsAt(data, at), end - at);
+      if (digits <= 0 || (data[at] == '0' && digits > 1)) {
+        return token;
+      }
+      long unscaled = Words.number(data, at, digits);
+      int point = end;
+      int scale = 0;
+      while ((at += digits) < end) {
+        // In text, a point may be a thousands mark.
+        if (data[at] == '.' && kind == Tokens.NUMBER) {
+          point = at++;
+          scale = end - at;
+        }
+        if ((digits = Math.min(Words.digitsAt(data, at), end - at)) == 0) {
+          return token;
+        }
+        unscaled = unscaled * DecimalVector.powerOfTen(digits) + Words.number(data, at, digits);
+      }
+      int whole = point - first;
+      if (whole > wholes
+          || scale > fractions
+          || whole + scale > mostDigits
+          || (negative && unscaled == 0)) {
+        return token;
+      }
+      long signed = negative ? -unscaled : unscaled;
+      if (builder instanceof VectorBuilder.Longs longs) {
+        longs.add(signed);
+      } else {
+        addScaled(signed, scale, data[end - 1]);
+      }
     }
-    int first = data[start] == '-' ? start + 1 : start;
-    int point = Words.endOfDigits(data, first, end);
-    int whole = point - first;
-    int scale = point == end ? 0 : end - point - 1;
-    // In text, a point may be a thousands mark.
-    if ((point < end && (kind != Tokens.NUMBER || !isFraction(data, point, end)))
-        || whole == 0
-        || (data[first] == '0' && whole > 1)
-        || !raisesNoQuestion(whole, scale)) {
-      return false;
-    }
-    long unscaled = Words.number(data, first, point);
-    if (scale > 0) {
-      unscaled = unscaled * DecimalVector.powerOfTen(scale) + Words.number(data, point + 1, end);
-    }
-    if (first > start && unscaled == 0) {
-      return false;
-    }
-    add(first > start ? -unscaled : unscaled, scale, data[end - 1]);
-    return true;
+    return to;
   }
 
-  private static boolean isFraction(byte[] data, int point, int end) {
-    return data[point] == '.' && point + 1 < end && Words.endOfDigits(data, point + 1, end) == end;
-  }
-
-  private boolean raisesNoQuestion(int whole, int scale) {
-    return whole <= mostWhole
-        && scale <= mostFraction
-        && whole + scale <= mostDigits
-        && (seen == null || (whole <= seen.wholeDigits() && scale <= seen.fractionDigits()));
-  }
-
-  private void add(long unscaled, int scale, byte lastDigit) {
-    if (builder instanceof VectorBuilder.Longs longs) {
-      longs.add(unscaled);
-    } else if (builder instanceof VectorBuilder.Doubles doubles) {
+  private void addScaled(long unscaled, int scale, byte lastDigit) {
+    if (builder instanceof VectorBuilder.Doubles doubles) {
       double value = unscaled / (double) DecimalVector.powerOfTen(scale);
       doubles.add(value);
       wording.checkDouble(value, scale, lastDigit);

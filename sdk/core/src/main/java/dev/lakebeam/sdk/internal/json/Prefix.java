@@ -4,7 +4,7 @@ import java.util.Arrays;
 
 /** Bytes that are expected at some place in a text. Most are short, and take two comparisons. */
 final class Prefix {
-  private static final int SHORT = 2 * Long.BYTES;
+  static final int SHORT = 2 * Long.BYTES;
 
   private final byte[] bytes;
   private final int length;
@@ -35,7 +35,16 @@ final class Prefix {
     } else if (length > SHORT || at > data.length - SHORT) {
       return Arrays.equals(data, at, at + length, bytes, 0, length);
     }
-    return (Words.at(data, at) & firstMask) == first
-        && (Words.at(data, at + Long.BYTES) & secondMask) == second;
+    return opens(Words.at(data, at), Words.at(data, at + Long.BYTES));
+  }
+
+  /** Whether a text's first two words agree with these bytes, as far as either go. */
+  boolean opens(long one, long two) {
+    return ((one & firstMask ^ first) | (two & secondMask ^ second)) == 0;
+  }
+
+  /** Whether the word at an offset within these bytes agrees with the text's. */
+  boolean goesOn(byte[] data, int at, int offset) {
+    return Words.at(data, at + offset) == Words.at(bytes, offset);
   }
 }

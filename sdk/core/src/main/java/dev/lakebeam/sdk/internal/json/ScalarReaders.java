@@ -1,6 +1,7 @@
 package dev.lakebeam.sdk.internal.json;
 
 import dev.lakebeam.sdk.internal.Problems;
+import dev.lakebeam.sdk.internal.batch.BytesVector;
 import dev.lakebeam.sdk.internal.batch.VectorBuilder;
 import dev.lakebeam.sdk.internal.text.TextParser;
 import dev.lakebeam.sdk.internal.types.DecimalType;
@@ -99,9 +100,22 @@ final class ScalarReaders {
 
     @Override
     public int readAll(Tokens values, int from, int to) {
+      byte[] kinds = values.kinds;
+      BytesVector written =
+          new BytesVector(strings.type(), to, values.data, values.starts, values.ends, null);
       int token = from;
-      while (token < to && values.kinds[token] != Tokens.NULL && add(values, token)) {
-        token++;
+      while (token < to && kinds[token] != Tokens.NULL) {
+        int first = token;
+        while (token < to && kinds[token] != Tokens.NULL && kinds[token] != Tokens.ESCAPED) {
+          token++;
+        }
+        if (token > first) {
+          strings.appendRange(written, first, token);
+        } else if (add(values, token)) {
+          token++;
+        } else {
+          break;
+        }
       }
       return token;
     }

@@ -12,6 +12,8 @@ public final class Words {
   private static final long LOW_BITS = 0x7f * ONES;
   private static final long ZEROS = '0' * ONES;
 
+  private static final int MOST_IN_A_BYTE = 255;
+
   private Words() {}
 
   static long at(byte[] data, int index) {
@@ -28,7 +30,19 @@ public final class Words {
     return (word | ~((word & LOW_BITS) + (0x80 - ' ') * ONES)) & ~LOW_BITS;
   }
 
-  /** The position within its word of the first byte that a mask marks. */
+  /** Finds the first quote, backslash or unprintable byte. A borrow may mark later bytes too. */
+  static long findUnplain(long word) {
+    // The flip puts '"' before ' '.
+    return (((word ^ 2 * ONES) - '!' * ONES) | ((word ^ '\\' * ONES) - ONES) | word) & ~LOW_BITS;
+  }
+
+  /** How many of the eight bytes from an index on are digits, before any that is none. */
+  static int digitsAt(byte[] data, int index) {
+    long offsets = at(data, index) ^ ZEROS;
+    return first((offsets | (offsets + (0x80 - 10) * ONES)) & ~LOW_BITS);
+  }
+
+  /** The position within its word of the first byte that a mask marks, or 8. */
   static int first(long mask) {
     return Long.numberOfTrailingZeros(mask) >>> 3;
   }
@@ -52,13 +66,26 @@ public final class Words {
   public static int count(char ascii, byte[] data, int from, int to) {
     int count = 0;
     int at = from;
-    for (; at <= to - Long.BYTES; at += Long.BYTES) {
-      count += Long.bitCount(find(at(data, at), ascii));
+    while (at <= to - Long.BYTES) {
+      int end = at + Long.BYTES * Math.min(MOST_IN_A_BYTE, (to - at) / Long.BYTES);
+      for (long sums = sumsByByte(ascii, data, at, end); sums != 0; sums >>>= Byte.SIZE) {
+        count += (int) (sums & 0xff);
+      }
+      at = end;
     }
     for (; at < to; at++) {
       count += data[at] == ascii ? 1 : 0;
     }
     return count;
+  }
+
+  /** Counts for each of a word's bytes apart, in a loop that the compiler vectorizes. */
+  private static long sumsByByte(char ascii, byte[] data, int from, int to) {
+    long sums = 0;
+    for (int at = from; at < to; at += Long.BYTES) {
+      sums += find(at(data, at), ascii) >>> 7;
+    }
+    return sums;
   }
 
   /** Changes the case of ASCII letters in place, and returns whether all bytes were ASCII. */
@@ -79,9 +106,12 @@ public final class Words {
   }
 
   private static long changeCase(long word, long first) {
-    long fromFirst = (word | ~LOW_BITS) - first;
-    long letters = fromFirst & ~(fromFirst - 26 * ONES) & ~word & ~LOW_BITS;
-    return word ^ letters >>> 2;
+    return word ^ (findLetters((word | ~LOW_BITS) - first) & ~word) >>> 2;
+  }
+
+  /** Finds the bytes that are less than 26 above 0x80. */
+  private static long findLetters(long offsets) {
+    return offsets & ~(offsets - 26 * ONES) & ~LOW_BITS;
   }
 
   /**
@@ -91,10 +121,7 @@ public final class Words {
   static int endOfPlainText(byte[] data, int from, int to) {
     int at = from;
     while (at < to && at <= data.length - Long.BYTES) {
-      long word = at(data, at);
-      // A borrow may mark other bytes too, but only after the first. The flip puts '"' before ' '.
-      long halts =
-          (((word ^ 2 * ONES) - '!' * ONES) | ((word ^ '\\' * ONES) - ONES) | word) & ~LOW_BITS;
+      long halts = findUnplain(at(data, at));
       if (halts != 0) {
         return at + first(halts);
       }
@@ -107,12 +134,11 @@ public final class Words {
   static int endOfDigits(byte[] data, int from, int to) {
     int at = from;
     while (at < to && at <= data.length - Long.BYTES) {
-      long offsets = at(data, at) ^ ZEROS;
-      long others = (offsets | ((offsets & LOW_BITS) + (0x80 - 10) * ONES)) & ~LOW_BITS;
-      if (others != 0) {
-        return Math.min(to, at + first(others));
+      int digits = digitsAt(data, at);
+      at += digits;
+      if (digits < Long.BYTES) {
+        return Math.min(to, at);
       }
-      at += Long.BYTES;
     }
     return endOfLastDigits(data, Math.min(at, to), to);
   }
@@ -125,31 +151,19 @@ public final class Words {
     return at;
   }
 
-  /** The value of one to eighteen digits. */
-  static long number(byte[] data, int from, int to) {
-    if (to - from > Long.BYTES || from > data.length - Long.BYTES) {
-      return longNumber(data, from, to);
-    }
-    return eightDigits((at(data, from) ^ ZEROS) << Byte.SIZE * (from + Long.BYTES - to));
+  /** The value of one to eight digits, which the array has room to read as a word. */
+  static long number(byte[] data, int from, int digits) {
+    return eightDigits((at(data, from) ^ ZEROS) << -Byte.SIZE * digits);
   }
 
-  private static long longNumber(byte[] data, int from, int to) {
-    long value = 0;
-    int at = from;
-    for (; at + Long.BYTES <= to; at += Long.BYTES) {
-      value = value * 100_000_000 + eightDigits(at(data, at) ^ ZEROS);
-    }
-    for (; at < to; at++) {
-      value = value * 10 + data[at] - '0';
-    }
-    return value;
-  }
-
-  /** Joins neighbours into pairs, those into fours, and those into one. */
   private static long eightDigits(long digits) {
-    long pairs = (digits * 10 + (digits >>> 8)) & 0x00ff00ff00ff00ffL;
-    long fours = (pairs * 100 + (pairs >>> 16)) & 0x0000ffff0000ffffL;
-    return (fours * 10_000 + (fours >>> 32)) & 0xffffffffL;
+    long fours = join(join(digits, 10, 8, 0x00ff00ff00ff00ffL), 100, 16, 0x0000ffff0000ffffL);
+    return join(fours, 10_000, 32, 0xffffffffL);
+  }
+
+  /** Joins neighbouring numbers of so many bits each, of which the first counts so many times. */
+  private static long join(long numbers, int times, int bits, long mask) {
+    return (numbers * times + (numbers >>> bits)) & mask;
   }
 
   /**

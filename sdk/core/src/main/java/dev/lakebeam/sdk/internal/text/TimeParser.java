@@ -7,6 +7,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.time.DateTimeException;
 import java.time.ZoneId;
+import java.util.stream.IntStream;
 
 /** Reads ISO-like dates and timestamps. Holds its position, so it is for one thread. */
 final class TimeParser {
@@ -17,6 +18,12 @@ final class TimeParser {
   private static final int[] DAYS_BEFORE_MONTH = {
     0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365
   };
+
+  /** For each byte its value as a digit, or else one that makes any pair negative. */
+  private static final int[] DIGITS =
+      IntStream.range(0, 256).map(c -> c >= '0' && c <= '9' ? c - '0' : -100).toArray();
+
+  private static final int[] MICROS_OF_DIGIT = {100_000, 10_000, 1000, 100, 10, 1, 0};
 
   private final ZoneId usualZone;
   private byte[] text = {};
@@ -80,9 +87,7 @@ final class TimeParser {
 
   /** The value of two digits, or a negative number. */
   private static int pair(byte[] bytes, int at) {
-    int tens = bytes[at] - '0';
-    int ones = bytes[at + 1] - '0';
-    return (10 * tens + ones) | (tens | ones | (9 - tens) | (9 - ones)) >> 31;
+    return 10 * DIGITS[bytes[at] & 0xff] + DIGITS[bytes[at + 1] & 0xff];
   }
 
   private long inAnyForm(byte[] bytes, int from, int to, boolean applyZone) {
@@ -111,10 +116,13 @@ final class TimeParser {
   /** Reads a fraction and a zone, if there are any. */
   private long afterSeconds(long seconds, boolean applyZone) {
     long micros = seconds;
-    if (skip('.')) {
-      for (int unit = 100_000; at < end && TextParser.isDigit(text[at]); unit /= 10) {
-        micros += unit * (text[at++] - '0');
+    if (at < end && text[at] == '.') {
+      int first = ++at;
+      int next = first;
+      for (; next < end && TextParser.isDigit(text[next]); next++) {
+        micros += MICROS_OF_DIGIT[Math.min(next - first, 6)] * (text[next] - '0');
       }
+      at = next;
     }
     if (at == end) {
       return unzoned(micros, applyZone);

@@ -24,6 +24,11 @@ public final class Workers {
     return workers > 0 ? workers : Runtime.getRuntime().availableProcessors();
   }
 
+  /** Whether the job has said how many there are. If not, {@link #count} may be far too few. */
+  public static boolean areKnown() {
+    return stated > 0;
+  }
+
   /** The bytes for each task, at most {@code most}, that give every worker a share of a total. */
   public static long taskBytes(long total, long most) {
     return Math.min(most, Math.max(SMALLEST_TASK_BYTES, total / count() + 1));

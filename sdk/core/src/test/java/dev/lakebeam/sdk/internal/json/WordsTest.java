@@ -26,9 +26,8 @@ class WordsTest {
         .isEqualTo(range.chars().filter(c -> c == '\n').count());
     String digits = range.replaceFirst("(?s)\\D.*", "");
     assertThat(Words.endOfDigits(data, from, to) - from).isEqualTo(digits.length());
-    if (!digits.isEmpty() && digits.length() <= 18) {
-      assertThat(Words.number(data, from, from + digits.length()))
-          .isEqualTo(Long.parseLong(digits));
+    if (!digits.isEmpty() && digits.length() <= 8 && from <= data.length - 8) {
+      assertThat(Words.number(data, from, digits.length())).isEqualTo(Long.parseLong(digits));
     }
     int plain = text.substring(from).replaceFirst("(?s)[^ !#-\\[\\]-\\x7f].*", "").length();
     int found = Words.endOfPlainText(data, from, to);

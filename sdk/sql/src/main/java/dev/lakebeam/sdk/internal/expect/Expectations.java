@@ -1,9 +1,9 @@
 package dev.lakebeam.sdk.internal.expect;
 
+import dev.lakebeam.sdk.internal.batch.ArrayVector;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.BooleanVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
-import dev.lakebeam.sdk.internal.batch.VectorBuilder;
 import dev.lakebeam.sdk.internal.definition.Rule;
 import dev.lakebeam.sdk.internal.definition.Rule.Action;
 import dev.lakebeam.sdk.internal.expr.Expression;
@@ -111,16 +111,18 @@ public final class Expectations implements Serializable {
   }
 
   private Vector violations(int[] rows, BitSet[] broken) {
-    VectorBuilder.Lists names =
-        (VectorBuilder.Lists) VectorBuilder.of(Rejects.VIOLATIONS_TYPE, rows.length);
-    for (int row : rows) {
+    int[] offsets = new int[rows.length + 1];
+    int[] codes = new int[rows.length * broken.length];
+    int count = 0;
+    for (int at = 0; at < rows.length; at++) {
       for (int i = 0; i < broken.length; i++) {
-        if (broken[i].get(row)) {
-          names.elements().append(rules.get(i).name());
-        }
+        codes[count] = i;
+        count += broken[i].get(rows[at]) ? 1 : 0;
       }
-      names.endRow();
+      offsets[at + 1] = count;
     }
-    return names.build();
+    Vector names = Vector.of(Primitive.STRING, rules.stream().map(Rule::name).toList());
+    return new ArrayVector(
+        Rejects.VIOLATIONS_TYPE, rows.length, offsets, names.lookUp(codes, count), null);
   }
 }

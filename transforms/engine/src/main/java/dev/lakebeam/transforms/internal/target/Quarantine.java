@@ -1,7 +1,5 @@
 package dev.lakebeam.transforms.internal.target;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.lakebeam.delta.internal.log.AddFile;
 import dev.lakebeam.delta.internal.log.Commit;
 import dev.lakebeam.delta.internal.log.DeltaLog;
@@ -33,7 +31,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.UUID;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -265,32 +262,38 @@ public final class Quarantine implements Serializable {
             .filter(i -> holds(schema, rows.schema().field(i)))
             .toArray();
     boolean whole = held.length == rows.schema().size();
-    List<@Nullable String> raw = new ArrayList<>();
-    List<@Nullable String> sources = new ArrayList<>();
-    List<@Nullable String> json = new ArrayList<>();
-    List<String> ids = new ArrayList<>();
+    RecordNames names = new RecordNames(given.size());
     Origins origins = given.origins();
+    List<@Nullable String> json = new ArrayList<>();
+    List<@Nullable Object> raw = new ArrayList<>();
     for (int row = 0; row < given.size(); row++) {
       String source = origins == null ? null : origins.describe(row);
-      String text = (String) rejects.raw().get(row);
       String values =
           whole && source != null ? null : JsonText.of(given.schema(), given.row(row), true);
-      sources.add(source);
-      raw.add(text == null && !whole ? values : text);
-      json.add(whole ? null : values);
-      String identity = source != null ? source : text + "\n" + values;
-      ids.add(UUID.nameUUIDFromBytes(identity.getBytes(UTF_8)).toString());
+      if (source == null) {
+        names.addByContent(rejects.raw().get(row) + "\n" + values);
+      } else {
+        names.addBySource(source);
+      }
+      if (!whole) {
+        json.add(values);
+        raw.add(rejects.raw().isNull(row) ? values : rejects.raw().get(row));
+      }
     }
     return Fitting.fit(
         rows.select(held)
             .plus(VIOLATIONS, rejects.violations())
-            .plus(RAW, Vector.of(Primitive.STRING, raw))
-            .plus(SOURCE, Vector.of(Primitive.STRING, sources))
+            .plus(RAW, whole ? rejects.raw() : Vector.of(Primitive.STRING, raw))
+            .plus(SOURCE, names.sources())
             .plus(QUARANTINED_AT, Vector.constant(Primitive.TIMESTAMP, nowMicros, rows.size()))
             .plus(FLOW, tag(tagged, Stages.FLOW_TAG, flow))
             .plus(STAGE, tag(tagged, Stages.STAGE_TAG, Stages.TABLE))
-            .plus(RECORD_ID, Vector.of(Primitive.STRING, ids))
-            .plus(ROW, Vector.of(Primitive.STRING, json)),
+            .plus(RECORD_ID, names.ids())
+            .plus(
+                ROW,
+                whole
+                    ? Vector.constant(Primitive.STRING, null, rows.size())
+                    : Vector.of(Primitive.STRING, json)),
         schema);
   }
 

@@ -6,6 +6,7 @@ import dev.lakebeam.delta.internal.log.Metadata;
 import dev.lakebeam.sdk.internal.batch.ArrayVector;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.BytesVector;
+import dev.lakebeam.sdk.internal.keys.KeyIndex;
 import dev.lakebeam.sdk.internal.source.Counts;
 import dev.lakebeam.sdk.internal.source.Rejects;
 import dev.lakebeam.sdk.internal.source.RowSink;
@@ -47,9 +48,16 @@ public final class TallySink implements RowSink, Closeable {
     writer.write(quarantine.rowsOf(rejects, schema));
     count(Counts.QUARANTINED, rejects.rows().size());
     BytesVector names = (BytesVector) ((ArrayVector) rejects.violations()).elements();
-    for (int i = 0; i < names.size(); i++) {
-      if (Rejects.BUILT_IN.contains(names.string(i))) {
-        count(Counts.FAILED_PREFIX + names.string(i), 1);
+    KeyIndex distinct = new KeyIndex();
+    int[] numbers = distinct.add(names);
+    long[] totals = new long[distinct.size()];
+    for (int number : numbers) {
+      totals[number]++;
+    }
+    for (int number = 0; number < totals.length; number++) {
+      String name = distinct.keys().string(number);
+      if (Rejects.BUILT_IN.contains(name)) {
+        count(Counts.FAILED_PREFIX + name, totals[number]);
       }
     }
   }

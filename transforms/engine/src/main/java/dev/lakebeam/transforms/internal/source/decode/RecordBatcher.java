@@ -3,6 +3,7 @@ package dev.lakebeam.transforms.internal.source.decode;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.BytesVector;
 import dev.lakebeam.sdk.internal.batch.StructVector;
+import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.batch.VectorBuilder;
 import dev.lakebeam.sdk.internal.json.Decoding;
 import dev.lakebeam.sdk.internal.json.Inference;
@@ -46,47 +47,40 @@ public final class RecordBatcher {
 
   /** Appends a row. The values that do not fit are kept as JSON. */
   public void appendRescuing(Tokens record) {
-    if (rows.append(record)) {
-      misfits.appendNull();
-    } else {
-      misfits.add(rows.rescued(record));
+    if (!rows.append(record)) {
+      misfitsBefore(size() - 1).add(rows.rescued(record));
       noteOtherField();
     }
   }
 
   /** Appends a row. If a value does not fit, or {@code always}, the record's text is kept. */
   public void appendKeepingText(Tokens record, byte[] text, int from, int to, boolean always) {
-    if (rows.append(record) && !always) {
-      misfits.appendNull();
-    } else {
-      misfits.add(text, from, to - from);
+    if (!rows.append(record) || always) {
+      misfitsBefore(size() - 1).add(text, from, to - from);
       noteOtherField();
     }
   }
 
   /** See {@link RecordDecoder#appendLines}. */
   public int appendLines(byte[] data, int from, int to, int mostLines) {
-    int end = rows.appendLines(data, from, to, mostLines);
-    noteThatAllFitted();
-    return end;
+    return rows.appendLines(data, from, to, mostLines);
   }
 
   /** See {@link RecordDecoder#appendTexts}. */
   public int appendTexts(BytesVector texts, int from, UnaryOperator<String> columnOf) {
-    int end = rows.appendTexts(texts, from, columnOf);
-    noteThatAllFitted();
-    return end;
+    return rows.appendTexts(texts, from, columnOf);
   }
 
-  private void noteThatAllFitted() {
-    for (int left = rows.size() - misfits.size(); left > 0; left--) {
+  /** Most batches have no misfit, so the NULLs of the rows that fitted are added late. */
+  private VectorBuilder.Bytes misfitsBefore(int row) {
+    while (misfits.size() < row) {
       misfits.appendNull();
     }
+    return misfits;
   }
 
   public void appendNull() {
     rows.appendNull();
-    misfits.appendNull();
   }
 
   private void noteOtherField() {
@@ -108,7 +102,10 @@ public final class RecordBatcher {
   }
 
   public Decoded build() {
-    BytesVector built = misfits.build();
+    BytesVector built =
+        misfits.size() == 0
+            ? (BytesVector) Vector.constant(Primitive.STRING, null, size())
+            : misfitsBefore(size()).build();
     return new Decoded(
         Batch.of((StructVector) rows.build()), built, otherField, rows.misfitsByColumn());
   }

@@ -10,6 +10,7 @@ import dev.lakebeam.sdk.internal.json.Spellings;
 import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.sdk.internal.storage.Requests;
 import dev.lakebeam.sdk.internal.types.StructType;
+import dev.lakebeam.sdk.internal.work.Workers;
 import dev.lakebeam.transforms.internal.source.decode.AvroFile;
 import dev.lakebeam.transforms.internal.source.decode.CsvFormat;
 import dev.lakebeam.transforms.internal.source.decode.JsonFormat;
@@ -167,13 +168,27 @@ record FileReader(
   List<FilePiece> cut(List<InputFile> files, long target) throws IOException {
     double expansion = format == FileFormat.PARQUET ? expansionOf(files) : COMPRESSION;
     List<FilePiece> wholes = files.stream().map(file -> whole(file, expansion)).toList();
-    boolean severalLarge = wholes.stream().filter(whole -> isLarge(whole, target)).count() > 1;
+    List<Cut> cuts = new ArrayList<>();
+    long left = wholes.stream().mapToLong(FilePiece::bytes).sum();
+    for (FilePiece whole : wholes) {
+      left -= whole.bytes();
+      cuts.add(new Cut(whole, format.isTyped() ? target : textTarget(target, left)));
+    }
+    boolean severalLarge = cuts.stream().filter(cut -> isLarge(cut.whole, cut.target)).count() > 1;
     List<FilePiece> pieces = new ArrayList<>();
     for (List<FilePiece> ofFile :
-        Requests.makeAll(wholes, severalLarge, whole -> cut(whole, target))) {
+        Requests.makeAll(cuts, severalLarge, cut -> cut(cut.whole, cut.target))) {
       ofFile.forEach(piece -> pieces.add(piece.ranked(pieces.size())));
     }
     return pieces;
+  }
+
+  private record Cut(FilePiece whole, long target) {}
+
+  /** To cut a text is to read it twice, which is needless while later files keep workers busy. */
+  private static long textTarget(long target, long laterBytes) {
+    long share = Workers.areKnown() ? laterBytes / Workers.count() : 0;
+    return Math.max(target, Math.min(4 * target, share));
   }
 
   private boolean isLarge(FilePiece whole, long target) {

@@ -95,6 +95,11 @@ final class FlowColumns implements Serializable {
         payloadPart(table), findings, new Inference.Rules(true, true, fixed, times));
   }
 
+  /** The columns of the query. */
+  StructType given() {
+    return given;
+  }
+
   @Nullable Registry registry() {
     return registry;
   }

@@ -1,9 +1,9 @@
 package dev.lakebeam.transforms.internal.target.multiplex;
 
-import dev.lakebeam.sdk.internal.Packing;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.BatchEncoder;
 import dev.lakebeam.sdk.internal.batch.BatchSink;
+import dev.lakebeam.sdk.internal.batch.BytesVector;
 import dev.lakebeam.sdk.internal.batch.Vector;
 import dev.lakebeam.sdk.internal.keys.KeyIndex;
 import dev.lakebeam.sdk.internal.keys.SortKeys;
@@ -51,8 +51,9 @@ final class RouteSorter implements BatchSink, Closeable {
   private final Route unrouted = new Route();
   private final Route leftOut = new Route();
   private KeyIndex keys = new KeyIndex();
+  private boolean keysAreStrings;
   private final List<Route> routeOfKey = new ArrayList<>();
-  private long heldBytes;
+  private final SortBuffer held;
   private long written;
 
   /** A table's frames, in the order of their rows, and the values that named it first. */
@@ -68,11 +69,27 @@ final class RouteSorter implements BatchSink, Closeable {
   private static final class Route {
     List<String> values = List.of();
     final List<Frame> frames = new ArrayList<>();
-    final List<Batch> held = new ArrayList<>();
 
-    // Its rows in the batch at hand.
+    /** Its rows among those that are held. */
     int[] rows = {};
+
     int count;
+
+    // How many rows of the batch at hand it has, and where the next of them goes.
+    int arriving;
+    int next;
+
+    /** The arriving rows will be at this place in their batch, which follows so many held rows. */
+    void expect(int place, int before) {
+      next = place;
+      if (rows.length < count + arriving) {
+        rows = Arrays.copyOf(rows, Math.max(count + arriving, 2 * rows.length));
+      }
+      for (int i = 0; i < arriving; i++) {
+        rows[count + i] = before + place + i;
+      }
+      count += arriving;
+    }
   }
 
   /** Asks {@code admission} about each table until it says yes. */
@@ -82,57 +99,73 @@ final class RouteSorter implements BatchSink, Closeable {
       Predicate<String> admission,
       Choice choice,
       RowSink rejects,
-      Location file) {
+      Location file,
+      long inputBytes) {
     this.pattern = pattern;
     this.columns = columns;
     this.admission = admission;
     this.choice = choice;
     this.rejects = rejects;
     this.file = file;
+    held = SortBuffer.of(columns.given(), Math.min(inputBytes, HELD_BYTES));
   }
 
   @Override
   public void accept(Batch batch) throws IOException {
-    List<Route> touched = assign(batch);
-    // A row that is taken keeps the whole batch's strings alive, so all of them count.
-    heldBytes += batch.bytes() + 64L * batch.columns().size() * touched.size();
+    int[] keyOfRow = keysOf(batch);
+    List<Route> touched = new ArrayList<>();
+    for (int key : keyOfRow) {
+      Route route = routeOfKey.get(key);
+      if (route.arriving++ == 0 && route != leftOut && route != unrouted) {
+        touched.add(route);
+      }
+    }
+    // Rows are grouped while they are in the processor's cache, so that a spill copies long runs.
+    int taken = 0;
     for (Route route : touched) {
-      route.held.add(batch.take(route.rows, route.count));
-      route.rows = new int[Math.min(route.count, 64)];
-      route.count = 0;
+      route.expect(taken, held.size());
+      taken += route.arriving;
+      route.arriving = 0;
     }
-    leftOut.held.clear();
-    if (!unrouted.held.isEmpty()) {
-      rejects.reject(columns.rejects(unrouted.held.remove(0), Rejects.NULL_ROUTE));
+    unrouted.next = taken;
+    leftOut.next = taken + unrouted.arriving;
+    unrouted.arriving = 0;
+    int[] order = new int[keyOfRow.length];
+    for (int row = 0; row < order.length; row++) {
+      order[routeOfKey.get(keyOfRow[row]).next++] = row;
     }
-    if (heldBytes >= HELD_BYTES) {
-      spill();
+    if (taken > 0) {
+      held.append(batch.take(order, taken));
+    }
+    if (unrouted.next > taken) {
+      Batch rows = batch.take(Arrays.copyOfRange(order, taken, unrouted.next));
+      rejects.reject(columns.rejects(rows, Rejects.NULL_ROUTE));
+    }
+    if (held.bytes() >= HELD_BYTES) {
+      endFrames(false);
     }
   }
 
-  /** Gives each route its rows of the batch, and returns the routes that have any. */
-  private List<Route> assign(Batch batch) {
-    if (keys.bytes() > REMEMBERED_KEY_BYTES) {
+  /** Each row's index into {@link #routeOfKey}. */
+  private int[] keysOf(Batch batch) {
+    List<Vector> routing = columns.routing(batch);
+    // One string is a key as it is, but NULL would be taken for the empty one.
+    BytesVector strings =
+        routing.size() == 1 && routing.get(0) instanceof BytesVector one && one.nulls() == null
+            ? one
+            : null;
+    if (keys.bytes() > REMEMBERED_KEY_BYTES || keysAreStrings != (strings != null)) {
       keys = new KeyIndex();
       routeOfKey.clear();
+      keysAreStrings = strings != null;
     }
-    List<Vector> routing = columns.routing(batch);
-    int[] keyOfRow = keys.add(SortKeys.encode(routing, batch.size()));
-    List<Route> touched = new ArrayList<>();
-    for (int row = 0; row < batch.size(); row++) {
+    int[] keyOfRow = keys.add(strings != null ? strings : SortKeys.encode(routing, batch.size()));
+    for (int row = 0; routeOfKey.size() < keys.size(); row++) {
       if (keyOfRow[row] == routeOfKey.size()) {
         routeOfKey.add(routeOf(routing, row));
       }
-      Route route = routeOfKey.get(keyOfRow[row]);
-      if (route.count == route.rows.length) {
-        route.rows = Arrays.copyOf(route.rows, Math.max(8, 2 * route.count));
-      }
-      if (route.count == 0) {
-        touched.add(route);
-      }
-      route.rows[route.count++] = row;
     }
-    return touched;
+    return keyOfRow;
   }
 
   private Route routeOf(List<Vector> routing, int row) {
@@ -153,20 +186,20 @@ final class RouteSorter implements BatchSink, Closeable {
     return route;
   }
 
-  private void spill() throws IOException {
-    endFrames(false);
-  }
-
   private void endFrames(boolean inMemory) throws IOException {
+    Batch all = held.all();
     for (Route route : routes.values()) {
-      for (List<Batch> batches : Packing.group(route.held, Batch::bytes, FRAME_BYTES)) {
-        Batch rows =
-            batches.size() == 1 ? batches.get(0) : Batch.concat(batches.get(0).schema(), batches);
-        route.frames.add(inMemory ? new Frame.Held(rows) : write(rows));
+      if (route.count > 0) {
+        for (Batch rows : all.take(route.rows, route.count).parts(FRAME_BYTES)) {
+          route.frames.add(inMemory ? new Frame.Held(rows) : write(rows));
+        }
       }
-      route.held.clear();
+      route.rows = route.rows.length > 4 * route.count ? new int[0] : route.rows;
+      route.count = 0;
     }
-    heldBytes = 0;
+    if (!inMemory) {
+      held.clear();
+    }
   }
 
   private Frame write(Batch rows) throws IOException {
@@ -186,6 +219,9 @@ final class RouteSorter implements BatchSink, Closeable {
   /** The rows by table. Those in the file can be read once this is closed. */
   Map<String, Routed> finish(boolean inMemory) throws IOException {
     endFrames(inMemory);
+    if (!inMemory) {
+      held.release();
+    }
     Map<String, Routed> routed = new LinkedHashMap<>();
     routes.forEach((table, route) -> routed.put(table, new Routed(route.values, route.frames)));
     return routed;

@@ -62,7 +62,8 @@ record Sorting(
     RouteSorter.Choice choice = new RouteSorter.Choice(writer.rebuilt(), again);
     try (TallySink tallySink = writer.quarantine().open();
         RouteSorter sorter =
-            new RouteSorter(pattern, writer.columns(), admission, choice, tallySink, file)) {
+            new RouteSorter(
+                pattern, writer.columns(), admission, choice, tallySink, file, slice.bytes())) {
       // What is rejected on its way to a table was rejected at its first reading too.
       slice.read(again ? RowSink.rowsOnly(sorter) : tallySink.withRows(sorter));
       if (!alone || !sorter.holdsAll()) {
