@@ -1,5 +1,7 @@
 package dev.lakebeam.runners;
 
+import org.apache.beam.sdk.util.SerializableUtils;
+
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.JobRunner;
 import java.util.List;
@@ -28,20 +30,18 @@ public final class BeamRunner implements JobRunner {
   private BeamRunner(RunnerProfile profile, List<String> beamArguments) {
     this.profile = profile;
     this.beamArguments = beamArguments;
-    if (beamArguments.isEmpty() && isEmbedded()) {
-      options = CompletableFuture.supplyAsync(this::startBeam, BeamRunner::inBackground);
-      // Beam generates a class to call each function, and its first takes ten times as long.
-      options.thenRunAsync(() -> DoFnInvokers.invokerFor(new IdleFn()), BeamRunner::inBackground);
-    } else {
-      options = CompletableFuture.completedFuture(profile.options(beamArguments));
-    }
+    this.options =
+        beamArguments.isEmpty() && isEmbedded()
+            ? CompletableFuture.supplyAsync(this::startBeam, BeamRunner::inBackground)
+            : CompletableFuture.completedFuture(profile.options(beamArguments));
   }
 
   private PipelineOptions startBeam() {
     PipelineOptions started = profile.options(beamArguments);
     if (profile.isLocalOrDirect()) {
-      // The first pipeline looks for coders and file systems.
-      Pipeline.create(started).getCoderRegistry();
+      // The first pipeline looks for file systems, and the first copy loads a native library.
+      Pipeline.create(started);
+      SerializableUtils.clone("");
     }
     return started;
   }
@@ -71,7 +71,7 @@ public final class BeamRunner implements JobRunner {
   @Override
   public Pipeline newPipeline() {
     PipelineOptions bounded = options.join();
-    if (bounded.as(StreamingOptions.class).isStreaming()) {
+    if (!beamArguments.isEmpty() && bounded.as(StreamingOptions.class).isStreaming()) {
       throw new DefinitionException(
           "A job with --streaming would never end. Leave it out; --continuous keeps a pipeline running.");
     }
@@ -102,12 +102,5 @@ public final class BeamRunner implements JobRunner {
     Thread thread = new Thread(task, "lakebeam-beam-start");
     thread.setDaemon(true);
     thread.start();
-  }
-
-  static final class IdleFn extends DoFn<String, String> {
-    @ProcessElement
-    public void process(@Element String element, OutputReceiver<String> out) {
-      out.output(element);
-    }
   }
 }

@@ -31,13 +31,14 @@ import org.apache.beam.sdk.values.WindowedValue;
 /**
  * Runs the bundles of one {@code ParDo}, with a copy of its function for each that runs at once.
  */
-final class LocalParDo implements StepContext {
+final class LocalParDo {
   private final ParDo.MultiOutput<Object, Object> parDo;
   private final PCollection<Object> input;
   private final Map<TupleTag<?>, Coder<?>> coders = new HashMap<>();
   private final PipelineOptions options;
   private final MetricsContainer metrics;
-  private final Queue<DoFn<Object, Object>> idle = new ConcurrentLinkedQueue<>();
+  private final boolean reflects;
+  private final Queue<LocalFn> idle = new ConcurrentLinkedQueue<>();
 
   @SuppressWarnings("unchecked") // The graph was built with types that agree.
   LocalParDo(Node step, PipelineOptions options, MetricsContainer metrics) {
@@ -46,6 +47,9 @@ final class LocalParDo implements StepContext {
     this.options = options;
     this.metrics = metrics;
     step.getOutputs().forEach((tag, output) -> coders.put(tag, output.getCoder()));
+    reflects =
+        ReflectedFn.suits(parDo.getFn())
+            && step.getOutputs().values().stream().noneMatch(PCollection::hasSchema);
   }
 
   /** Gives the bundle's outputs by their tags. */
@@ -57,22 +61,26 @@ final class LocalParDo implements StepContext {
         new WindowedValueMultiReceiver() {
           @Override
           public <T> void output(TupleTag<T> tag, WindowedValue<T> value) {
+            if (!coders.containsKey(tag)) {
+              throw new IllegalArgumentException("Unknown output tag " + tag);
+            }
             outputs.computeIfAbsent(tag, unused -> new ArrayList<>()).add(value);
           }
         };
-    DoFn<Object, Object> fn = idle.poll();
+    LocalFn fn = idle.poll();
     try (Closeable unused = MetricsEnvironment.scopedMetricsContainer(metrics)) {
       if (fn == null) {
-        fn = SerializableUtils.clone(parDo.getFn());
-        DoFnInvokers.tryInvokeSetupFor(fn, options);
+        DoFn<Object, Object> copy = SerializableUtils.clone(parDo.getFn());
+        fn =
+            reflects
+                ? new ReflectedFn(copy, options, parDo.getMainOutputTag())
+                : new InvokedFn(copy);
+        fn.setUp();
       }
-      DoFnRunner<Object, Object> runner = runner(fn, receiver);
-      runner.startBundle();
-      bundle.forEach(element -> runner.processElement((WindowedValue<Object>) element));
-      runner.finishBundle();
+      fn.process((List<WindowedValue<Object>>) (List<?>) bundle, receiver);
     } catch (RuntimeException failure) {
       if (fn != null) {
-        DoFnInvokers.invokerFor(fn).invokeTeardown();
+        fn.tearDown();
       }
       throw failure;
     }
@@ -81,33 +89,56 @@ final class LocalParDo implements StepContext {
   }
 
   void tearDown() {
-    idle.forEach(fn -> DoFnInvokers.invokerFor(fn).invokeTeardown());
+    idle.forEach(LocalFn::tearDown);
   }
 
-  private DoFnRunner<Object, Object> runner(
-      DoFn<Object, Object> fn, WindowedValueMultiReceiver receiver) {
-    return DoFnRunners.simpleRunner(
-        options,
-        fn,
-        NullSideInputReader.empty(),
-        receiver,
-        parDo.getMainOutputTag(),
-        parDo.getAdditionalOutputTags().getAll(),
-        this,
-        input.getCoder(),
-        coders,
-        input.getWindowingStrategy(),
-        ParDo.getDoFnSchemaInformation(fn, input),
-        Map.of());
-  }
+  /** Calls any function, through the class that Beam generates for it. */
+  private final class InvokedFn implements LocalFn, StepContext {
+    private final DoFn<Object, Object> fn;
 
-  @Override
-  public StateInternals stateInternals() {
-    throw new UnsupportedOperationException("a step with state runs on the Direct runner");
-  }
+    InvokedFn(DoFn<Object, Object> fn) {
+      this.fn = fn;
+    }
 
-  @Override
-  public TimerInternals timerInternals() {
-    throw new UnsupportedOperationException("a step with timers runs on the Direct runner");
+    @Override
+    public void setUp() {
+      DoFnInvokers.tryInvokeSetupFor(fn, options);
+    }
+
+    @Override
+    public void process(List<WindowedValue<Object>> bundle, WindowedValueMultiReceiver outputs) {
+      DoFnRunner<Object, Object> runner =
+          DoFnRunners.simpleRunner(
+              options,
+              fn,
+              NullSideInputReader.empty(),
+              outputs,
+              parDo.getMainOutputTag(),
+              parDo.getAdditionalOutputTags().getAll(),
+              this,
+              input.getCoder(),
+              coders,
+              input.getWindowingStrategy(),
+              ParDo.getDoFnSchemaInformation(fn, input),
+              Map.of());
+      runner.startBundle();
+      bundle.forEach(runner::processElement);
+      runner.finishBundle();
+    }
+
+    @Override
+    public void tearDown() {
+      DoFnInvokers.invokerFor(fn).invokeTeardown();
+    }
+
+    @Override
+    public StateInternals stateInternals() {
+      throw new UnsupportedOperationException("a step with state runs on the Direct runner");
+    }
+
+    @Override
+    public TimerInternals timerInternals() {
+      throw new UnsupportedOperationException("a step with timers runs on the Direct runner");
+    }
   }
 }
