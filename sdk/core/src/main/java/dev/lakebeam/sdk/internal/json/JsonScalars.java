@@ -35,7 +35,13 @@ final class JsonScalars {
     int end = Words.endOfPlainText(data, opening + 1, to);
     into.kinds[token] = Tokens.STRING;
     if (end >= to || data[end] != '"' || data[opening] != '"') {
-      end = endOfString(into, token, opening, to);
+      boolean escapes = end < to && data[end] == '\\' && data[opening] == '"';
+      end = escapes ? endOfEscapedQuotes(data, end, to) : -1;
+      if (end < 0) {
+        end = endOfAnyString(into, token, opening, to);
+      } else {
+        into.kinds[token] = Tokens.ESCAPED;
+      }
     }
     into.starts[token] = opening + 1;
     into.ends[token] = end;
@@ -95,31 +101,22 @@ final class JsonScalars {
     return at == to ? CUT_SHORT : at == from ? MALFORMED : at;
   }
 
-  /** Takes printable ASCII and escaped quotes, as JSON within JSON has, eight bytes at a time. */
-  private static int endOfString(Tokens into, int token, int opening, int to) {
-    byte[] data = into.data;
-    int stop = data[opening] == '"' ? Math.min(to, data.length - Long.BYTES + 1) : 0;
-    long carried = 0;
-    long escapes = 0;
-    for (int at = opening + 1; at < stop; at += Long.BYTES) {
+  /**
+   * Passes printable ASCII and escaped quotes, as JSON within JSON has, eight bytes at a time.
+   * Returns where the closing quote is, or -1 if anything else comes first.
+   */
+  private static int endOfEscapedQuotes(byte[] data, int backslash, int to) {
+    int stop = Math.min(to, data.length - Long.BYTES + 1);
+    for (int at = backslash + 1; at < stop; at += Long.BYTES) {
       long word = Words.at(data, at);
-      long quotes = Words.find(word, '"');
-      long backslashes = Words.find(word, '\\');
-      long halts = (quotes ^ (backslashes << Byte.SIZE | carried)) | Words.findUnprintable(word);
+      long unpaired = Words.find(word, '"') ^ Words.find(Words.at(data, at - 1), '\\');
+      long halts = unpaired | Words.findUnprintable(word);
       if (halts != 0) {
-        long halt = Long.lowestOneBit(halts);
         int end = at + Words.first(halts);
-        if ((halt & quotes) == 0 || end >= to) {
-          break;
-        }
-        boolean escaped = (escapes | (backslashes & (halt - 1))) != 0;
-        into.kinds[token] = escaped ? Tokens.ESCAPED : Tokens.STRING;
-        return end;
+        return end < to && data[end] == '"' ? end : -1;
       }
-      escapes |= backslashes;
-      carried = backslashes >>> (Long.SIZE - Byte.SIZE);
     }
-    return endOfAnyString(into, token, opening, to);
+    return -1;
   }
 
   private static int endOfAnyString(Tokens into, int token, int opening, int to) {

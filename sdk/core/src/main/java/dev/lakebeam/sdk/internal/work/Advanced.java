@@ -37,7 +37,7 @@ record Advanced<T>(Work<T> work, int sent, Posted enclosed) {
     int sent = 0;
     for (Parcel parcel : parcels) {
       switch (parcel.kind()) {
-        case REPORT -> reports.put(parcel.number(), (Work<?>) parcel.value());
+        case REPORT, HELD_REPORT -> reports.put(parcel.number(), (Work<?>) parcel.value());
         case DUE -> due += parcel.number();
         case ARRIVED -> arrived += parcel.number();
         case SENT -> sent += parcel.number();
@@ -46,8 +46,7 @@ record Advanced<T>(Work<T> work, int sent, Posted enclosed) {
           enclosed.accept(batch.getKey(), batch.getValue());
         }
         default -> {
-          rest =
-              parcel.kind() == Parcel.Kind.HELD ? HeldSteps.take(parcel.bytes()) : parcel.value();
+          rest = parcel.value();
           tasks = parcel.number();
         }
       }

@@ -39,8 +39,10 @@ record Parcel(Kind kind, int number, boolean paged, byte[] bytes) {
     SENT,
     /** A batch and its address, on a detour through the step that takes the reports. */
     ENCLOSED,
-    /** As {@link #NEXT}, for a step among the {@link HeldSteps}. */
-    HELD
+    /** As {@link #NEXT}, for a step among the {@link HeldValues}. */
+    HELD_NEXT,
+    /** As {@link #REPORT}, for one among the {@link HeldValues}. */
+    HELD_REPORT
   }
 
   static Parcel of(Kind kind, int number, Serializable value) {
@@ -72,8 +74,9 @@ record Parcel(Kind kind, int number, boolean paged, byte[] bytes) {
     }
   }
 
+  /** A value that is held can be taken only once. */
   Object value() {
-    return SerializableUtils.deserializeFromByteArray(content(), kind.name());
+    return kind == Kind.HELD_NEXT || kind == Kind.HELD_REPORT ? HeldValues.take(bytes) : SerializableUtils.deserializeFromByteArray(content(), kind.name());
   }
 
   /** Says that the content will not be read again. */

@@ -1,5 +1,7 @@
 package dev.lakebeam.sdk.internal.work;
 
+import java.io.Serializable;
+
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.LakebeamException;
 import dev.lakebeam.sdk.internal.batch.Batch;
@@ -37,7 +39,7 @@ final class Worker implements Closeable {
   private static final int KEYS_IN_PROCESS = 128;
 
   private final WorkOptions.Site site;
-  private final @Nullable HeldSteps steps;
+  private final @Nullable HeldValues held;
   private final List<PageFile> pageFiles = new ArrayList<>();
   private @Nullable PageFile current;
 
@@ -45,11 +47,11 @@ final class Worker implements Closeable {
   interface Post extends BiConsumer<String, Parcel> {}
 
   /**
-   * @param steps keeps the steps between rounds, which are otherwise serialized
+   * @param held keeps the steps and reports between rounds, which are otherwise serialized
    */
-  Worker(WorkOptions.Site site, @Nullable HeldSteps steps) {
+  Worker(WorkOptions.Site site, @Nullable HeldValues held) {
     this.site = site;
-    this.steps = steps;
+    this.held = held;
   }
 
   /** A post for batches that sends them back to their work, with the reports. */
@@ -156,11 +158,7 @@ final class Worker implements Closeable {
       post.accept(address(name, partition), page(Parcel.of(Kind.TASK, i, task)));
     }
     int tasks = round.tasks().size();
-    post.accept(
-        name + DIVIDER,
-        steps != null && HeldSteps.hasRoom()
-            ? new Parcel(Kind.HELD, tasks, false, steps.hold(round.next()))
-            : page(Parcel.of(Kind.NEXT, tasks, round.next())));
+    post.accept(name + DIVIDER, parcelOf(Kind.NEXT, Kind.HELD_NEXT, tasks, round.next()));
     count(Kind.DUE, due, name + DIVIDER, post);
     endPageFile();
   }
@@ -197,13 +195,20 @@ final class Worker implements Closeable {
           };
       Work<?> report = attempt((Task<?>) task.value(), shuffle(name, received, counted));
       count(Kind.SENT, sent.get(), name, reports);
-      reports.accept(name, page(Parcel.of(Kind.REPORT, task.number(), report)));
+      reports.accept(name, parcelOf(Kind.REPORT, Kind.HELD_REPORT, task.number(), report));
       task.release();
     }
     for (Parcel parcel : received) {
       parcel.release();
     }
     endPageFile();
+  }
+
+  private Parcel parcelOf(Kind copied, Kind referred, int number, Serializable value)
+      throws IOException {
+    return held != null && HeldValues.hasRoom()
+        ? new Parcel(referred, number, false, held.hold(value))
+        : page(Parcel.of(copied, number, value));
   }
 
   private static void count(Kind kind, int batches, String address, Post post) {
@@ -214,8 +219,8 @@ final class Worker implements Closeable {
 
   @Override
   public void close() throws IOException {
-    if (steps != null) {
-      steps.discard();
+    if (held != null) {
+      held.discard();
     }
     for (PageFile file : pageFiles) {
       file.discard();

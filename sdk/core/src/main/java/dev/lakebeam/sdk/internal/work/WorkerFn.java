@@ -25,7 +25,7 @@ abstract class WorkerFn<InputT, OutputT> extends DoFn<InputT, OutputT> {
     worker =
         new Worker(
             bounded ? site : WorkOptions.Site.STORAGE,
-            bounded && site == WorkOptions.Site.PROCESS ? new HeldSteps() : null);
+            bounded && site == WorkOptions.Site.PROCESS ? new HeldValues() : null);
   }
 
   @Teardown
