@@ -1,7 +1,5 @@
 package dev.lakebeam.runners;
 
-import org.apache.beam.sdk.util.SerializableUtils;
-
 import dev.lakebeam.sdk.DefinitionException;
 import dev.lakebeam.sdk.JobRunner;
 import java.util.List;
@@ -11,8 +9,7 @@ import java.util.stream.Stream;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.options.PipelineOptions;
 import org.apache.beam.sdk.options.StreamingOptions;
-import org.apache.beam.sdk.transforms.DoFn;
-import org.apache.beam.sdk.transforms.reflect.DoFnInvokers;
+import org.apache.beam.sdk.util.SerializableUtils;
 
 /**
  * A {@link RunnerProfile} with the user's arguments, which makes and runs pipelines. Beam takes a

@@ -4,8 +4,8 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.Function;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.beam.sdk.options.PipelineOptions;
 import org.apache.beam.sdk.transforms.DoFn;
@@ -40,7 +40,9 @@ final class ReflectedFn implements LocalFn {
     signature = DoFnSignatures.signatureForDoFn(fn);
   }
 
-  /** Whether the function asks only for what this can give. It must have no output with a schema. */
+  /**
+   * Whether the function asks only for what this can give. It must have no output with a schema.
+   */
   static boolean suits(DoFn<?, ?> fn) {
     DoFnSignature signature = DoFnSignatures.signatureForDoFn(fn);
     return signature.processElement().extraParameters().stream().allMatch(ReflectedFn::isGiven)

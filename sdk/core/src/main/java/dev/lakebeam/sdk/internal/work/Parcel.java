@@ -76,7 +76,9 @@ record Parcel(Kind kind, int number, boolean paged, byte[] bytes) {
 
   /** A value that is held can be taken only once. */
   Object value() {
-    return kind == Kind.HELD_NEXT || kind == Kind.HELD_REPORT ? HeldValues.take(bytes) : SerializableUtils.deserializeFromByteArray(content(), kind.name());
+    return kind == Kind.HELD_NEXT || kind == Kind.HELD_REPORT
+        ? HeldValues.take(bytes)
+        : SerializableUtils.deserializeFromByteArray(content(), kind.name());
   }
 
   /** Says that the content will not be read again. */

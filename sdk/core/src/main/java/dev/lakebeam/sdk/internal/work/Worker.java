@@ -1,7 +1,5 @@
 package dev.lakebeam.sdk.internal.work;
 
-import java.io.Serializable;
-
 import dev.lakebeam.sdk.DataException;
 import dev.lakebeam.sdk.LakebeamException;
 import dev.lakebeam.sdk.internal.batch.Batch;
@@ -9,6 +7,7 @@ import dev.lakebeam.sdk.internal.batch.BatchCodec;
 import dev.lakebeam.sdk.internal.work.Parcel.Kind;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.Serializable;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
 import java.util.List;

@@ -13,6 +13,7 @@ import dev.lakebeam.sdk.internal.definition.PipelineDefinition;
 import dev.lakebeam.sdk.internal.definition.TableDefinition;
 import dev.lakebeam.sdk.internal.source.Counts;
 import dev.lakebeam.sdk.internal.storage.Location;
+import dev.lakebeam.sdk.internal.storage.Requests;
 import dev.lakebeam.sdk.internal.storage.Storage;
 import dev.lakebeam.sdk.internal.work.Work;
 import dev.lakebeam.transforms.internal.publish.CopyLedger;
@@ -22,6 +23,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import java.util.stream.IntStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -57,9 +59,14 @@ public final class Tidying {
           }
           String name = UUID.nameUUIDFromBytes(pipeline.name().getBytes(UTF_8)).toString();
           if (CleanUp.claimSweep(lake.own("sweeps").resolve(name), now, BETWEEN_ROUNDS)) {
-            for (Location table : allTables(pipeline, lake, copies)) {
-              CleanUp.attempt(table, () -> CleanUp.cleanOwnTable(table, now));
-            }
+            List<Location> tables = allTables(pipeline, lake, copies);
+            Requests.makeAll(
+                tables,
+                tables.size() > Requests.AT_ONCE,
+                table -> {
+                  CleanUp.attempt(table, () -> CleanUp.cleanOwnTable(table, now));
+                  return table;
+                });
           }
         });
   }
@@ -91,13 +98,15 @@ public final class Tidying {
       return List.of(lake.table(pattern));
     }
     Location folder = lake.table(Lake.quarantineOf(pattern)).parent();
-    List<Location> routes = new ArrayList<>();
-    for (Storage.Entry entry : folder.list()) {
-      if (entry.folder() && pattern.equals(FlowRecord.ownerOf(folder.resolve(entry.name())))) {
-        routes.add(folder.resolve(entry.name()));
-      }
-    }
-    return routes;
+    List<Location> all =
+        folder.list().stream()
+            .filter(Storage.Entry::folder)
+            .map(it -> folder.resolve(it.name()))
+            .toList();
+    List<Boolean> owned =
+        Requests.makeAll(
+            all, all.size() > Requests.AT_ONCE, it -> pattern.equals(FlowRecord.ownerOf(it)));
+    return IntStream.range(0, all.size()).filter(owned::get).mapToObj(all::get).toList();
   }
 
   /** The tables that the refresh behind an outcome may have added files to. */
