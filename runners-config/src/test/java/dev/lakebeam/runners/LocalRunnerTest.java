@@ -24,12 +24,18 @@ import org.apache.beam.sdk.transforms.ParDo;
 import org.apache.beam.sdk.values.KV;
 import org.apache.beam.sdk.values.PCollection;
 import org.apache.beam.sdk.values.PCollectionList;
+import org.apache.beam.sdk.values.PCollectionTuple;
+import org.apache.beam.sdk.values.TupleTag;
+import org.apache.beam.sdk.values.TupleTagList;
+import org.joda.time.Instant;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class LocalRunnerTest {
   private static final Queue<String> SUMS = new ConcurrentLinkedQueue<>();
   private static final AtomicInteger OPEN = new AtomicInteger();
+  private static final TupleTag<Integer> EVEN = new TupleTag<>() {};
+  private static final TupleTag<Integer> ODD = new TupleTag<>() {};
 
   private final Pipeline pipeline =
       Pipeline.create(RunnerProfile.LOCAL.options(List.of("--targetParallelism=4")));
@@ -75,6 +81,29 @@ class LocalRunnerTest {
   }
 
   @Test
+  void functionsThatAreCalledInEitherWayPassOnTagsAndTimes() {
+    PCollectionTuple split =
+        numbers().apply(ParDo.of(new SplitFn()).withOutputTags(EVEN, TupleTagList.of(ODD)));
+    split.get(EVEN).apply("Even", ParDo.of(new ContextFn("even")));
+    split.get(ODD).apply("Odd", ParDo.of(new ContextFn("odd")));
+
+    assertThat(Jobs.runToEnd(pipeline)).isInstanceOf(LocalJob.class);
+
+    assertThat(ReflectedFn.suits(new SplitFn())).isTrue();
+    assertThat(ReflectedFn.suits(new ContextFn(""))).isFalse();
+    assertThat(SUMS)
+        .containsExactlyInAnyOrder(
+            "start", "even 0 at 0", "odd 1 at 1000", "even 2 at 2000", "finish after 10");
+  }
+
+  @Test
+  void anOutputThatWasNotDeclaredIsAnError() {
+    numbers().apply(ParDo.of(new SplitFn()).withOutputTags(EVEN, TupleTagList.empty()));
+
+    assertThatThrownBy(() -> Jobs.runToEnd(pipeline)).hasStackTraceContaining("Unknown output tag");
+  }
+
+  @Test
   void otherPipelinesGoToTheDirectRunner() {
     pipeline
         .apply(Create.of(KV.of(new byte[] {7}, 2), KV.of(new byte[] {7}, 3)))
@@ -93,6 +122,42 @@ class LocalRunnerTest {
     @ProcessElement
     public void process(OutputReceiver<KV<byte[], Integer>> out) {
       IntStream.range(0, 10).forEach(n -> out.output(KV.of(new byte[] {(byte) (n % 3)}, n)));
+    }
+  }
+
+  static final class SplitFn extends DoFn<KV<byte[], Integer>, Integer> {
+    private int seen;
+
+    @StartBundle
+    public void start() {
+      SUMS.add("start");
+    }
+
+    @ProcessElement
+    public void process(@Element KV<byte[], Integer> element, MultiOutputReceiver out) {
+      int number = element.getValue();
+      if (seen++ < 3) {
+        out.get(number % 2 == 0 ? EVEN : ODD)
+            .outputWithTimestamp(number, Instant.ofEpochSecond(number));
+      }
+    }
+
+    @FinishBundle
+    public void finish() {
+      SUMS.add("finish after " + seen);
+    }
+  }
+
+  static final class ContextFn extends DoFn<Integer, Void> {
+    private final String name;
+
+    ContextFn(String name) {
+      this.name = name;
+    }
+
+    @ProcessElement
+    public void process(ProcessContext context) {
+      SUMS.add(name + " " + context.element() + " at " + context.timestamp().getMillis());
     }
   }
 

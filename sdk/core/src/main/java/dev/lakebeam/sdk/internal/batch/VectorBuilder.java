@@ -37,9 +37,9 @@ public abstract sealed class VectorBuilder {
     } else if (type instanceof StructType struct) {
       return new Structs(struct, capacity);
     } else if (type instanceof ArrayType array) {
-      return new Lists(type, of(array.element(), capacity));
+      return new Lists(type, of(array.element(), Math.min(capacity, Batch.TARGET_ROWS)));
     } else if (type instanceof MapType map) {
-      return new Lists(type, of(map.entry(), capacity));
+      return new Lists(type, of(map.entry(), Math.min(capacity, Batch.TARGET_ROWS)));
     }
     return switch ((Primitive) type) {
       case VOID, BOOLEAN -> new Booleans(type);

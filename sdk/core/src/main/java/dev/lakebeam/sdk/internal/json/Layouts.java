@@ -80,12 +80,12 @@ final class Layouts {
   }
 
   /**
-   * Takes steps for as long as their values are objects, plain strings and plain numbers. It calls
-   * only what is small enough to inline, which keeps its variables in registers.
+   * Takes steps for as long as their values are objects, plain strings and plain numbers. This is
+   * one loop that calls only what is small enough to inline, as calls would double its time.
    */
-  private int walk(Point point, byte[] data, int from, int stop, int row) {
+  private int walk(Point here, byte[] data, int from, int stop, int row) {
     int at = from;
-    Step step = point.first;
+    Step step = here.first;
     while (step != null) {
       Prefix bytes = step.bytes;
       int length = bytes.length();
@@ -109,13 +109,13 @@ final class Layouts {
       }
       int first = data[at];
       byte kind;
-      int start;
+      int begin;
       int end;
       boolean plain;
       if (first == '"') {
         kind = Tokens.STRING;
-        start = at + 1;
-        end = start;
+        begin = at + 1;
+        end = begin;
         long halts;
         while ((halts = Words.findUnplain(Words.at(data, end))) == 0 && end < stop) {
           end += Long.BYTES;
@@ -130,7 +130,7 @@ final class Layouts {
         continue;
       } else {
         kind = Tokens.NUMBER;
-        start = at;
+        begin = at;
         if (first == '-') {
           first = data[++at];
         }
@@ -149,10 +149,10 @@ final class Layouts {
       }
       if (!plain) {
         halted = field;
-        return kind == Tokens.STRING ? start - 1 : start;
+        return kind == Tokens.STRING ? begin - 1 : begin;
       }
       values.kinds[row] = kind;
-      values.starts[row] = start;
+      values.starts[row] = begin;
       values.ends[row] = end;
       step = field.after.first;
     }

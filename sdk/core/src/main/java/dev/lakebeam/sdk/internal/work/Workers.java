@@ -24,9 +24,9 @@ public final class Workers {
     return workers > 0 ? workers : Runtime.getRuntime().availableProcessors();
   }
 
-  /** Whether the job has said how many there are. If not, {@link #count} may be far too few. */
-  public static boolean areKnown() {
-    return stated > 0;
+  /** How many the job says there are, or 0. Without that, {@link #count} may be far too few. */
+  public static int stated() {
+    return stated;
   }
 
   /** The bytes for each task, at most {@code most}, that give every worker a share of a total. */

@@ -41,6 +41,30 @@ class BatchTest {
     }
   }
 
+  @Property(tries = 200, seed = "7")
+  void aClearedBuilderKeepsNothingOfItsEarlierRows(@ForAll long seed) {
+    Random random = new Random(seed);
+    StructType schema = Batches.randomSchema(random);
+    BatchBuilder builder = new BatchBuilder(schema, random.nextInt(100));
+    for (int turn = 0; turn < 4; turn++) {
+      int size = 1 + random.nextInt(200);
+      // Rows that are taken many times come as codes into a dictionary.
+      int distinct = random.nextBoolean() ? size : 3;
+      long[] lines = LongStream.range(0, size).toArray();
+      Batch batch =
+          Batches.randomBatch(random, schema, distinct)
+              .take(random.ints(size, 0, distinct).toArray())
+              .withOrigins(Origins.of("file" + turn + ":", turn, lines, size));
+
+      builder.append(batch);
+      Batch built = builder.build();
+
+      assertThat(Batches.rows(built)).isEqualTo(Batches.rows(batch));
+      assertThat(built.origins().describe(size - 1)).isEqualTo("file" + turn + ":" + (size - 1));
+      builder.clear();
+    }
+  }
+
   @Property(tries = 100, seed = "2")
   void aTruncatedBuilderForgetsLaterRows(@ForAll long seed) {
     Random random = new Random(seed);

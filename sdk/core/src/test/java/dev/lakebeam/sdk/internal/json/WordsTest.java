@@ -9,6 +9,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
+import org.junit.jupiter.api.Test;
 
 /** Eight bytes at a time give what one at a time gives, up to the end of the array. */
 class WordsTest {
@@ -33,6 +34,13 @@ class WordsTest {
     int found = Words.endOfPlainText(data, from, to);
     assertThat(found)
         .isBetween(Math.min(from + plain, Math.min(to, data.length - 7)), from + plain);
+  }
+
+  @Test
+  void aCountIsNotBoundedByWhatAByteHolds() {
+    byte[] data = "\n".repeat(10_003).getBytes(ISO_8859_1);
+
+    assertThat(Words.count('\n', data, 1, data.length)).isEqualTo(10_002);
   }
 
   @Property(tries = 1000, seed = "2")

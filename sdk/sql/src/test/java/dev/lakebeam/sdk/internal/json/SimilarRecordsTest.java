@@ -9,7 +9,9 @@ import dev.lakebeam.sdk.internal.sql.Sql;
 import dev.lakebeam.sdk.internal.text.JsonText;
 import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
+import java.math.BigDecimal;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -64,6 +66,44 @@ class SimilarRecordsTest {
                 .readLines(records, random.nextBoolean() ? "\n" : "\r\n")
                 .result())
         .isEqualTo(expected);
+  }
+
+  @Property(tries = 100, seed = "2")
+  void numbersOfAnyLengthHaveTheValuesThatTheJdkReads(@ForAll Random random) {
+    List<String> records = new ArrayList<>();
+    List<List<Object>> expected = new ArrayList<>();
+    for (int i = 0; i < 300; i++) {
+      long whole = random.nextLong() >> random.nextInt(Long.SIZE);
+      String fraction = BigDecimal.valueOf(whole, random.nextInt(20)).toPlainString();
+      BigDecimal money = BigDecimal.valueOf(whole % 1_000_000, 2);
+      records.add("{\"l\":%d,\"d\":%s,\"m\":%s}".formatted(whole, fraction, money));
+      expected.add(List.of(whole, Double.parseDouble(fraction), money));
+    }
+
+    Decoding decoding = new Decoding(Fit.ROUNDED, List.of(), false, TimeFormats.ISO);
+    Vector rows = new Reading(decoding, false).readLines(records, "\n").decoder.build();
+
+    assertThat(IntStream.range(0, rows.size()))
+        .<Object>map(row -> ((List<?>) rows.get(row)).subList(1, 4))
+        .isEqualTo(expected);
+  }
+
+  @Test
+  void longNamesThatDifferInOneByteAreOtherFields() {
+    String name = "a_name_of_well_over_two_words_in_length";
+    for (int at = 0; at < name.length(); at++) {
+      String other = name.substring(0, at) + 'X' + name.substring(at + 1);
+      StructType schema = Sql.columns(name + " INT, " + other + " INT");
+      byte[] text = "{\"%s\":1}\n{\"%s\":2}\n".formatted(name, other).repeat(9).getBytes(UTF_8);
+      RecordDecoder decoder = new RecordDecoder(schema, Decoding.INFERRED, 100);
+
+      int end = decoder.appendLines(text, 0, text.length, 4);
+      decoder.appendLines(text, end, text.length, 4);
+
+      Vector rows = decoder.build();
+      assertThat(rows.get(2)).isEqualTo(Arrays.asList(1L, null));
+      assertThat(rows.get(3)).isEqualTo(Arrays.asList(null, 2L));
+    }
   }
 
   @Test

@@ -52,6 +52,10 @@ record FileReader(
 
   private static final long SAMPLE_BYTES = 1 << 20;
   private static final int COMPRESSION = 4;
+
+  /** A piece of text is meant to be at most so many times the usual size. */
+  private static final int LARGEST_TARGETS = 4;
+
   private static final List<String> OTHER_CONTAINERS =
       List.of(".zip", ".bz2", ".zst", ".xz", ".lz4", ".snappy", ".tgz", ".tar.gz", ".xlsx");
 
@@ -162,17 +166,22 @@ record FileReader(
 
   /** Cuts the large files, and leaves the others whole. */
   List<FilePiece> cut(List<InputFile> files) throws IOException {
-    return cut(files, FilePiece.TARGET_BYTES);
+    return cut(files, FilePiece.TARGET_BYTES, Workers.stated());
   }
 
-  List<FilePiece> cut(List<InputFile> files, long target) throws IOException {
+  /**
+   * @param workers 0 if their number is unknown
+   */
+  List<FilePiece> cut(List<InputFile> files, long target, int workers) throws IOException {
     double expansion = format == FileFormat.PARQUET ? expansionOf(files) : COMPRESSION;
     List<FilePiece> wholes = files.stream().map(file -> whole(file, expansion)).toList();
     List<Cut> cuts = new ArrayList<>();
     long left = wholes.stream().mapToLong(FilePiece::bytes).sum();
     for (FilePiece whole : wholes) {
       left -= whole.bytes();
-      cuts.add(new Cut(whole, format.isTyped() ? target : textTarget(target, left)));
+      // To cut a text is to read it twice, which is needless while later files keep workers busy.
+      long share = format.isTyped() || workers == 0 ? 0 : left / workers;
+      cuts.add(new Cut(whole, Math.max(target, Math.min(LARGEST_TARGETS * target, share))));
     }
     boolean severalLarge = cuts.stream().filter(cut -> isLarge(cut.whole, cut.target)).count() > 1;
     List<FilePiece> pieces = new ArrayList<>();
@@ -184,12 +193,6 @@ record FileReader(
   }
 
   private record Cut(FilePiece whole, long target) {}
-
-  /** To cut a text is to read it twice, which is needless while later files keep workers busy. */
-  private static long textTarget(long target, long laterBytes) {
-    long share = Workers.areKnown() ? laterBytes / Workers.count() : 0;
-    return Math.max(target, Math.min(4 * target, share));
-  }
 
   private boolean isLarge(FilePiece whole, long target) {
     return whole.bytes() > target * 3 / 2 && format != FileFormat.AVRO;

@@ -11,6 +11,7 @@ import dev.lakebeam.sdk.internal.source.Rejects;
 import dev.lakebeam.sdk.internal.source.RowSink;
 import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.sdk.internal.text.ValueText;
+import dev.lakebeam.sdk.internal.types.Primitive;
 import java.io.BufferedOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
@@ -51,7 +52,6 @@ final class RouteSorter implements BatchSink, Closeable {
   private final Route unrouted = new Route();
   private final Route leftOut = new Route();
   private KeyIndex keys = new KeyIndex();
-  private boolean keysAreStrings;
   private final List<Route> routeOfKey = new ArrayList<>();
   private final SortBuffer held;
   private long written;
@@ -67,7 +67,9 @@ final class RouteSorter implements BatchSink, Closeable {
   }
 
   private static final class Route {
+    /** Empty unless it leads to a table. */
     List<String> values = List.of();
+
     final List<Frame> frames = new ArrayList<>();
 
     /** Its rows among those that are held. */
@@ -113,23 +115,8 @@ final class RouteSorter implements BatchSink, Closeable {
   @Override
   public void accept(Batch batch) throws IOException {
     int[] keyOfRow = keysOf(batch);
-    List<Route> touched = new ArrayList<>();
-    for (int key : keyOfRow) {
-      Route route = routeOfKey.get(key);
-      if (route.arriving++ == 0 && route != leftOut && route != unrouted) {
-        touched.add(route);
-      }
-    }
+    int taken = makeRoom(keyOfRow);
     // Rows are grouped while they are in the processor's cache, so that a spill copies long runs.
-    int taken = 0;
-    for (Route route : touched) {
-      route.expect(taken, held.size());
-      taken += route.arriving;
-      route.arriving = 0;
-    }
-    unrouted.next = taken;
-    leftOut.next = taken + unrouted.arriving;
-    unrouted.arriving = 0;
     int[] order = new int[keyOfRow.length];
     for (int row = 0; row < order.length; row++) {
       order[routeOfKey.get(keyOfRow[row]).next++] = row;
@@ -146,20 +133,43 @@ final class RouteSorter implements BatchSink, Closeable {
     }
   }
 
+  /**
+   * Gives each route a range of the batch once it is grouped. Returns how many rows have tables,
+   * after which come those that have no route, and then those that are left out.
+   */
+  private int makeRoom(int[] keyOfRow) {
+    List<Route> touched = new ArrayList<>();
+    for (int key : keyOfRow) {
+      Route route = routeOfKey.get(key);
+      if (route.arriving++ == 0 && !route.values.isEmpty()) {
+        touched.add(route);
+      }
+    }
+    int taken = 0;
+    for (Route route : touched) {
+      route.expect(taken, held.size());
+      taken += route.arriving;
+      route.arriving = 0;
+    }
+    unrouted.next = taken;
+    leftOut.next = taken + unrouted.arriving;
+    unrouted.arriving = 0;
+    leftOut.arriving = 0;
+    return taken;
+  }
+
   /** Each row's index into {@link #routeOfKey}. */
   private int[] keysOf(Batch batch) {
     List<Vector> routing = columns.routing(batch);
-    // One string is a key as it is, but NULL would be taken for the empty one.
-    BytesVector strings =
-        routing.size() == 1 && routing.get(0) instanceof BytesVector one && one.nulls() == null
-            ? one
-            : null;
-    if (keys.bytes() > REMEMBERED_KEY_BYTES || keysAreStrings != (strings != null)) {
+    if (keys.bytes() > REMEMBERED_KEY_BYTES) {
       keys = new KeyIndex();
       routeOfKey.clear();
-      keysAreStrings = strings != null;
     }
-    int[] keyOfRow = keys.add(strings != null ? strings : SortKeys.encode(routing, batch.size()));
+    // One string is a key as it is. NULL is then taken for the empty one, and neither names a
+    // table.
+    boolean oneString = routing.size() == 1 && routing.get(0).type() == Primitive.STRING;
+    int[] keyOfRow =
+        keys.add(oneString ? (BytesVector) routing.get(0) : SortKeys.encode(routing, batch.size()));
     for (int row = 0; routeOfKey.size() < keys.size(); row++) {
       if (keyOfRow[row] == routeOfKey.size()) {
         routeOfKey.add(routeOf(routing, row));

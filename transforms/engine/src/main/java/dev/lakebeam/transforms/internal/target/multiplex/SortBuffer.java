@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * again and again, also by the thread's next task.
  */
 final class SortBuffer {
+  private static final long ORIGIN_BYTES = 20;
   private static final ThreadLocal<WeakReference<SortBuffer>> SPARE = new ThreadLocal<>();
 
   private final StructType schema;
@@ -43,7 +44,7 @@ final class SortBuffer {
   }
 
   void append(Batch batch) {
-    bytes += batch.bytes();
+    bytes += batch.bytes() + ORIGIN_BYTES * batch.size();
     if (rows == null) {
       rows = new BatchBuilder(schema, (int) (batch.size() * (expectedBytes / bytes + 2)));
     }

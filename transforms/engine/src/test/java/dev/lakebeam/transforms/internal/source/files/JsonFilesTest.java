@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.stream.IntStream;
 import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.BeforeEach;
@@ -33,6 +34,19 @@ class JsonFilesTest {
 
   private Read read(String name, String json, String options) throws IOException {
     return input.write(name, json.replace('\'', '"')).stream(options);
+  }
+
+  @Test
+  void filesStayWholeWhileLaterOnesKeepTheKnownWorkersBusy() throws IOException {
+    for (String name : List.of("a", "b", "c", "d", "e")) {
+      input.write(name + ".json", "{\"id\":10}\n".repeat(40));
+    }
+    FileSource source = (FileSource) input.stream("schema => 'id BIGINT'").opened.source();
+
+    assertThat(source.reader().cut(source.files(), 100, 2))
+        .extracting(piece -> piece.file().name().charAt(0) + ":" + piece.firstLine())
+        .containsExactly("a:1", "b:1", "c:1", "d:1", "d:21", "e:1", "e:11", "e:21", "e:31");
+    assertThat(source.reader().cut(source.files(), 100, 0)).hasSize(20);
   }
 
   @ParameterizedTest

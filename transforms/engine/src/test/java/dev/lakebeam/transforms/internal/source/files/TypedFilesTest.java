@@ -146,7 +146,7 @@ class TypedFilesTest {
     }
     Read whole = input.write("a.parquet", bytes.toByteArray()).stream("schema => 'id BIGINT'");
     FileSource source = (FileSource) whole.opened.source();
-    List<FilePiece> pieces = source.reader().cut(source.files(), 1);
+    List<FilePiece> pieces = source.reader().cut(source.files(), 1, 0);
     Read cut = new Read();
     for (FilePiece piece : pieces) {
       new FileSlice(source.reader(), List.of(piece), schema, null, null, schema, SkipHint.NONE)

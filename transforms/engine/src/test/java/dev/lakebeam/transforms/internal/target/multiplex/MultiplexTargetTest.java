@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakebeam.delta.internal.data.TableScan;
 import dev.lakebeam.delta.internal.log.Snapshot;
+import dev.lakebeam.delta.internal.log.TableChange;
 import dev.lakebeam.sdk.internal.batch.Batch;
 import dev.lakebeam.sdk.internal.batch.Batches;
 import dev.lakebeam.sdk.internal.definition.TableDefinition;
@@ -22,7 +23,12 @@ import dev.lakebeam.transforms.internal.target.Lake;
 import dev.lakebeam.transforms.internal.target.Written;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
@@ -53,8 +59,48 @@ class MultiplexTargetTest {
     }
   }
 
+  @Test
+  void rowsKeepTheirTablesAndTheirOrderThroughManySpills(@TempDir Path folder) throws IOException {
+    Random random = new Random(1);
+    List<String> topics = Arrays.asList("a", "b", "B", "c", "", null);
+    Map<String, List<Object>> expected = new HashMap<>();
+    List<Batch> events = new ArrayList<>();
+    for (long id = 0; id < 40_000; ) {
+      List<List<Object>> rows = new ArrayList<>();
+      for (int left = 1 + random.nextInt(2000); left > 0; left--, id++) {
+        String topic = topics.get(random.nextInt(topics.size()));
+        rows.add(row(topic, "{\"id\":" + id + "}" + " ".repeat(random.nextInt(6000))));
+        String table = topic == null || topic.isEmpty() ? "_quarantine" : topic;
+        expected
+            .computeIfAbsent("b_" + table.toLowerCase(Locale.ROOT), name -> new ArrayList<>())
+            .add(id);
+      }
+      events.add(Batch.of(SCHEMA, rows));
+    }
+
+    Map<String, List<Object>> found = new HashMap<>();
+    for (TableChange change : write(events, 64 << 20, folder).followers()) {
+      Snapshot table = change.commit();
+      boolean routed = table.schema().has("id");
+      int column = table.schema().indexOf(routed ? "id" : "_raw");
+      found.put(
+          table.table().name(),
+          Batches.rows(TableScan.of(table)).stream()
+              .map(row -> row.get(column))
+              .map(id -> routed ? id : Long.valueOf(((String) id).replaceAll("\\D+", "")))
+              .sorted(routed ? (a, b) -> 0 : Comparator.comparing(id -> (Long) id))
+              .toList());
+    }
+
+    assertThat(found).isEqualTo(expected);
+  }
+
   private static Snapshot route(List<Batch> events, long taskBytes, Path folder)
       throws IOException {
+    return write(events, taskBytes, folder).followers().get(0).commit();
+  }
+
+  private static Written write(List<Batch> events, long taskBytes, Path folder) throws IOException {
     Location root = Location.of(folder);
     Destination destination =
         new Destination(
@@ -70,7 +116,6 @@ class MultiplexTargetTest {
             new Scratch(root.resolve("scratch")));
     MultiplexTarget target = new MultiplexTarget(TABLES, taskBytes);
     Feed feed = new Feed(TABLES.flows().get(0), Batches.source(SCHEMA, events), null);
-    Written written = LocalRounds.run(target.write(destination, List.of(feed)), target.rounds());
-    return written.followers().get(0).commit();
+    return LocalRounds.run(target.write(destination, List.of(feed)), target.rounds());
   }
 }
