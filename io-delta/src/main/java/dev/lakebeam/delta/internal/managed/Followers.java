@@ -10,7 +10,6 @@ import dev.lakebeam.sdk.Remedy;
 import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.sdk.internal.storage.Requests;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -27,23 +26,24 @@ final class Followers {
   static List<TableChange> checked(List<TableChange> changes, Manifest manifest, BatchId id)
       throws IOException {
     Set<Location> tables = new HashSet<>();
-    List<TableChange> checked = new ArrayList<>();
     for (TableChange change : changes) {
       if (!tables.add(change.table())) {
         throw new IllegalArgumentException("a batch has two changes to " + change.table());
       }
-      checked.add(change.once(manifest.followerMark(), id.batch()).rebased());
     }
-    return checked;
+    return forEach(changes, change -> change.once(manifest.followerMark(), id.batch()).rebased());
+  }
+
+  private static <R> List<R> forEach(
+      List<TableChange> changes, Requests.Request<TableChange, R> request) throws IOException {
+    boolean remote = changes.stream().anyMatch(change -> change.table().storage().isRemote());
+    return Requests.makeAll(changes, remote || changes.size() >= Requests.AT_ONCE, request);
   }
 
   /** Lands a batch that this process has just decided. */
   static void land(Ledger ledger, BatchId id, List<TableChange> changes) throws IOException {
     if (!changes.isEmpty()) {
-      Requests.makeAll(
-          changes,
-          changes.size() >= Requests.AT_ONCE || ledger.folder().storage().isRemote(),
-          Followers::commit);
+      forEach(changes, Followers::commit);
       ledger.finished(id);
     }
   }

@@ -49,7 +49,7 @@ public final class Misfits {
       String remedy =
           multiplexed
               ? ": for a field of the payload, declare it on the tables, as in (%s STRING); for a column of the source, use schemaHints."
-              : ", as in schemaHints => '%s STRING'. Unless the column holds plain integers or ISO dates, STRING also takes a full refresh.";
+              : ", as in schemaHints => '%s STRING', or in the schema if there is one. Unless the column holds plain integers or ISO dates, STRING also takes a full refresh.";
       notices.add(
           "Values of %s%s did not fit, and are in _rescued_data or the quarantine. To read them, give a type that holds them%s"
               .formatted(
