@@ -90,9 +90,16 @@ final class SnappyBlock {
       if (((tag ^ tag >>> 1) & 1) == 0 || offset > to - outStart) {
         break;
       } else if (length <= Long.BYTES && offset >= length) {
-        Bytes.putLong(output, to, Bytes.getLong(output, to - offset));
+        copyWord(output, to, offset);
       } else if (offset >= Long.BYTES) {
-        copyWords(output, to, offset, length);
+        // Three words at a time are all that most copies of text have.
+        int at = to;
+        do {
+          copyWord(output, at, offset);
+          copyWord(output, at + 8, offset);
+          copyWord(output, at + 16, offset);
+          at += 24;
+        } while (at < to + length);
       } else {
         break;
       }
@@ -103,15 +110,8 @@ final class SnappyBlock {
     written = to;
   }
 
-  /** Three at a time, which is all that most copies of text have. */
-  private static void copyWords(byte[] output, int to, int offset, int length) {
-    int at = to;
-    do {
-      Bytes.putLong(output, at, Bytes.getLong(output, at - offset));
-      Bytes.putLong(output, at + 8, Bytes.getLong(output, at + 8 - offset));
-      Bytes.putLong(output, at + 16, Bytes.getLong(output, at + 16 - offset));
-      at += 24;
-    } while (at < to + length);
+  private static void copyWord(byte[] output, int to, int offset) {
+    Bytes.putLong(output, to, Bytes.getLong(output, to - offset));
   }
 
   private void takeElement() {

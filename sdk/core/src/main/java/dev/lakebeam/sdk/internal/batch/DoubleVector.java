@@ -23,13 +23,15 @@ public final class DoubleVector extends Vector {
 
   @Override
   public DoubleVector take(int[] rows, int count) {
+    boolean[] takenNulls = takeNulls(rows, count);
     double[] taken = new double[count];
-    for (int i = 0; i < count; i++) {
-      if (rows[i] >= 0) {
-        taken[i] = values[rows[i]];
-      }
+    for (int i = 0; takenNulls == null && i < count; i++) {
+      taken[i] = values[rows[i]];
     }
-    return new DoubleVector(type, count, taken, takeNulls(rows, count));
+    for (int i = 0; takenNulls != null && i < count; i++) {
+      taken[i] = rows[i] < 0 ? 0 : values[rows[i]];
+    }
+    return new DoubleVector(type, count, taken, takenNulls);
   }
 
   @Override

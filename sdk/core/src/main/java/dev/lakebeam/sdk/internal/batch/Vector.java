@@ -108,8 +108,9 @@ public abstract sealed class Vector implements Serializable
   public abstract long bytes();
 
   private static boolean anyAbsent(int[] rows, int count) {
-    for (int i = 0; i < count; i++) {
-      if (rows[i] < 0) {
+    for (int i = 0; i < (count + 1) / 2; i++) {
+      // Two at a time halve the branches, and a vectorized reduction is slower than either.
+      if ((rows[i] | rows[count - 1 - i]) < 0) {
         return true;
       }
     }

@@ -18,6 +18,7 @@ import dev.lakebeam.sdk.internal.types.StructType;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A sum of doubles from which values can be taken out again. It keeps twice a double's digits, and
@@ -59,35 +60,35 @@ final class PreciseSum implements Accumulator {
   public void update(List<Vector> arguments, int[] groups, int size, int groupCount) {
     reserve(groupCount);
     DoubleVector values = (DoubleVector) arguments.get(0);
-    for (int row = 0; row < size; row++) {
-      if (!values.isNull(row)) {
-        add(groups[row], values.values()[row]);
-      }
-    }
+    add(groups, values.values(), values.nulls(), size);
   }
 
   @Override
   public void merge(Vector state, int[] groups, int groupCount) {
     reserve(groupCount);
-    double[] highs = field(state, 0);
-    double[] lows = field(state, 1);
+    add(groups, field(state, 0), null, state.size());
+    add(groups, field(state, 1), null, state.size());
     double[] losses = field(state, 2);
     for (int row = 0; row < state.size(); row++) {
-      add(groups[row], highs[row]);
-      add(groups[row], lows[row]);
       lost[groups[row]] += Math.abs(losses[row]);
     }
   }
 
-  private void add(int group, double value) {
-    double sum = high[group] + value;
-    if (Double.isFinite(sum)) {
-      double carried = roundedOff(high[group], value, sum);
-      double rest = low[group] + carried;
-      lost[group] += Math.abs(roundedOff(low[group], carried, rest));
-      low[group] = rest;
+  private void add(int[] groups, double[] values, boolean @Nullable [] nulls, int size) {
+    for (int row = 0; row < size; row++) {
+      if (nulls != null && nulls[row]) {
+        continue;
+      }
+      int group = groups[row];
+      double sum = high[group] + values[row];
+      if (Double.isFinite(sum)) {
+        double carried = roundedOff(high[group], values[row], sum);
+        double rest = low[group] + carried;
+        lost[group] += Math.abs(roundedOff(low[group], carried, rest));
+        low[group] = rest;
+      }
+      high[group] = sum;
     }
-    high[group] = sum;
   }
 
   /** Exactly what rounding took from a sum, by Knuth's method. */
