@@ -10,7 +10,6 @@ import dev.lakebeam.sdk.internal.json.Spellings;
 import dev.lakebeam.sdk.internal.storage.Location;
 import dev.lakebeam.sdk.internal.storage.Requests;
 import dev.lakebeam.sdk.internal.types.StructType;
-import dev.lakebeam.sdk.internal.work.Workers;
 import dev.lakebeam.transforms.internal.source.decode.AvroFile;
 import dev.lakebeam.transforms.internal.source.decode.CsvFormat;
 import dev.lakebeam.transforms.internal.source.decode.JsonFormat;
@@ -38,6 +37,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param known the columns that files were known to have before this refresh
  * @param resumed for the files that have grown since they were read, the part that is new
+ * @param workers fixed for a refresh, as the parts of a {@link Checksum} must come from one cutting
  */
 record FileReader(
     FileOptions options,
@@ -45,7 +45,8 @@ record FileReader(
     Location folder,
     List<String> known,
     Map<String, TextRange> resumed,
-    Spellings spellings)
+    Spellings spellings,
+    int workers)
     implements Serializable {
   /** Input up to this size is inferred whole when it is opened. */
   private static final long SMALL_BYTES = 4 << 20;
@@ -66,7 +67,7 @@ record FileReader(
   }
 
   FileReader with(Spellings settled) {
-    return new FileReader(options, format, folder, known, resumed, settled);
+    return new FileReader(options, format, folder, known, resumed, settled, workers);
   }
 
   Decoding decoding() {
@@ -166,7 +167,7 @@ record FileReader(
 
   /** Cuts the large files, and leaves the others whole. */
   List<FilePiece> cut(List<InputFile> files) throws IOException {
-    return cut(files, FilePiece.TARGET_BYTES, Workers.stated());
+    return cut(files, FilePiece.TARGET_BYTES, workers);
   }
 
   /**

@@ -14,6 +14,7 @@ import dev.lakebeam.sdk.internal.types.Primitive;
 import dev.lakebeam.sdk.internal.types.StructType;
 import dev.lakebeam.sdk.internal.work.Task;
 import dev.lakebeam.sdk.internal.work.Work;
+import dev.lakebeam.sdk.internal.work.Workers;
 import dev.lakebeam.transforms.internal.source.decode.Conformer;
 import dev.lakebeam.transforms.internal.source.decode.TextRange;
 import dev.lakebeam.transforms.internal.target.Fitting;
@@ -73,7 +74,8 @@ record FileSet(
   /** A reader for files that have the known columns. */
   static FileReader readerOf(
       FileOptions options, FileFormat format, Location folder, KnownColumns known) {
-    return new FileReader(options, format, folder, known.inFiles(), Map.of(), Spellings.NONE);
+    return new FileReader(
+        options, format, folder, known.inFiles(), Map.of(), Spellings.NONE, Workers.stated());
   }
 
   /** The same files as when {@code known} was inferred from them. */
@@ -164,7 +166,8 @@ record FileSet(
     KnownColumns withFolders = withFolders(options, format, base, known, files);
     List<String> inFiles =
         base.names().stream().filter(name -> !withFolders.isFromFolder(name)).toList();
-    FileReader reader = new FileReader(options, format, folder, inFiles, resumed, Spellings.NONE);
+    FileReader reader =
+        new FileReader(options, format, folder, inFiles, resumed, Spellings.NONE, Workers.stated());
     if (declared != null) {
       return declared(reader, files, withFolders, known);
     }
